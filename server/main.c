@@ -40,7 +40,7 @@ static bool serve(const config *settings, failure *why) {
     /* The port comes first: finding it taken should not cost loading the database. */
     http_server *server = http_server_new(settings, ROUTES, why);
     service *state = server ? service_open(settings, why) : NULL;
-    bool served = state && http_server_run(server, state, service_work(state), &stop, why);
+    bool served = state && http_server_run(server, state, service_context(state), &stop, why);
     if (state) service_close(state);
     http_server_free(server);
     return served;

@@ -20,21 +20,21 @@ bool store_delete_corpus(store *self, int64_t corpus, failure *why) {
 
 typedef struct {
     bool (*visit)(void *, const corpus_row *, failure *);
-    void *context;
+    void *closure;
 } corpus_visit;
 
-static bool visit_corpus(void *context, sqlite3_stmt *row, failure *why) {
-    const corpus_visit *caller = context;
+static bool visit_corpus(void *closure, sqlite3_stmt *row, failure *why) {
+    const corpus_visit *caller = closure;
     corpus_row found = {sqlite3_column_int64(row, 0), sql_column(row, 1).data, sql_column(row, 2),
                         sqlite3_column_int64(row, 3), sqlite3_column_int64(row, 4)};
-    return caller->visit(caller->context, &found, why);
+    return caller->visit(caller->closure, &found, why);
 }
 
 bool store_each_corpus(store *self, bool (*visit)(void *, const corpus_row *, failure *),
-                       void *context, failure *why) {
+                       void *closure, failure *why) {
     return store_read(
         self, "SELECT id, name, settings, revision, next_sequence FROM corpora ORDER BY name", NULL,
-        visit_corpus, &(corpus_visit){visit, context}, why);
+        visit_corpus, &(corpus_visit){visit, closure}, why);
 }
 
 bool store_change_graphs(store *self, int64_t corpus, const graph_change *changes, size_t count,
@@ -62,8 +62,8 @@ bool store_change_graphs(store *self, int64_t corpus, const graph_change *change
     return written && store_batch_flush(self, &batch, why);
 }
 
-static bool load_graph(void *context, sqlite3_stmt *row, failure *why) {
-    buffer *changes = context;
+static bool load_graph(void *closure, sqlite3_stmt *row, failure *why) {
+    buffer *changes = closure;
     uint64_t sequence = sqlite3_column_int64(row, 0), checksum = sqlite3_column_int64(row, 1);
     span packed = sql_column(row, 2);
     if (hash_bytes(packed.data, packed.size, 0) != checksum)
@@ -90,8 +90,8 @@ bool store_put_calibration(store *self, int64_t corpus, const char *name, span f
                        SQL_VALUES(SQL_INTEGER(corpus), SQL_TEXT(name), SQL_TEXT_SPAN(fit)), why);
 }
 
-bool store_each_calibration(store *self, int64_t corpus, text_visitor *visit, void *context,
+bool store_each_calibration(store *self, int64_t corpus, text_visitor *visit, void *closure,
                             failure *why) {
     return store_read_texts(self, "SELECT fit FROM calibrations WHERE corpus = ? ORDER BY id",
-                            SQL_VALUES(SQL_INTEGER(corpus)), visit, context, why);
+                            SQL_VALUES(SQL_INTEGER(corpus)), visit, closure, why);
 }

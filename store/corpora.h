@@ -19,7 +19,7 @@ bool store_delete_corpus(store *self, int64_t corpus, failure *why);
 
 /* In order of name. */
 bool store_each_corpus(store *self, bool (*visit)(void *, const corpus_row *, failure *),
-                       void *context, failure *why);
+                       void *closure, failure *why);
 
 /* Stores or removes graphs. Every set's features go for those that were there before. */
 bool store_change_graphs(store *self, int64_t corpus, const graph_change *changes, size_t count,
@@ -33,5 +33,5 @@ bool store_load_graphs(store *self, int64_t corpus, buffer *changes, failure *wh
 bool store_put_calibration(store *self, int64_t corpus, const char *name, span fit, failure *why);
 
 /* Oldest first. */
-bool store_each_calibration(store *self, int64_t corpus, text_visitor *visit, void *context,
+bool store_each_calibration(store *self, int64_t corpus, text_visitor *visit, void *closure,
                             failure *why);

@@ -24,8 +24,8 @@ bool store_delete_feature_set(store *self, int64_t corpus, const feature_key *ke
                        SQL_VALUES(SQL_INTEGER(corpus), SQL_TEXT(key->text)), why);
 }
 
-static bool list_set(void *context, sqlite3_stmt *row, failure *why) {
-    feature_set_row *found = buffer_extend(context, sizeof *found);
+static bool list_set(void *closure, sqlite3_stmt *row, failure *why) {
+    feature_set_row *found = buffer_extend(closure, sizeof *found);
     if (!found) return failure_no_memory(why);
     snprintf(found->key.text, sizeof found->key.text, "%s", sql_column(row, 0).data);
     found->bytes = sqlite3_column_int64(row, 1);
@@ -59,8 +59,8 @@ typedef struct {
     uint32_t offset;
 } loading;
 
-static bool load_entry(void *context, sqlite3_stmt *row, failure *why) {
-    loading *job = context;
+static bool load_entry(void *closure, sqlite3_stmt *row, failure *why) {
+    loading *job = closure;
     uint64_t sequence = sqlite3_column_int64(row, 0), checksum = sqlite3_column_int64(row, 1);
     while (job->offset + 1 < job->graphs->count && job->graphs->sequences[job->offset] < sequence)
         job->offset++;

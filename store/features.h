@@ -2,7 +2,7 @@
  * and store_end. */
 #pragma once
 
-#include "core/corpus/panel.h"
+#include "core/corpus/graph_list.h"
 #include "core/corpus/segment.h"
 #include "store/store.h"
 

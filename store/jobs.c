@@ -19,7 +19,7 @@ bool store_delete_job(store *self, const char *id, failure *why) {
     return write_alone(self, "DELETE FROM jobs WHERE id = ?", SQL_VALUES(SQL_TEXT(id)), why);
 }
 
-bool store_each_job(store *self, text_visitor *visit, void *context, failure *why) {
-    return store_read_texts(self, "SELECT record FROM jobs ORDER BY rowid", NULL, visit, context,
+bool store_each_job(store *self, text_visitor *visit, void *closure, failure *why) {
+    return store_read_texts(self, "SELECT record FROM jobs ORDER BY rowid", NULL, visit, closure,
                             why);
 }

@@ -7,4 +7,4 @@ bool store_put_job(store *self, const char *id, span record, failure *why);
 bool store_delete_job(store *self, const char *id, failure *why);
 
 /* Oldest first. */
-bool store_each_job(store *self, text_visitor *visit, void *context, failure *why);
+bool store_each_job(store *self, text_visitor *visit, void *closure, failure *why);

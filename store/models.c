@@ -23,21 +23,21 @@ bool store_delete_model(store *self, model_key key, bool *found, failure *why) {
 }
 
 bool store_read_model(store *self, model_key key, model_part part, text_visitor *visit,
-                      void *context, failure *why) {
+                      void *closure, failure *why) {
     static const char *const QUERIES[] = {
         [MODEL_SUMMARY] = "SELECT summary" THE_MODEL,
         [MODEL_DIGEST] = "SELECT json_extract(summary, '$.digest')" THE_MODEL,
         [MODEL_BODY] = "SELECT body" THE_MODEL,
     };
     return store_read_texts(self, QUERIES[part],
-                            SQL_VALUES(SQL_INTEGER(key.corpus), SQL_TEXT(key.name)), visit, context,
+                            SQL_VALUES(SQL_INTEGER(key.corpus), SQL_TEXT(key.name)), visit, closure,
                             why);
 }
 
-bool store_each_model(store *self, int64_t corpus, text_visitor *visit, void *context,
+bool store_each_model(store *self, int64_t corpus, text_visitor *visit, void *closure,
                       failure *why) {
     return store_read_texts(self,
                             "SELECT json_remove(summary, '$.grid', '$.ranking', '$.fold_results', "
                             "'$.confusion') FROM models WHERE corpus = ? ORDER BY name",
-                            SQL_VALUES(SQL_INTEGER(corpus)), visit, context, why);
+                            SQL_VALUES(SQL_INTEGER(corpus)), visit, closure, why);
 }

@@ -16,8 +16,8 @@ typedef enum { MODEL_SUMMARY, MODEL_DIGEST, MODEL_BODY } model_part;
 
 /* Visits nothing if there is no such model. */
 bool store_read_model(store *self, model_key key, model_part part, text_visitor *visit,
-                      void *context, failure *why);
+                      void *closure, failure *why);
 
 /* Each model's summary without its long members, in order of name. */
-bool store_each_model(store *self, int64_t corpus, text_visitor *visit, void *context,
+bool store_each_model(store *self, int64_t corpus, text_visitor *visit, void *closure,
                       failure *why);

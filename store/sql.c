@@ -76,7 +76,7 @@ static int bind(sqlite3_stmt *statement, int position, const sql_value *value) {
 }
 
 bool sql_each(connection *self, const char *sql, const sql_value *values, sql_visitor *visit,
-              void *context, failure *why) {
+              void *closure, failure *why) {
     sqlite3_stmt *statement = prepare(self, sql, why);
     if (!statement) return false;
     int status = SQLITE_OK;
@@ -86,7 +86,7 @@ bool sql_each(connection *self, const char *sql, const sql_value *values, sql_vi
     bool visited = true;
     if (status == SQLITE_OK)
         while (visited && (status = sqlite3_step(statement)) == SQLITE_ROW) {
-            visited = !visit || visit(context, statement, why);
+            visited = !visit || visit(closure, statement, why);
             /* A column that could not be allocated looked empty to the visitor. */
             if (sqlite3_errcode(self->db) == SQLITE_NOMEM) visited = failure_no_memory(why);
         }
@@ -95,9 +95,9 @@ bool sql_each(connection *self, const char *sql, const sql_value *values, sql_vi
     return finished;
 }
 
-bool sql_keep_integer(void *context, sqlite3_stmt *row, failure *why) {
+bool sql_keep_integer(void *closure, sqlite3_stmt *row, failure *why) {
     (void)why;
-    *(int64_t *)context = sqlite3_column_int64(row, 0);
+    *(int64_t *)closure = sqlite3_column_int64(row, 0);
     return true;
 }
 

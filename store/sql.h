@@ -40,14 +40,14 @@ typedef struct {
     { SQLITE_BLOB, .bytes = (blob) }
 #define SQL_VALUES(...) ((const sql_value[]){__VA_ARGS__, {0}})
 
-typedef bool sql_visitor(void *context, sqlite3_stmt *row, failure *why);
+typedef bool sql_visitor(void *closure, sqlite3_stmt *row, failure *why);
 
 /* Runs `sql`, a string literal, and hands each row to `visit`. Either of `values` and `visit` may
  * be NULL. */
 bool sql_each(connection *self, const char *sql, const sql_value *values, sql_visitor *visit,
-              void *context, failure *why);
+              void *closure, failure *why);
 
-/* A visitor that keeps the first column in the int64_t at `context`. */
+/* A visitor that keeps the first column in the int64_t at `closure`. */
 sql_visitor sql_keep_integer;
 
 /* A column's bytes, with a NUL after them if it is text. Valid until the visitor returns. */
@@ -75,8 +75,8 @@ bool store_batch_flush(store *self, sql_batch *batch, failure *why);
 
 /* sql_each on a reader's connection, from any thread. */
 bool store_read(store *self, const char *sql, const sql_value *values, sql_visitor *visit,
-                void *context, failure *why);
+                void *closure, failure *why);
 
 /* The same for rows of one text each. */
 bool store_read_texts(store *self, const char *sql, const sql_value *values, text_visitor *visit,
-                      void *context, failure *why);
+                      void *closure, failure *why);

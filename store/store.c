@@ -45,9 +45,9 @@ static bool claim_file(store *self, const char *path, failure *why) {
 }
 
 /* Takes the place of SQLite's own checkpoints, which would make a commit wait for them. */
-static int note_log_pages(void *context, sqlite3 *db, const char *name, int pages) {
+static int note_log_pages(void *closure, sqlite3 *db, const char *name, int pages) {
     (void)db, (void)name;
-    ((store *)context)->log_pages = pages;
+    ((store *)closure)->log_pages = pages;
     return SQLITE_OK;
 }
 
@@ -189,34 +189,34 @@ static void return_reader(store *self, connection *reader) {
 }
 
 bool store_read(store *self, const char *sql, const sql_value *values, sql_visitor *visit,
-                void *context, failure *why) {
+                void *closure, failure *why) {
     connection *reader = take_reader(self, why);
     if (!reader) return false;
-    bool finished = sql_each(reader, sql, values, visit, context, why);
+    bool finished = sql_each(reader, sql, values, visit, closure, why);
     return_reader(self, reader);
     return finished;
 }
 
 typedef struct {
     text_visitor *visit;
-    void *context;
+    void *closure;
 } text_visit;
 
-static bool visit_text(void *context, sqlite3_stmt *row, failure *why) {
-    const text_visit *caller = context;
-    return caller->visit(caller->context, sql_column(row, 0), why);
+static bool visit_text(void *closure, sqlite3_stmt *row, failure *why) {
+    const text_visit *caller = closure;
+    return caller->visit(caller->closure, sql_column(row, 0), why);
 }
 
 bool store_read_texts(store *self, const char *sql, const sql_value *values, text_visitor *visit,
-                      void *context, failure *why) {
-    return store_read(self, sql, values, visit_text, &(text_visit){visit, context}, why);
+                      void *closure, failure *why) {
+    return store_read(self, sql, values, visit_text, &(text_visit){visit, closure}, why);
 }
 
-bool store_backup(store *self, const char *path, int (*interrupted)(void *), void *context,
+bool store_backup(store *self, const char *path, int (*interrupted)(void *), void *closure,
                   failure *why) {
     connection copier;
     if (!connection_open(&copier, self->path, SQLITE_OPEN_READONLY, why)) return false;
-    sqlite3_progress_handler(copier.db, 1000, interrupted, context);
+    sqlite3_progress_handler(copier.db, 1000, interrupted, closure);
     bool copied = sql_each(&copier, "VACUUM INTO ?", SQL_VALUES(SQL_TEXT(path)), NULL, NULL, why);
     connection_close(&copier);
     return copied;

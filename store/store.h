@@ -9,7 +9,7 @@
 
 typedef struct store store;
 
-typedef bool text_visitor(void *context, span text, failure *why);
+typedef bool text_visitor(void *closure, span text, failure *why);
 
 /* Creates or upgrades the file. A file that is not ours, is newer than this program or is being
  * served already is refused and left as it was. */
@@ -34,5 +34,5 @@ void store_tidy(store *self);
 
 /* Writes a consistent copy to an empty file, while reads and writes go on. It stops early if
  * `interrupted` returns nonzero. */
-bool store_backup(store *self, const char *path, int (*interrupted)(void *), void *context,
+bool store_backup(store *self, const char *path, int (*interrupted)(void *), void *closure,
                   failure *why);

@@ -11,7 +11,8 @@ bool arena_grow(arena *self, failure *why) {
     size += MIN(MAX(size, LEAST_SIZE), MEBIBYTE); /* the next problem may be a little larger */
     arena_free(self);
     if (size >= MEBIBYTE) {
-        if (!(self->borrows ? work_borrow : work_reserve)(self->effort, size, why)) return false;
+        if (!(self->borrows ? context_borrow : context_reserve)(self->context, size, why))
+            return false;
         self->claimed = size;
     }
     self->allocation = malloc(size + ARENA_ALIGNMENT);
@@ -27,7 +28,8 @@ bool arena_grow(arena *self, failure *why) {
 }
 
 void arena_free(arena *self) {
-    if (self->claimed) (self->borrows ? work_return : work_unreserve)(self->effort, self->claimed);
+    if (self->claimed)
+        (self->borrows ? context_return : context_unreserve)(self->context, self->claimed);
     free(self->allocation);
-    *self = (arena){.effort = self->effort, .borrows = self->borrows};
+    *self = (arena){.context = self->context, .borrows = self->borrows};
 }

@@ -1,14 +1,14 @@
 /* Scratch memory that is carved up anew for each problem, aligned for any instruction set, and
- * claimed from the work's budget once it is large. Starts as {.effort = ...}. */
+ * claimed from the work's budget once it is large. Starts as {.context = ...}. */
 #pragma once
 
-#include "core/base/work.h"
+#include "core/base/context.h"
 
 enum { ARENA_ALIGNMENT = 64 };
 
 typedef struct {
-    work *effort;
-    bool borrows; /* by work_borrow, so nothing else may be claimed while it holds a claim */
+    work_context *context;
+    bool borrows; /* by context_borrow, so nothing else may be claimed while it holds a claim */
     void *allocation;
     uintptr_t start, next, end;
     size_t claimed;

@@ -20,7 +20,7 @@ enum { MAX_BITS = 59, ROWS_A_TASK = 64 };
 typedef struct {
     const real_assignment *real;
     assignment scaled;
-    work *effort;
+    work_context *context;
 
     int exponent, bits; /* a quantum is 2^exponent, and costs are cut off at 2^bits quanta */
     int64_t *bases, *prices, total;
@@ -66,15 +66,15 @@ static void scale_row(refinement *self, uint32_t row, const double *costs) {
     if (truncated) self->truncated = true;
 }
 
-static bool scale_rows(void *context, size_t task, failure *why) {
-    refinement *self = context;
+static bool scale_rows(void *closure, size_t task, failure *why) {
+    refinement *self = closure;
     const real_assignment *real = self->real;
-    if (!work_continue(self->effort, why)) return false;
+    if (!context_continue(self->context, why)) return false;
     double *costs = ALLOCATE(double, real->column_count + real->spare_count);
     if (!costs) return failure_no_memory(why);
     for (size_t row = task * ROWS_A_TASK; row < MIN((task + 1) * ROWS_A_TASK, real->row_count);
          row++) {
-        real->costs(real->context, row, costs, costs + real->column_count);
+        real->costs(real->closure, row, costs, costs + real->column_count);
         scale_row(self, row, costs);
     }
     free(costs);
@@ -86,12 +86,13 @@ static bool solve_round(refinement *self, failure *why) {
     const real_assignment *real = self->real;
     assignment *scaled = &self->scaled;
     self->truncated = false;
-    if (!pool_run(self->effort->pool, howmany(real->row_count, ROWS_A_TASK), scale_rows, self, why))
+    if (!pool_run(self->context->pool, howmany(real->row_count, ROWS_A_TASK), scale_rows, self,
+                  why))
         return false;
     memcpy(scaled->demands, real->demands, real->row_count * sizeof *real->demands);
     for (uint32_t j = 0; j < scaled->column_count; j++)
         scaled->prices[j] = j < real->column_count ? ASSIGN_MAX_COST : ASSIGN_ABSENT;
-    if (!SIMD_CHOSEN(assign_solve)(scaled, 1, self->effort, why)) return false;
+    if (!SIMD_CHOSEN(assign_solve)(scaled, 1, self->context, why)) return false;
 
     self->total += (int64_t)scaled->total;
     for (uint32_t j = 0; j < real->column_count; j++) {
@@ -111,7 +112,7 @@ bool assign_refine(const real_assignment *problem, arena *memory, double *total,
     refinement self = {
         .real = problem,
         .scaled = {problem->row_count, assign_padded(columns, 16), .smooth = problem->smooth},
-        .effort = memory->effort,
+        .context = memory->context,
     };
     ARENA_LAY_OUT(memory, lay_out(&self, memory), why);
 

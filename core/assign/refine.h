@@ -14,8 +14,8 @@ typedef struct {
 
     /* Writes one row's costs, none negative and none above `ceiling`. `spare` has room for as many
      * as the caller asks for here. Called from several threads at once. */
-    void (*costs)(const void *context, uint32_t row, double *costs, double *spare);
-    const void *context;
+    void (*costs)(const void *closure, uint32_t row, double *costs, double *spare);
+    const void *closure;
     size_t spare_count;
     double ceiling;
 } real_assignment;

@@ -117,7 +117,7 @@ LANES_INLINE void apply_boosts(shape size, const assignment *self, const float_l
     }
 }
 
-LANES_INLINE bool smooth(shape size, assignment *self, work *effort, failure *why) {
+LANES_INLINE bool smooth(shape size, assignment *self, work_context *context, failure *why) {
     float_lanes narrow_weights[ASSIGN_NARROW * MAX_CHUNK], boosts[MAX_CHUNK], loads[MAX_CHUNK];
     blurred problem = {narrow_weights, boosts, loads};
     if (!is_narrow(size)) {
@@ -136,7 +136,7 @@ LANES_INLINE bool smooth(shape size, assignment *self, work *effort, failure *wh
             problem.boosts[v] = (float_lanes)(LOG_OF_ONE & ~(lanes)is_absent(prices[v]));
         }
         for (unsigned round = 0; round < (is_narrow(size) ? NARROW_ROUNDS : WIDE_ROUNDS); round++) {
-            if (!is_narrow(size) && !work_continue(effort, why)) return false;
+            if (!is_narrow(size) && !context_continue(context, why)) return false;
             balance(size, self, &problem, round > 0);
         }
         apply_boosts(size, self, problem.boosts, blur);
@@ -145,6 +145,6 @@ LANES_INLINE bool smooth(shape size, assignment *self, work *effort, failure *wh
     }
 }
 
-bool LANES_NAME(assign_smooth)(assignment *problem, work *effort, failure *why) {
-    RETURN_WITH_SHAPE(problem->column_count, smooth, problem, effort, why);
+bool LANES_NAME(assign_smooth)(assignment *problem, work_context *context, failure *why) {
+    RETURN_WITH_SHAPE(problem->column_count, smooth, problem, context, why);
 }

@@ -83,9 +83,10 @@ static inline void assign_lay_out(assignment *self, arena *memory) {
 
 /* Solves up to ASSIGN_MAX_BATCH problems with the same number of columns, which is quicker than one
  * by one. Fails only when the work is cancelled. */
-typedef bool assign_solver(assignment *problems, uint32_t count, work *effort, failure *why);
+typedef bool assign_solver(assignment *problems, uint32_t count, work_context *context,
+                           failure *why);
 SIMD_DECLARE(assign_solver, assign_solve);
 
 /* The solver's first step, for a problem that asks for it. */
-typedef bool assign_smoother(assignment *problem, work *effort, failure *why);
+typedef bool assign_smoother(assignment *problem, work_context *context, failure *why);
 SIMD_DECLARE(assign_smoother, assign_smooth);

@@ -197,7 +197,7 @@ LANES_INLINE void finish(shape size, assignment *self) {
     self->total /= ASSIGN_UNIT;
 }
 
-LANES_INLINE bool solve(shape size, assignment *problems, uint32_t count, work *effort,
+LANES_INLINE bool solve(shape size, assignment *problems, uint32_t count, work_context *context,
                         failure *why) {
     uint32_t excess[ASSIGN_MAX_BATCH];
     for (uint32_t i = 0; i < count; i++) excess[i] = lower_prices(size, &problems[i]);
@@ -212,7 +212,7 @@ LANES_INLINE bool solve(shape size, assignment *problems, uint32_t count, work *
         tail += begin_search(size, &problems[i]);
     }
     while (head != tail) {
-        if (!is_narrow(size) && head % 1024 == 0 && !work_continue(effort, why)) return false;
+        if (!is_narrow(size) && head % 1024 == 0 && !context_continue(context, why)) return false;
         assignment *next = searching[head++ % ASSIGN_MAX_BATCH];
         searching[tail % ASSIGN_MAX_BATCH] = next;
         tail += advance(size, next);
@@ -222,10 +222,11 @@ LANES_INLINE bool solve(shape size, assignment *problems, uint32_t count, work *
     return true;
 }
 
-bool LANES_NAME(assign_solve)(assignment *problems, uint32_t count, work *effort, failure *why) {
+bool LANES_NAME(assign_solve)(assignment *problems, uint32_t count, work_context *context,
+                              failure *why) {
     for (assignment *each = problems; each < problems + count; each++)
         if (each->smooth && each->row_count >= SMOOTH_ROWS &&
-            !LANES_NAME(assign_smooth)(each, effort, why))
+            !LANES_NAME(assign_smooth)(each, context, why))
             return false;
-    RETURN_WITH_SHAPE(problems->column_count, solve, problems, count, effort, why);
+    RETURN_WITH_SHAPE(problems->column_count, solve, problems, count, context, why);
 }

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Failed jobs store these numbers, so a new kind goes at the end. */
 typedef enum {
     FAILURE_NONE,
     FAILURE_MALFORMED, /* the input cannot be read */
@@ -21,6 +22,7 @@ typedef enum {
     FAILURE_DISK_FULL,
     FAILURE_CANCELLED,
     FAILURE_INTERNAL,
+    FAILURE_PRECONDITION, /* If-Match or If-None-Match does not hold */
 } failure_kind;
 
 typedef struct {

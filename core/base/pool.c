@@ -16,7 +16,7 @@ static bool run_one_item(pool_batch *batch) {
     size_t index = atomic_fetch_add(&batch->next, 1);
     if (index >= batch->count) return false;
     failure why;
-    if (batch->task(batch->context, index, &why)) return true;
+    if (batch->task(batch->closure, index, &why)) return true;
     atomic_store(&batch->next, batch->count);
     if (!atomic_exchange(&batch->failed, true)) batch->why = why;
     return false;
@@ -77,8 +77,8 @@ void pool_free(pool *self) {
 
 unsigned pool_threads(const pool *self) { return self ? self->worker_count + 1 : 1; }
 
-void pool_start(pool *self, pool_batch *batch, size_t count, pool_task *task, void *context) {
-    *batch = (pool_batch){.task = task, .context = context, .count = count};
+void pool_start(pool *self, pool_batch *batch, size_t count, pool_task *task, void *closure) {
+    *batch = (pool_batch){.task = task, .closure = closure, .count = count};
     batch->listed = pool_threads(self) > 1 && count > 1;
     if (!batch->listed) return;
     pthread_mutex_lock(&self->lock);
@@ -111,8 +111,8 @@ void pool_abandon(pool *self, pool_batch *batch) {
     unlist_and_wait(self, batch);
 }
 
-bool pool_run(pool *self, size_t count, pool_task *task, void *context, failure *why) {
+bool pool_run(pool *self, size_t count, pool_task *task, void *closure, failure *why) {
     pool_batch batch;
-    pool_start(self, &batch, count, task, context);
+    pool_start(self, &batch, count, task, closure);
     return pool_finish(self, &batch, why);
 }

@@ -12,11 +12,11 @@
 typedef struct pool pool;
 
 /* Does item `index` of a batch. The first failure abandons the items not yet begun. */
-typedef bool pool_task(void *context, size_t index, failure *why);
+typedef bool pool_task(void *closure, size_t index, failure *why);
 
 typedef struct pool_batch {
     pool_task *task;
-    void *context;
+    void *closure;
     size_t count;
 
     /* The pool's own. */
@@ -35,10 +35,10 @@ void pool_free(pool *self);
 unsigned pool_threads(const pool *self);
 
 /* Runs task(context, i) for every i below `count`, and returns when all have ended. */
-bool pool_run(pool *self, size_t count, pool_task *task, void *context, failure *why);
+bool pool_run(pool *self, size_t count, pool_task *task, void *closure, failure *why);
 
 /* pool_run in two halves, for a caller that has something else to do first. */
-void pool_start(pool *self, pool_batch *batch, size_t count, pool_task *task, void *context);
+void pool_start(pool *self, pool_batch *batch, size_t count, pool_task *task, void *closure);
 bool pool_finish(pool *self, pool_batch *batch, failure *why);
 
 /* Ends a started batch without beginning any more of its items. */

@@ -29,7 +29,7 @@ static probe_run unpack(profile_run packed, double mean, double deviation, float
     return run;
 }
 
-bool probe_open(probe *self, const probe_terms *terms, const blob *features, work *effort,
+bool probe_open(probe *self, const probe_terms *terms, const blob *features, work_context *context,
                 failure *why) {
     *self = (probe){*terms, census_of(features), {terms->kind, terms->tiers}};
     size_t labels = self->census.label_count, runs = terms->tiers * (labels + 1), numbers = 0;
@@ -37,7 +37,7 @@ bool probe_open(probe *self, const probe_terms *terms, const blob *features, wor
     bool opened = profile_append(&self->maker, features, &profile) || failure_no_memory(why);
     const char *at = profile.data;
     for (size_t i = 0; opened && i < runs; i++) numbers += numbers_in(profile_next(&at));
-    opened = opened && work_reserve(effort, numbers * sizeof(float), why);
+    opened = opened && context_reserve(context, numbers * sizeof(float), why);
     if (opened) {
         self->reserved = numbers * sizeof(float);
         self->runs = ALLOCATE(probe_run, runs);
@@ -59,11 +59,11 @@ bool probe_open(probe *self, const probe_terms *terms, const blob *features, wor
     return opened;
 }
 
-void probe_close(probe *self, work *effort) {
+void probe_close(probe *self, work_context *context) {
     profiler_free(&self->maker);
     free(self->runs);
     free(self->numbers);
-    work_unreserve(effort, self->reserved);
+    context_unreserve(context, self->reserved);
 }
 
 /* A grade is the upper half of a float. */

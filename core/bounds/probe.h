@@ -38,9 +38,9 @@ typedef struct {
 } probe;
 
 /* Borrows `features`. Whether or not this succeeds, the probe is fit for probe_close. */
-bool probe_open(probe *self, const probe_terms *terms, const blob *features, work *effort,
+bool probe_open(probe *self, const probe_terms *terms, const blob *features, work_context *context,
                 failure *why);
-void probe_close(probe *self, work *effort);
+void probe_close(probe *self, work_context *context);
 
 /* A grade rises with -log of a ceiling on the mean of the levels' values, which never underflows.
  * Any graph whose normalized value can reach `value` has a grade of at most grade_reaching(value).

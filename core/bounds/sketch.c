@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/features/tally.h"
+#include "core/base/counter.h"
 
 static short_float shorten(double value) {
     union {
@@ -28,34 +28,34 @@ void sketch_fold(const sketch *self, bool euclidean, const label_census *census,
 }
 
 static int commonest_first(const void *a, const void *b) {
-    const tally_entry *left = a, *right = b;
+    const counter_entry *left = a, *right = b;
     return left->count != right->count ? COMPARE(right->count, left->count)
                                        : COMPARE(left->key, right->key);
 }
 
 static int by_key(const void *a, const void *b) {
-    return COMPARE(((const tally_entry *)a)->key, ((const tally_entry *)b)->key);
+    return COMPARE(((const counter_entry *)a)->key, ((const counter_entry *)b)->key);
 }
 
 static bool choose_labels(const blob *const *features, sketch *self) {
-    tally labels = {0};
+    counter labels = {0};
     size_t most = 0;
     for (uint32_t i = 0; i < self->count; i++) most += census_of(features[i]).label_count;
-    tally_start(&labels, most);
+    counter_start(&labels, most);
     for (uint32_t i = 0; i < self->count; i++) {
         label_census census = census_of(features[i]);
         for (uint32_t label = 0; label < census.label_count; label++)
-            tally_add(&labels, census.codes[label], census.counts[label]);
+            counter_add(&labels, census.codes[label], census.counts[label]);
     }
     bool counted = !labels.failed;
     if (counted) {
-        tally_sort(&labels);
+        counter_sort(&labels);
         self->code_count = MIN(labels.used, SKETCH_LABELS);
         qsort(labels.entries, labels.used, sizeof *labels.entries, commonest_first);
         qsort(labels.entries, self->code_count, sizeof *labels.entries, by_key);
         for (uint32_t i = 0; i < self->code_count; i++) self->codes[i] = labels.entries[i].key;
     }
-    tally_free(&labels);
+    counter_free(&labels);
     return counted;
 }
 

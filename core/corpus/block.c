@@ -30,29 +30,29 @@ enum { EXTRACTION_BATCH = 16 };
 typedef struct {
     block *filling;
     const kernel_spec *spec;
-    work *effort;
+    work_context *context;
 } extraction;
 
-static bool extract_batch(void *context, size_t batch, failure *why) {
-    const extraction *job = context;
+static bool extract_batch(void *closure, size_t batch, failure *why) {
+    const extraction *job = closure;
     const blob **features = job->filling->features;
     size_t first = batch * EXTRACTION_BATCH, bytes = 0;
     for (size_t i = first; i < MIN(first + EXTRACTION_BATCH, job->filling->count); i++) {
         if (features[i]) continue;
-        if (!work_continue(job->effort, why) ||
-            !(features[i] = kernel_extract(job->spec, job->filling->graphs[i], job->effort, why)))
+        if (!context_continue(job->context, why) ||
+            !(features[i] = kernel_extract(job->spec, job->filling->graphs[i], job->context, why)))
             return false;
         bytes += features[i]->size;
     }
-    return work_reserve(job->effort, bytes, why);
+    return context_reserve(job->context, bytes, why);
 }
 
-bool block_extract(block *self, const kernel_spec *spec, size_t *extracted, work *effort,
+bool block_extract(block *self, const kernel_spec *spec, size_t *extracted, work_context *context,
                    failure *why) {
     *extracted = 0;
     for (uint32_t i = 0; i < self->count; i++) *extracted += !self->features[i];
     size_t batches = *extracted ? howmany(self->count, EXTRACTION_BATCH) : 0;
-    return pool_run(effort->pool, batches, extract_batch, &(extraction){self, spec, effort}, why);
+    return pool_run(context->pool, batches, extract_batch, &(extraction){self, spec, context}, why);
 }
 
 const void *block_index(const block *self, const kernel_spec *spec, failure *why) {

@@ -25,8 +25,8 @@ const block *block_retain(const block *self);
 void block_release(const block *self);
 
 /* Extracts, in parallel, the features that are NULL in a block that is not yet shared, and counts
- * them. Their memory stays claimed in `effort`. */
-bool block_extract(block *self, const kernel_spec *spec, size_t *extracted, work *effort,
+ * them. Their memory stays claimed in `context`. */
+bool block_extract(block *self, const kernel_spec *spec, size_t *extracted, work_context *context,
                    failure *why);
 
 /* The kernel's index of this block. */

@@ -6,7 +6,7 @@
 
 #include "core/base/blob.h"
 #include "core/base/buffer.h"
-#include "core/base/work.h"
+#include "core/base/context.h"
 #include "core/graph/adjacency.h"
 
 enum { MAX_H = 20, MAX_LEVELS = MAX_H + 1 };
@@ -24,7 +24,7 @@ typedef struct {
 
     /* Appends the features to `out`, which is empty. The caller checks `out->failed`. */
     bool (*extract)(const adjacency *source, const feature_options *options, buffer *out,
-                    work *effort, failure *why);
+                    work_context *context, failure *why);
 } feature_type;
 
 /* Every row against every column: the unit of work for one thread. */

@@ -9,33 +9,33 @@ bool histogram_continue(histogram_writer *self, failure *why) {
     if (self->level.failed || self->entries.failed ||
         (self->occurrences && self->occurrences->failed))
         return failure_no_memory(why);
-    size_t entries = BUFFER_COUNT(&self->entries, tally_entry) + self->level.used;
+    size_t entries = BUFFER_COUNT(&self->entries, counter_entry) + self->level.used;
     if (entries > MAX_ENTRIES)
         return failure_set(why, FAILURE_LIMIT, "feature_limit",
                            "A graph has more than %d distinct features under this kernel. Use "
                            "fewer distinct labels, a smaller h or another kernel.",
                            MAX_ENTRIES);
-    size_t held = self->level.capacity * sizeof(tally_entry) + self->entries.capacity +
+    size_t held = self->level.capacity * sizeof(counter_entry) + self->entries.capacity +
                   (self->occurrences ? self->occurrences->capacity : 0);
     /* Claims run ahead of the tables, which double, and leave room for the stored form. */
     if (held > MEBIBYTE && 2 * held > self->reserved) {
-        if (!work_reserve(self->effort, 2 * held - self->reserved, why)) return false;
+        if (!context_reserve(self->context, 2 * held - self->reserved, why)) return false;
         self->reserved = 2 * held;
     }
-    return work_continue(self->effort, why);
+    return context_continue(self->context, why);
 }
 
 bool histogram_end_level(histogram_writer *self, failure *why) {
-    tally_sort(&self->level);
-    buffer_append(&self->entries, self->level.entries, self->level.used * sizeof(tally_entry));
+    counter_sort(&self->level);
+    buffer_append(&self->entries, self->level.entries, self->level.used * sizeof(counter_entry));
     self->level.used = 0;
-    self->ends[self->level_count++] = BUFFER_COUNT(&self->entries, tally_entry);
+    self->ends[self->level_count++] = BUFFER_COUNT(&self->entries, counter_entry);
     return histogram_continue(self, why);
 }
 
 static bool count_level(histogram_writer *self, const uint64_t *codes, failure *why) {
     uint64_t salt = hash_mix(self->level_count + 1);
-    tally_start(&self->level, self->source->vertex_count);
+    counter_start(&self->level, self->source->vertex_count);
     for (uint32_t v = 0; v < self->source->vertex_count; v++)
         histogram_add(self,
                       (occurrence){.key = hash_mix(codes[v] ^ salt), .count = 1, .vertex = v});
@@ -62,8 +62,8 @@ bool histogram_count_levels(histogram_writer *self, uint32_t first_level,
 }
 
 static void store(const histogram_writer *self, buffer *out) {
-    const tally_entry *entries = BUFFER_ITEMS(&self->entries, tally_entry);
-    size_t count = BUFFER_COUNT(&self->entries, tally_entry), count_size = 1;
+    const counter_entry *entries = BUFFER_ITEMS(&self->entries, counter_entry);
+    size_t count = BUFFER_COUNT(&self->entries, counter_entry), count_size = 1;
     wide_count square = 0;
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++) {
@@ -85,12 +85,12 @@ static void store(const histogram_writer *self, buffer *out) {
 
 bool histogram_extract(histogram_counter *count, const adjacency *source,
                        const feature_options *options, buffer *out, buffer *occurrences,
-                       work *effort, failure *why) {
-    histogram_writer writer = {source, options, effort, occurrences};
+                       work_context *context, failure *why) {
+    histogram_writer writer = {source, options, context, occurrences};
     bool counted = count(&writer, why);
-    tally_free(&writer.level);
+    counter_free(&writer.level);
     if (counted) store(&writer, out);
     buffer_free(&writer.entries);
-    if (writer.reserved) work_unreserve(effort, writer.reserved);
+    if (writer.reserved) context_unreserve(context, writer.reserved);
     return counted;
 }

@@ -3,8 +3,8 @@
  * A key is a 64-bit hash of a level and a label of that level. */
 #pragma once
 
+#include "core/base/counter.h"
 #include "core/features/features.h"
-#include "core/features/tally.h"
 
 typedef unsigned __int128 wide_count;
 
@@ -57,11 +57,11 @@ typedef struct {
 typedef struct {
     const adjacency *source;
     const feature_options *options;
-    work *effort;
+    work_context *context;
     buffer *occurrences; /* if not NULL, gets each one */
 
-    tally level;
-    buffer entries; /* tally_entry, of the levels that have ended */
+    counter level;
+    buffer entries; /* counter_entry, of the levels that have ended */
     uint32_t level_count, ends[MAX_LEVELS];
     size_t reserved;
 } histogram_writer;
@@ -70,7 +70,7 @@ typedef struct {
 typedef bool histogram_counter(histogram_writer *writer, failure *why);
 
 static inline void histogram_add(histogram_writer *self, occurrence found) {
-    tally_add(&self->level, found.key, found.count);
+    counter_add(&self->level, found.key, found.count);
     if (!self->occurrences) return;
     found.level = self->level_count;
     BUFFER_PUSH(self->occurrences, occurrence, found);
@@ -92,12 +92,12 @@ bool histogram_count_levels(histogram_writer *self, uint32_t first_level,
 /* A feature type's `extract`. `occurrences` may be NULL. */
 bool histogram_extract(histogram_counter *count, const adjacency *source,
                        const feature_options *options, buffer *out, buffer *occurrences,
-                       work *effort, failure *why);
+                       work_context *context, failure *why);
 
 /* Defines the feature type `type`, whose histograms `counter` fills. */
 #define HISTOGRAM_FEATURES(type, stored_name, counter)                                             \
     static bool counter##_into(const adjacency *source, const feature_options *options,            \
-                               buffer *out, work *effort, failure *why) {                          \
-        return histogram_extract(counter, source, options, out, NULL, effort, why);                \
+                               buffer *out, work_context *context, failure *why) {                 \
+        return histogram_extract(counter, source, options, out, NULL, context, why);               \
     }                                                                                              \
     const feature_type type = {stored_name, counter##_into}

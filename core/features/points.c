@@ -97,10 +97,10 @@ void point_table_read(const point_table *self, uint32_t axis, double *coordinate
         coordinates[narrow_integer(self->owners, at)] = narrow_at(self->values, at);
 }
 
-bool point_list_init(point_list *self, uint32_t vertex_count, uint32_t axis_count, work *effort,
-                     failure *why) {
+bool point_list_init(point_list *self, uint32_t vertex_count, uint32_t axis_count,
+                     work_context *context, failure *why) {
     size_t words = howmany(axis_count, 64);
-    *self = (point_list){.axis_count = axis_count, .effort = effort};
+    *self = (point_list){.axis_count = axis_count, .context = context};
     self->sums = calloc(axis_count + words + 2 * (size_t)vertex_count + 1, sizeof(double));
     if (!self->sums || !buffer_reserve(&self->coordinates, 4 * sizeof(coordinate) * vertex_count))
         return failure_no_memory(why);
@@ -112,7 +112,7 @@ bool point_list_init(point_list *self, uint32_t vertex_count, uint32_t axis_coun
 }
 
 void point_list_free(point_list *self) {
-    if (self->reserved) work_unreserve(self->effort, self->reserved);
+    if (self->reserved) context_unreserve(self->context, self->reserved);
     buffer_free(&self->coordinates);
     free(self->sums);
     *self = (point_list){0};
@@ -135,10 +135,10 @@ bool point_list_end_point(point_list *self, failure *why) {
 
     size_t unclaimed = self->coordinates.capacity - self->reserved;
     if (unclaimed >= MEBIBYTE) {
-        if (!work_reserve(self->effort, unclaimed, why)) return false;
+        if (!context_reserve(self->context, unclaimed, why)) return false;
         self->reserved += unclaimed;
     }
-    return self->count % 64 || work_continue(self->effort, why);
+    return self->count % 64 || context_continue(self->context, why);
 }
 
 static int compare_points(sparse_point a, sparse_point b) {

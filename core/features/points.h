@@ -70,7 +70,7 @@ typedef struct {
 /* A point for each vertex, each the sum of what was added since the one before. */
 typedef struct {
     uint32_t count, axis_count;
-    work *effort;
+    work_context *context;
     size_t reserved;
     buffer coordinates;
     size_t *starts;
@@ -83,8 +83,8 @@ typedef struct {
 } point_list;
 
 /* Whether or not this succeeds, the list is fit for point_list_free. */
-bool point_list_init(point_list *self, uint32_t vertex_count, uint32_t axis_count, work *effort,
-                     failure *why);
+bool point_list_init(point_list *self, uint32_t vertex_count, uint32_t axis_count,
+                     work_context *context, failure *why);
 void point_list_free(point_list *self);
 
 static inline void point_list_add(point_list *self, uint32_t axis, double value) {

@@ -101,7 +101,7 @@ static size_t keep_distinct(buffer *labels) {
 
 /* Blobs hold codes and not texts, so a graph is opened when it brings a new code. */
 static bool collect_labels(const graph *const *graphs, const fit *self, bool subdivide,
-                           buffer *labels, work *effort, failure *why) {
+                           buffer *labels, work_context *context, failure *why) {
     size_t known = 0;
     for (size_t g = 0; g < self->graph_count; g++) {
         label_census census = census_of(self->vectors[g]);
@@ -111,7 +111,7 @@ static bool collect_labels(const graph *const *graphs, const fit *self, bool sub
                                          sizeof(coded_label), compare_uint64);
         if (all_known) continue;
         adjacency source;
-        if (!work_continue(effort, why) || !adjacency_of(graphs[g], subdivide, &source, why))
+        if (!context_continue(context, why) || !adjacency_of(graphs[g], subdivide, &source, why))
             return false;
         buffer_append(labels, source.labels, source.label_count * sizeof *source.labels);
         adjacency_free(&source);
@@ -143,11 +143,11 @@ static void tally_axis(const fit *self, const point_table *table, label_tally *l
 }
 
 /* The first pass sums the counts, and the second their squared distances from the mean. */
-static bool tally_graphs(const fit *self, bool squares, work *effort, failure *why) {
+static bool tally_graphs(const fit *self, bool squares, work_context *context, failure *why) {
     for (size_t g = 0; g < self->graph_count; g++) {
         label_census census = census_of(self->vectors[g]);
         for (uint32_t level = 1; level <= self->h; level++) {
-            if (!work_continue(effort, why)) return false;
+            if (!context_continue(context, why)) return false;
             point_table table = vectors_of(self->vectors[g], level);
             for (uint32_t axis = 0; axis < census.label_count; axis++) {
                 label_tally *label = bsearch(&census.codes[axis], self->tallies, self->label_count,
@@ -172,7 +172,7 @@ static label_moments moments_of(const fit *self, const label_tally *label) {
     return moments;
 }
 
-static const standardizer *fit_labels(fit *self, const coded_label *labels, work *effort,
+static const standardizer *fit_labels(fit *self, const coded_label *labels, work_context *context,
                                       failure *why) {
     uint32_t largest = 0;
     for (size_t g = 0; g < self->graph_count; g++) {
@@ -190,7 +190,7 @@ static const standardizer *fit_labels(fit *self, const coded_label *labels, work
         for (uint32_t level = 1; level <= self->h; level++)
             self->tallies[i].levels[level].least = INFINITY;
     }
-    if (ok && tally_graphs(self, false, effort, why) && tally_graphs(self, true, effort, why)) {
+    if (ok && tally_graphs(self, false, context, why) && tally_graphs(self, true, context, why)) {
         for (size_t i = 0; i < self->label_count; i++)
             moments[i] = moments_of(self, &self->tallies[i]);
         fitted = standardizer_new(moments, self->label_count, self->h);
@@ -203,17 +203,17 @@ static const standardizer *fit_labels(fit *self, const coded_label *labels, work
 }
 
 const standardizer *standardizer_fit(const graph *const *graphs, const blob *const *vectors,
-                                     size_t count, const feature_options *options, work *effort,
-                                     failure *why) {
+                                     size_t count, const feature_options *options,
+                                     work_context *context, failure *why) {
     fit self = {.vectors = vectors, .graph_count = count, .h = options->h};
     buffer labels = {0};
     const standardizer *fitted = NULL;
-    if (collect_labels(graphs, &self, options->edge_labels, &labels, effort, why)) {
+    if (collect_labels(graphs, &self, options->edge_labels, &labels, context, why)) {
         self.label_count = BUFFER_COUNT(&labels, coded_label);
         size_t claim = self.label_count * (sizeof(label_tally) + 2 * sizeof(label_moments));
-        if (work_reserve(effort, claim, why)) {
-            fitted = fit_labels(&self, BUFFER_ITEMS(&labels, coded_label), effort, why);
-            work_unreserve(effort, claim);
+        if (context_reserve(context, claim, why)) {
+            fitted = fit_labels(&self, BUFFER_ITEMS(&labels, coded_label), context, why);
+            context_unreserve(context, claim);
         }
     }
     buffer_free(&labels);

@@ -25,8 +25,8 @@ const standardizer *standardizer_new(const label_moments *labels, size_t count, 
 /* Fits on graphs and their label vectors. The result does not depend on the number of threads, nor,
  * for two graphs, on their order. */
 const standardizer *standardizer_fit(const graph *const *graphs, const blob *const *vectors,
-                                     size_t count, const feature_options *options, work *effort,
-                                     failure *why);
+                                     size_t count, const feature_options *options,
+                                     work_context *context, failure *why);
 
 /* Never NULL: a label that is not listed gets mean 0 and deviation 1, and so does every label when
  * `self` is NULL. */

@@ -1,7 +1,7 @@
 #include "core/features/stars.h"
 
-bool stars_list(const adjacency *source, point_list *stars, work *effort, failure *why) {
-    if (!point_list_init(stars, source->vertex_count, STAR_LEAVES + source->label_count, effort,
+bool stars_list(const adjacency *source, point_list *stars, work_context *context, failure *why) {
+    if (!point_list_init(stars, source->vertex_count, STAR_LEAVES + source->label_count, context,
                          why))
         return false;
     for (uint32_t v = 0; v < source->vertex_count; v++) {
@@ -16,10 +16,10 @@ bool stars_list(const adjacency *source, point_list *stars, work *effort, failur
 }
 
 static bool extract(const adjacency *source, const feature_options *options, buffer *out,
-                    work *effort, failure *why) {
+                    work_context *context, failure *why) {
     (void)options;
     point_list stars;
-    bool listed = stars_list(source, &stars, effort, why);
+    bool listed = stars_list(source, &stars, context, why);
     if (listed) {
         census_append(source, out);
         point_table_append(&stars, out);

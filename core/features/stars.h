@@ -13,4 +13,4 @@ enum {
 };
 
 /* Every vertex's star, ranked. The caller frees `stars` whether or not this succeeds. */
-bool stars_list(const adjacency *source, point_list *stars, work *effort, failure *why);
+bool stars_list(const adjacency *source, point_list *stars, work_context *context, failure *why);

@@ -1,7 +1,8 @@
 #include "core/features/vectors.h"
 
-static bool list_labels(const adjacency *source, point_list *vectors, work *effort, failure *why) {
-    if (!point_list_init(vectors, source->vertex_count, source->label_count, effort, why))
+static bool list_labels(const adjacency *source, point_list *vectors, work_context *context,
+                        failure *why) {
+    if (!point_list_init(vectors, source->vertex_count, source->label_count, context, why))
         return false;
     for (uint32_t v = 0; v < source->vertex_count; v++) {
         point_list_add(vectors, source->label_of[v], 1);
@@ -36,7 +37,7 @@ static bool advance(const adjacency *source, point_list *vectors, failure *why) 
     /* Level 0 is not ranked, and need not be: its sums are exact. */
     uint32_t *sorted = before.distinct_count ? neighbours_by_rank(source, &before) : NULL;
     const uint32_t *neighbours = sorted ? sorted : source->neighbours;
-    bool ok = point_list_init(vectors, before.count, before.axis_count, before.effort, why) &&
+    bool ok = point_list_init(vectors, before.count, before.axis_count, before.context, why) &&
               (sorted || !before.distinct_count || failure_no_memory(why));
     for (uint32_t v = 0; ok && v < before.count; v++) {
         add_vector(vectors, point_list_at(&before, v));
@@ -49,19 +50,19 @@ static bool advance(const adjacency *source, point_list *vectors, failure *why) 
     return ok && point_list_rank(vectors, why);
 }
 
-bool vectors_list(const adjacency *source, uint32_t level, point_list *vectors, work *effort,
-                  failure *why) {
-    bool ok = list_labels(source, vectors, effort, why);
+bool vectors_list(const adjacency *source, uint32_t level, point_list *vectors,
+                  work_context *context, failure *why) {
+    bool ok = list_labels(source, vectors, context, why);
     if (level == 0) return ok && point_list_rank(vectors, why);
     while (ok && level-- > 0) ok = advance(source, vectors, why);
     return ok;
 }
 
 static bool extract(const adjacency *source, const feature_options *options, buffer *out,
-                    work *effort, failure *why) {
+                    work_context *context, failure *why) {
     census_append(source, out);
     point_list vectors;
-    bool ok = list_labels(source, &vectors, effort, why);
+    bool ok = list_labels(source, &vectors, context, why);
     for (uint32_t level = 1; ok && level <= options->h; level++) {
         ok = advance(source, &vectors, why);
         if (ok) point_table_append(&vectors, out);

@@ -15,5 +15,5 @@ static inline point_table vectors_of(const blob *features, uint32_t level) {
 
 /* Every vertex's vector at one level, ranked. The caller frees `vectors` whether or not this
  * succeeds. */
-bool vectors_list(const adjacency *source, uint32_t level, point_list *vectors, work *effort,
-                  failure *why);
+bool vectors_list(const adjacency *source, uint32_t level, point_list *vectors,
+                  work_context *context, failure *why);

@@ -16,12 +16,12 @@ void builder_add_edge(graph_builder *self, uint32_t from, uint32_t to, const cha
     BUFFER_PUSH(&self->edges, graph_edge, {from, to, names_add(&self->edge_labels, label)});
 }
 
-void builder_add_attribute(graph_builder *self, const attribute *entry) {
-    append_text(&self->attributes, entry->key);
-    varint_append(&self->attributes, entry->type);
-    append_text(&self->attributes, entry->text);
-    if (entry->type == ATTRIBUTE_NUMBER)
-        buffer_append(&self->attributes, &entry->number, sizeof entry->number);
+void builder_add_metadata(graph_builder *self, const metadata_field *entry) {
+    append_text(&self->metadata, entry->key);
+    varint_append(&self->metadata, entry->type);
+    append_text(&self->metadata, entry->text);
+    if (entry->type == METADATA_NUMBER)
+        buffer_append(&self->metadata, &entry->number, sizeof entry->number);
 }
 
 /* Moves the first of each kind of edge to the front, in order, and counts them. Edges are of one
@@ -84,8 +84,8 @@ static void pack(graph_builder *self, const char *id, const char *class, size_t 
                            (labeled_edges ? GRAPH_HAS_EDGE_LABELS : 0) |
                            (listed > pair_count ? GRAPH_HAS_AMBIGUOUS_EDGE : 0));
     if (class) append_text(out, class);
-    varint_append(out, self->attributes.size);
-    buffer_append(out, self->attributes.data, self->attributes.size);
+    varint_append(out, self->metadata.size);
+    buffer_append(out, self->metadata.data, self->metadata.size);
     append_names(out, &self->labels);
     append_names(out, &self->edge_labels);
     for (size_t v = 0; v < builder_vertex_count(self); v++)
@@ -101,7 +101,7 @@ static void pack(graph_builder *self, const char *id, const char *class, size_t 
 
 static bool out_of_memory(const graph_builder *self) {
     return self->labels.failed || self->edge_labels.failed || self->label_of.failed ||
-           self->edges.failed || self->attributes.failed || self->vertex_ids.failed ||
+           self->edges.failed || self->metadata.failed || self->vertex_ids.failed ||
            self->packed.failed;
 }
 
@@ -121,7 +121,7 @@ void builder_clear(graph_builder *self) {
     if (out_of_memory(self)) builder_free(self);
     names_clear(&self->labels);
     names_clear(&self->edge_labels);
-    self->label_of.size = self->edges.size = self->attributes.size = 0;
+    self->label_of.size = self->edges.size = self->metadata.size = 0;
     self->vertex_ids.size = self->packed.size = 0;
 }
 
@@ -130,7 +130,7 @@ void builder_free(graph_builder *self) {
     names_free(&self->edge_labels);
     buffer_free(&self->label_of);
     buffer_free(&self->edges);
-    buffer_free(&self->attributes);
+    buffer_free(&self->metadata);
     buffer_free(&self->vertex_ids);
     buffer_free(&self->packed);
 }

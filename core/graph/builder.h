@@ -11,7 +11,7 @@ typedef struct {
     names labels, edge_labels;
     buffer label_of;   /* uint32_t */
     buffer edges;      /* graph_edge */
-    buffer attributes; /* packed */
+    buffer metadata;   /* packed */
     buffer vertex_ids; /* packed */
     buffer packed;
     size_t repeated_edges; /* how many the last builder_finish merged away */
@@ -27,7 +27,7 @@ static inline size_t builder_vertex_count(const graph_builder *self) {
 /* Both ends must be vertices by the time of builder_finish. The label "" is no label. */
 void builder_add_edge(graph_builder *self, uint32_t from, uint32_t to, const char *label);
 
-void builder_add_attribute(graph_builder *self, const attribute *entry);
+void builder_add_metadata(graph_builder *self, const metadata_field *entry);
 
 /* The graph, with repeated and reversed edges merged. `id` may be "" and `class` NULL. Leaves the
  * builder empty, whether it succeeds or not. */

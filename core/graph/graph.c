@@ -45,20 +45,20 @@ void graph_release(const graph *self) {
     if (self && refcount_release(&self->references)) free((void *)self);
 }
 
-span graph_attributes(const graph *self) {
+span graph_metadata(const graph *self) {
     const char *at = self->packed + self->class_offset;
     if (self->flags & GRAPH_HAS_CLASS) read_text(&at);
     size_t size = varint_read(&at);
     return (span){at, size};
 }
 
-bool attribute_next(span *rest, attribute *entry) {
+bool metadata_next(span *rest, metadata_field *entry) {
     if (!rest->size) return false;
     const char *at = rest->data;
-    *entry = (attribute){.key = read_text(&at)};
+    *entry = (metadata_field){.key = read_text(&at)};
     entry->type = varint_read(&at);
     entry->text = read_text(&at);
-    if (entry->type == ATTRIBUTE_NUMBER) {
+    if (entry->type == METADATA_NUMBER) {
         memcpy(&entry->number, at, sizeof entry->number);
         at += sizeof entry->number;
     }
@@ -76,8 +76,8 @@ static const char **read_texts(const char **at, uint32_t count) {
 }
 
 bool graph_unpack(const graph *self, graph_contents *contents, failure *why) {
-    span attributes = graph_attributes(self);
-    const char *at = attributes.data + attributes.size;
+    span metadata = graph_metadata(self);
+    const char *at = metadata.data + metadata.size;
     graph_contents found = {.vertex_count = self->vertex_count};
     found.label_count = varint_read(&at);
     found.labels = read_texts(&at, found.label_count);

@@ -52,14 +52,14 @@ static inline const char *graph_class(const graph *self) {
 /* One entry of a graph's `meta`. The values of the enumeration are stored. */
 typedef struct {
     const char *key;
-    enum { ATTRIBUTE_TEXT, ATTRIBUTE_NUMBER, ATTRIBUTE_JSON } type;
+    enum { METADATA_TEXT, METADATA_NUMBER, METADATA_JSON } type;
     const char *text; /* the text itself, or any other value as JSON */
-    double number;    /* for ATTRIBUTE_NUMBER */
-} attribute;
+    double number;    /* for METADATA_NUMBER */
+} metadata_field;
 
-/* for (span rest = graph_attributes(g); attribute_next(&rest, &entry);) */
-span graph_attributes(const graph *self);
-bool attribute_next(span *rest, attribute *entry);
+/* for (span rest = graph_metadata(g); metadata_next(&rest, &entry);) */
+span graph_metadata(const graph *self);
+bool metadata_next(span *rest, metadata_field *entry);
 
 typedef struct {
     uint32_t from, to, label;

@@ -98,8 +98,8 @@ static void point_costs(const remainder_of_pair *self, uint32_t point, double *s
         sums[other] += unshared + (b->codes[(uint32_t)values[other]] != root);
 }
 
-static void row_costs(const void *context, uint32_t row, double *costs, double *spare) {
-    const remainder_of_pair *self = context;
+static void row_costs(const void *closure, uint32_t row, double *costs, double *spare) {
+    const remainder_of_pair *self = closure;
     const double *by_point = self->columns->dummy_costs;
     if (self->row_points[row] < self->rows->table.count) {
         point_costs(self, self->row_points[row], spare, spare + self->columns->table.count);
@@ -109,15 +109,15 @@ static void row_costs(const void *context, uint32_t row, double *costs, double *
         costs[j] = by_point[self->column_points[j]];
 }
 
-static bool report(const remainder_of_pair *self, uint32_t *points, double *costs, work *effort,
-                   failure *why) {
+static bool report(const remainder_of_pair *self, uint32_t *points, double *costs,
+                   work_context *context, failure *why) {
     const real_assignment *problem = &self->problem;
     for (uint32_t v = 0; v < self->columns->census.vertex_count; v++) {
         points[v] = self->twins[v];
         costs[v] = 0;
     }
     for (uint32_t row = 0; row < problem->row_count; row++) {
-        if (!work_continue(effort, why)) return false;
+        if (!context_continue(context, why)) return false;
         row_costs(self, row, self->costs, self->costs + problem->column_count);
         for (uint32_t j = 0; j < problem->column_count; j++) {
             if (self->owners[j] != row) continue;
@@ -136,7 +136,7 @@ bool cloud_assign(const cloud_space *space, const cloud_pair *pair, uint32_t *po
         rows,
         columns,
         space->stars,
-        .problem = {.smooth = !space->stars, .costs = row_costs, .context = &self, spare},
+        .problem = {.smooth = !space->stars, .costs = row_costs, .closure = &self, spare},
         .demands = ALLOCATE(uint32_t, 6 * vertices),
         .costs = ALLOCATE(double, vertices + spare),
     };
@@ -155,7 +155,7 @@ bool cloud_assign(const cloud_space *space, const cloud_pair *pair, uint32_t *po
         ok = self.problem.column_count == 0 ||
              assign_refine(&self.problem, memory, pair->distance, self.owners, why);
     }
-    ok = ok && (!points || report(&self, points, costs, memory->effort, why));
+    ok = ok && (!points || report(&self, points, costs, memory->context, why));
     free(self.demands);
     free(self.costs);
     return ok;

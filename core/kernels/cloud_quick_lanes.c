@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     const cloud *rows, *columns;
     assignment *problem;
-    work *effort;
+    work_context *context;
     bool stars;
     uint32_t dummies;
     float scale; /* from the clouds' unit to the solver's */
@@ -241,12 +241,12 @@ LANES_INLINE void fill_rows(shape size, const pairing *self, bool stars, size_t 
     }
 }
 
-static bool fill_some_rows(void *context, size_t task, failure *why) {
-    const pairing *self = context;
+static bool fill_some_rows(void *closure, size_t task, failure *why) {
+    const pairing *self = closure;
     size_t row = task * ROWS_A_TASK, end = MIN(row + ROWS_A_TASK, self->problem->row_count);
     shape size = {self->problem->column_count / LANES, ASSIGN_WIDE_CHUNK / LANES};
     fill_rows(size, self, self->stars, row, end);
-    return work_continue(self->effort, why);
+    return context_continue(self->context, why);
 }
 
 /* Whether the problem's optimum must be within 1e-5 of the true distance. Each cost is rounded to a
@@ -267,7 +267,7 @@ typedef struct {
 } batch;
 
 LANES_INLINE bool pose_problems(shape size, bool stars, const cloud_pair *pairs, batch *out,
-                                work *effort, failure *why) {
+                                work_context *context, failure *why) {
     for (uint32_t i = 0; i < out->count; i++) {
         assignment *problem = &out->problems[i];
         out->vertices[i] = pair_off(size, &pairs[i], problem);
@@ -275,7 +275,7 @@ LANES_INLINE bool pose_problems(shape size, bool stars, const cloud_pair *pairs,
         out->scales[i] = stars ? star_scale(&pairs[i], problem) : scale_of(&pairs[i]);
     }
     pairing self;
-    self.effort = effort;
+    self.context = context;
     self.stars = stars;
     for (uint32_t i = 0; i < out->count; i++) {
         self.rows = pairs[i].rows;
@@ -287,18 +287,18 @@ LANES_INLINE bool pose_problems(shape size, bool stars, const cloud_pair *pairs,
         size_t rows = self.problem->row_count;
         if (is_narrow(size) || rows * size.width * LANES < SHARED_CELLS)
             fill_rows(size, &self, stars, 0, rows);
-        else if (!pool_run(effort->pool, howmany(rows, ROWS_A_TASK), fill_some_rows, &self, why))
+        else if (!pool_run(context->pool, howmany(rows, ROWS_A_TASK), fill_some_rows, &self, why))
             return false;
     }
     return true;
 }
 
-static bool pose_stars(const cloud_pair *pairs, batch *out, work *effort, failure *why) {
-    RETURN_WITH_SHAPE(out->problems->column_count, pose_problems, true, pairs, out, effort, why);
+static bool pose_stars(const cloud_pair *pairs, batch *out, work_context *context, failure *why) {
+    RETURN_WITH_SHAPE(out->problems->column_count, pose_problems, true, pairs, out, context, why);
 }
 
-static bool pose_vectors(const cloud_pair *pairs, batch *out, work *effort, failure *why) {
-    RETURN_WITH_SHAPE(out->problems->column_count, pose_problems, false, pairs, out, effort, why);
+static bool pose_vectors(const cloud_pair *pairs, batch *out, work_context *context, failure *why) {
+    RETURN_WITH_SHAPE(out->problems->column_count, pose_problems, false, pairs, out, context, why);
 }
 
 static uint32_t padded_columns(const cloud_pair *pair) {
@@ -325,8 +325,8 @@ bool LANES_NAME(cloud_match_quickly)(const cloud_space *space, const cloud_pair 
     batch self;
     for (const cloud_pair *end = pairs + count; pairs < end; pairs += self.count) {
         ARENA_LAY_OUT(memory, lay_out(&self, space->stars, pairs, end - pairs, memory), why);
-        if (!(space->stars ? pose_stars : pose_vectors)(pairs, &self, memory->effort, why) ||
-            !LANES_NAME(assign_solve)(self.problems, self.count, memory->effort, why))
+        if (!(space->stars ? pose_stars : pose_vectors)(pairs, &self, memory->context, why) ||
+            !LANES_NAME(assign_solve)(self.problems, self.count, memory->context, why))
             return false;
         for (uint32_t i = 0; i < self.count; i++) {
             const cloud_pair *pair = &pairs[i];

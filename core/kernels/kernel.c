@@ -31,13 +31,13 @@ bool kernel_admits(const kernel_spec *spec, const graph *subject, uint32_t max_m
     return true;
 }
 
-const blob *kernel_extract(const kernel_spec *spec, const graph *subject, work *effort,
+const blob *kernel_extract(const kernel_spec *spec, const graph *subject, work_context *context,
                            failure *why) {
     adjacency source = {.first = (uint32_t[]){0}};
     if (subject && !adjacency_of(subject, spec->options.edge_labels, &source, why)) return NULL;
     buffer out = {0};
     const blob *features = NULL;
-    if (spec->kernel->features->extract(&source, &spec->options, &out, effort, why)) {
+    if (spec->kernel->features->extract(&source, &spec->options, &out, context, why)) {
         features = out.failed ? NULL : blob_new(buffer_span(&out));
         if (!features) failure_no_memory(why);
     }

@@ -45,13 +45,13 @@ struct kernel {
     uint32_t least_h;
     const feature_type *features;
 
-    bool (*score)(const kernel_spec *spec, const tile *pairs, const tile_scores *out, work *effort,
-                  failure *why);
+    bool (*score)(const kernel_spec *spec, const tile *pairs, const tile_scores *out,
+                  work_context *context, failure *why);
 
     /* Mapping kernels only: the cost of the cheapest matching at each level, as
      * distances[(r * column_count + c) * levels + level]. Sigma plays no part in it. */
-    bool (*match)(const kernel_spec *spec, const tile *pairs, double *distances, work *effort,
-                  failure *why);
+    bool (*match)(const kernel_spec *spec, const tile *pairs, double *distances,
+                  work_context *context, failure *why);
 
     /* A kernel has one of these: how vertices are matched, or what is counted and how. */
     const mapping_rule *mapping;
@@ -81,7 +81,7 @@ bool kernel_admits(const kernel_spec *spec, const graph *subject, uint32_t max_m
                    failure *why);
 
 /* The graph's features, or an empty graph's if `subject` is NULL. */
-const blob *kernel_extract(const kernel_spec *spec, const graph *subject, work *effort,
+const blob *kernel_extract(const kernel_spec *spec, const graph *subject, work_context *context,
                            failure *why);
 
 /* Two specs have the same features exactly when they have the same key. */

@@ -38,13 +38,13 @@ static void score_cell(const kernel_spec *spec, const double *distances, const t
     }
 }
 
-bool mapping_score(const kernel_spec *spec, const tile *pairs, const tile_scores *out, work *effort,
-                   failure *why) {
+bool mapping_score(const kernel_spec *spec, const tile *pairs, const tile_scores *out,
+                   work_context *context, failure *why) {
     size_t levels = kernel_levels(spec), columns = pairs->column_count;
     double *distances = ALLOCATE(double, pairs->row_count *columns *levels);
     if (!distances) return failure_no_memory(why);
     double known[WHOLE_DISTANCES] = {0};
-    bool matched = spec->kernel->match(spec, pairs, distances, effort, why);
+    bool matched = spec->kernel->match(spec, pairs, distances, context, why);
     for (size_t r = 0; matched && r < pairs->row_count; r++)
         for (size_t c = pairs->upper_only ? r : 0; c < columns; c++)
             score_cell(spec, distances + (r * columns + c) * levels, out, r * out->stride + c,

@@ -8,5 +8,5 @@
 double mapping_value(const kernel_spec *spec, const double *distances);
 
 /* The `score` of any kernel that has a `match`. */
-bool mapping_score(const kernel_spec *spec, const tile *pairs, const tile_scores *out, work *effort,
-                   failure *why);
+bool mapping_score(const kernel_spec *spec, const tile *pairs, const tile_scores *out,
+                   work_context *context, failure *why);

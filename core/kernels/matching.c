@@ -23,7 +23,7 @@ typedef struct {
     const kernel_spec *spec;
     const tile *pairs;
     double *distances;
-    work *effort;
+    work_context *context;
     bool stars, diagonal;
     uint32_t count;
     member members[2 * BLOCK_SIDE]; /* narrowest first */
@@ -49,7 +49,7 @@ static double label_distance(const label_census *a, const label_census *b) {
 static bool drain(level_run *run, failure *why) {
     size_t count = run->queued;
     run->queued = 0;
-    return work_continue(run->block->effort, why) &&
+    return context_continue(run->block->context, why) &&
            SIMD_CHOSEN(cloud_match_quickly)(&run->space, run->queue, count, &run->scratch, why);
 }
 
@@ -105,7 +105,8 @@ static bool unpack(level_run *run, failure *why) {
     }
     ARENA_LAY_OUT(&run->unpacked, lay_out_clouds(run), why);
     for (uint32_t i = 0; i < block->count; i++) {
-        if (block->members[i].vertex_count >= LARGE_VERTICES && !work_continue(block->effort, why))
+        if (block->members[i].vertex_count >= LARGE_VERTICES &&
+            !context_continue(block->context, why))
             return false;
         cloud_fill(&run->clouds[i], &run->space);
     }
@@ -114,8 +115,8 @@ static bool unpack(level_run *run, failure *why) {
 
 static void open_run(level_run *run, const tile_block *block) {
     run->block = block;
-    run->unpacked = (arena){.effort = block->effort};
-    run->scratch = (arena){.effort = block->effort, .borrows = true};
+    run->unpacked = (arena){.context = block->context};
+    run->scratch = (arena){.context = block->context, .borrows = true};
     run->queued = 0;
 }
 
@@ -132,8 +133,8 @@ static bool match_level(level_run *run, uint32_t level, failure *why) {
 }
 
 /* The highest level takes longest, so it starts first. */
-static bool match_level_apart(void *context, size_t task, failure *why) {
-    const tile_block *block = context;
+static bool match_level_apart(void *closure, size_t task, failure *why) {
+    const tile_block *block = closure;
     level_run run;
     open_run(&run, block);
     bool ok = match_level(&run, kernel_levels(block->spec) - 1 - task, why);
@@ -168,7 +169,7 @@ static bool match_block(tile_block *block, level_run *run, failure *why) {
                            largest, REFINE_MAX_COLUMNS);
     uint32_t levels = kernel_levels(block->spec);
     if (largest >= LARGE_VERTICES)
-        return pool_run(block->effort->pool, levels, match_level_apart, block, why);
+        return pool_run(block->context->pool, levels, match_level_apart, block, why);
     for (uint32_t level = 0; level < levels; level++)
         if (!match_level(run, level, why)) return false;
     return true;
@@ -182,12 +183,12 @@ static void add_members(tile_block *block, const blob *const *features, uint32_t
 }
 
 static bool match_tile(bool stars, const kernel_spec *spec, const tile *pairs, double *distances,
-                       work *effort, failure *why) {
+                       work_context *context, failure *why) {
     tile_block block;
     block.spec = spec;
     block.pairs = pairs;
     block.distances = distances;
-    block.effort = effort;
+    block.context = context;
     block.stars = stars;
     level_run run;
     open_run(&run, &block);
@@ -206,12 +207,12 @@ static bool match_tile(bool stars, const kernel_spec *spec, const tile *pairs, d
     return ok;
 }
 
-bool stars_match(const kernel_spec *spec, const tile *pairs, double *distances, work *effort,
-                 failure *why) {
-    return match_tile(true, spec, pairs, distances, effort, why);
+bool stars_match(const kernel_spec *spec, const tile *pairs, double *distances,
+                 work_context *context, failure *why) {
+    return match_tile(true, spec, pairs, distances, context, why);
 }
 
-bool vectors_match(const kernel_spec *spec, const tile *pairs, double *distances, work *effort,
-                   failure *why) {
-    return match_tile(false, spec, pairs, distances, effort, why);
+bool vectors_match(const kernel_spec *spec, const tile *pairs, double *distances,
+                   work_context *context, failure *why) {
+    return match_tile(false, spec, pairs, distances, context, why);
 }

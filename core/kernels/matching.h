@@ -4,12 +4,12 @@
 #include "core/kernels/kernel.h"
 
 /* The `match` of mdks. */
-bool stars_match(const kernel_spec *spec, const tile *pairs, double *distances, work *effort,
-                 failure *why);
+bool stars_match(const kernel_spec *spec, const tile *pairs, double *distances,
+                 work_context *context, failure *why);
 
 /* The `match` of mdkv, and of st-mdkv when the spec has a standardizer. */
-bool vectors_match(const kernel_spec *spec, const tile *pairs, double *distances, work *effort,
-                   failure *why);
+bool vectors_match(const kernel_spec *spec, const tile *pairs, double *distances,
+                   work_context *context, failure *why);
 
 #define MAPPED_DUMMY UINT32_MAX
 
@@ -23,5 +23,6 @@ typedef struct {
  * then the dummies by ascending `v`. The costs add up to what `match` gives, but for the rounding
  * of that sum. */
 typedef bool vertex_mapper(const kernel_spec *spec, const adjacency *a, const adjacency *b,
-                           uint32_t level, mapped_pair *mapping, work *effort, failure *why);
+                           uint32_t level, mapped_pair *mapping, work_context *context,
+                           failure *why);
 vertex_mapper stars_map, vectors_map;

@@ -12,10 +12,10 @@ typedef struct {
     arena memory;
 } side;
 
-static bool open_side(side *self, const cloud_space *space, const adjacency *source, work *effort,
-                      failure *why) {
-    if (!(space->stars ? stars_list(source, &self->points, effort, why)
-                       : vectors_list(source, space->level, &self->points, effort, why)))
+static bool open_side(side *self, const cloud_space *space, const adjacency *source,
+                      work_context *context, failure *why) {
+    if (!(space->stars ? stars_list(source, &self->points, context, why)
+                       : vectors_list(source, space->level, &self->points, context, why)))
         return false;
     buffer out = {0};
     census_append(source, &out);
@@ -68,13 +68,13 @@ static bool rescale(const cloud_space *space, const cloud_pair *pair, double *co
 }
 
 static bool map(const cloud_space *space, const adjacency *a, const adjacency *b,
-                mapped_pair *mapping, work *effort, failure *why) {
-    side left = {.memory.effort = effort}, right = {.memory.effort = effort};
-    arena scratch = {.effort = effort, .borrows = true};
+                mapped_pair *mapping, work_context *context, failure *why) {
+    side left = {.memory.context = context}, right = {.memory.context = context};
+    arena scratch = {.context = context, .borrows = true};
     uint32_t count = MAX(a->vertex_count, b->vertex_count), *points = ALLOCATE(uint32_t, count);
     double distance, *costs = ALLOCATE(double, count);
     bool ok = ((points && costs) || failure_no_memory(why)) &&
-              open_side(&left, space, a, effort, why) && open_side(&right, space, b, effort, why);
+              open_side(&left, space, a, context, why) && open_side(&right, space, b, context, why);
     if (ok) {
         cloud_pair pair = cloud_pair_of(&left.cloud, &right.cloud, &distance);
         bool in_order = pair.rows == &left.cloud;
@@ -93,13 +93,13 @@ static bool map(const cloud_space *space, const adjacency *a, const adjacency *b
 }
 
 bool stars_map(const kernel_spec *spec, const adjacency *a, const adjacency *b, uint32_t level,
-               mapped_pair *mapping, work *effort, failure *why) {
+               mapped_pair *mapping, work_context *context, failure *why) {
     (void)spec;
-    return map(&(cloud_space){.stars = true, .level = level}, a, b, mapping, effort, why);
+    return map(&(cloud_space){.stars = true, .level = level}, a, b, mapping, context, why);
 }
 
 bool vectors_map(const kernel_spec *spec, const adjacency *a, const adjacency *b, uint32_t level,
-                 mapped_pair *mapping, work *effort, failure *why) {
+                 mapped_pair *mapping, work_context *context, failure *why) {
     cloud_space space = {.level = level, .standardizer = spec->standardizer};
-    return map(&space, a, b, mapping, effort, why);
+    return map(&space, a, b, mapping, context, why);
 }

@@ -55,22 +55,22 @@ static void score_pair(const kernel_spec *spec, const histogram *a, const histog
             unit ? overlap_unit_distance(value) : sqrt(own_a + own_b - 2 * shared);
 }
 
-bool overlap_score(const kernel_spec *spec, const tile *pairs, const tile_scores *out, work *effort,
-                   failure *why) {
+bool overlap_score(const kernel_spec *spec, const tile *pairs, const tile_scores *out,
+                   work_context *context, failure *why) {
     const postings *index = pairs->index;
     overlap_row_function *score_row = SIMD_CHOSEN(overlap_row);
     for (size_t r = 0; r < pairs->row_count; r++) {
         const histogram *row = histogram_of(pairs->rows[r]);
         size_t first_cell = r * out->stride;
         bool indexed = index && postings_take(row);
-        if (!work_continue(effort, why)) return false;
+        if (!context_continue(context, why)) return false;
         if (indexed) score_row(spec, row, index, out, first_cell);
 
         uint32_t left = indexed ? index->left_out_count : pairs->column_count;
         for (uint32_t i = 0; i < left; i++) {
             uint32_t c = indexed ? index->left_out[i] : i;
             if (pairs->upper_only && c < r) continue;
-            if (!work_continue(effort, why)) return false;
+            if (!context_continue(context, why)) return false;
             score_pair(spec, row, histogram_of(pairs->columns[c]), out, first_cell + c);
         }
     }

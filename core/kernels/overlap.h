@@ -26,8 +26,8 @@ static inline wide_count overlap_with_itself(overlap_measure measure, const hist
 }
 
 /* The `score` of any kernel that has a `histogram`. */
-bool overlap_score(const kernel_spec *spec, const tile *pairs, const tile_scores *out, work *effort,
-                   failure *why);
+bool overlap_score(const kernel_spec *spec, const tile *pairs, const tile_scores *out,
+                   work_context *context, failure *why);
 
 /* The members of a descriptor that make it a histogram kernel. */
 #define HISTOGRAM_KERNEL(type, counter, overlap)                                                   \

@@ -91,7 +91,7 @@ static bool count_paths(histogram_writer *writer, failure *why) {
         earlier[v] = last[source->label_of[v]];
         last[source->label_of[v]] = v + 1;
     }
-    tally_start(&writer->level, MIN(4 * room, 1024));
+    counter_start(&writer->level, MIN(4 * room, 1024));
     for (uint32_t label = 0; label < source->label_count; label++)
         for (uint32_t link = last[label]; counted && link;) {
             for (; link && self.frontier_count < MAX_STARTS; link = earlier[link - 1])

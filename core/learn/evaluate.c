@@ -2,16 +2,16 @@
  * is predicted with its jury's choice. */
 #include "core/learn/evaluate.h"
 
-#include "core/learn/bank.h"
+#include "core/learn/distance_cache.h"
 
 /* Small matrices are worked on several at a time, since one has too few trials for many threads. */
 enum { MOST_BYTES_OF_GRAMS = 64 << 20 };
 
 typedef struct {
-    const study *plan;
+    const cross_validation *plan;
     evaluation *outcome;
-    work *effort;
-    bank source;
+    work_context *context;
+    distance_cache source;
     size_t candidates, juries, trials, lanes;
     double *jury_losses; /* by candidate, then jury */
     atomic_size_t next_setting;
@@ -54,13 +54,13 @@ static uint64_t steps_of_fits(const run *self, size_t fits) {
 }
 
 static bool learner_fit(learner *self, const sitting *on, failure *why) {
-    const study *plan = on->whole->plan;
+    const cross_validation *plan = on->whole->plan;
     const axis *penalties = &plan->space.axes[AXIS_C];
     if (!svm_fit(on->matrix, &plan->truth, self->trained,
                  penalties->values + on->candidate % penalties->count, self->count, self->fitted,
-                 on->whole->effort, why))
+                 on->whole->context, why))
         return false;
-    on->whole->effort->steps_done += steps_of_fits(on->whole, self->count);
+    on->whole->context->steps_done += steps_of_fits(on->whole, self->count);
     return true;
 }
 
@@ -71,9 +71,9 @@ static void learner_predict(learner *self, const gram *matrix, size_t row, doubl
         predictions[p] = svm_decide(&self->fitted[p], self->values, self->scores);
 }
 
-static bool run_trial(void *context, size_t number, failure *why) {
-    const sitting *on = context;
-    const study *plan = on->whole->plan;
+static bool run_trial(void *closure, size_t number, failure *why) {
+    const sitting *on = closure;
+    const cross_validation *plan = on->whole->plan;
     const targets *truth = &plan->truth;
     const deal *dealt = &on->whole->outcome->dealt;
     trial test = protocol_trial(&plan->rules, number);
@@ -90,7 +90,7 @@ static bool run_trial(void *context, size_t number, failure *why) {
         for (size_t p = 0; p < pupil.count; p++)
             on->losses[(number * pupil.count + p) * 2 + part] +=
                 targets_loss(truth, row, predictions[p]);
-        done = work_continue(on->whole->effort, why);
+        done = context_continue(on->whole->context, why);
     }
     learner_free(&pupil);
     return done;
@@ -101,8 +101,9 @@ static bool try_setting(run *self, size_t setting, failure *why) {
     sitting on = {self, setting * penalties,
                   .losses = ALLOCATE_ZEROED(double, 2 * self->trials * penalties)};
     if (!on.losses) return failure_no_memory(why);
-    bool done = (on.matrix = bank_gram(&self->source, on.candidate, self->effort, why)) &&
-                pool_run(self->effort->pool, self->trials, run_trial, &on, why);
+    bool done =
+        (on.matrix = distance_cache_gram(&self->source, on.candidate, self->context, why)) &&
+        pool_run(self->context->pool, self->trials, run_trial, &on, why);
 
     /* Summed in a fixed order, so that rounding does not depend on which trial ended first. */
     for (size_t number = 0, at = 0; done && number < self->trials; number++) {
@@ -116,9 +117,9 @@ static bool try_setting(run *self, size_t setting, failure *why) {
     return done;
 }
 
-static bool run_lane(void *context, size_t lane, failure *why) {
+static bool run_lane(void *closure, size_t lane, failure *why) {
     (void)lane;
-    run *self = context;
+    run *self = closure;
     size_t settings = grid_settings(&self->plan->space);
     for (size_t setting; (setting = self->next_setting++) < settings;) {
         if (try_setting(self, setting, why)) continue;
@@ -140,7 +141,7 @@ static bool search(run *self, failure *why) {
     self->jury_losses = ALLOCATE_ZEROED(double, self->candidates * self->juries);
     outcome->losses = ALLOCATE_ZEROED(double, self->candidates);
     if (!self->jury_losses || !outcome->losses) return failure_no_memory(why);
-    if (!pool_run(self->effort->pool, self->lanes, run_lane, self, why)) return false;
+    if (!pool_run(self->context->pool, self->lanes, run_lane, self, why)) return false;
 
     for (size_t jury = 0; jury < self->juries; jury++)
         outcome->choices[jury] = least(self->jury_losses + jury, self->candidates, self->juries);
@@ -151,9 +152,9 @@ static bool search(run *self, failure *why) {
     return true;
 }
 
-static bool predict_fold(void *context, size_t number, failure *why) {
-    const sitting *on = context;
-    const study *plan = on->whole->plan;
+static bool predict_fold(void *closure, size_t number, failure *why) {
+    const sitting *on = closure;
+    const cross_validation *plan = on->whole->plan;
     evaluation *outcome = on->whole->outcome;
     size_t repeat = number / plan->rules.folds, fold = number % plan->rules.folds;
     if (outcome->choices[protocol_jury_of(&plan->rules, repeat, fold)] != on->candidate)
@@ -167,7 +168,7 @@ static bool predict_fold(void *context, size_t number, failure *why) {
     for (size_t row = 0; done && row < count; row++) {
         if (pupil.trained[row]) continue;
         learner_predict(&pupil, on->matrix, row, &outcome->predictions[repeat * count + row]);
-        done = work_continue(on->whole->effort, why);
+        done = context_continue(on->whole->context, why);
     }
     learner_free(&pupil);
     return done;
@@ -175,12 +176,12 @@ static bool predict_fold(void *context, size_t number, failure *why) {
 
 static bool gather_supports(const run *self, model *winner, failure *why) {
     const svm *machine = &winner->machine;
-    panel_item *supports = ALLOCATE(panel_item, machine->row_count);
+    graph_entry *supports = ALLOCATE(graph_entry, machine->row_count);
     if (!supports) return failure_no_memory(why);
     for (size_t i = 0; i < machine->row_count; i++)
         supports[i] = self->plan->graphs[machine->rows[i]];
-    bool gathered = panel_of_items(&winner->spec, supports, machine->row_count, &winner->supports,
-                                   self->effort, why);
+    bool gathered = graph_list_of_items(&winner->spec, supports, machine->row_count,
+                                        &winner->supports, self->context, why);
     free(supports);
     return gathered;
 }
@@ -204,7 +205,7 @@ static bool train(const sitting *on, model *winner, failure *why) {
 static bool crown(const sitting *on, failure *why) {
     evaluation *outcome = on->whole->outcome;
     kernel_spec *spec = &outcome->winner.spec;
-    *spec = bank_kernel(&on->whole->source, outcome->best);
+    *spec = distance_cache_kernel(&on->whole->source, outcome->best);
     const standardizer *deep = spec->standardizer;
     if (deep &&
         !(spec->standardizer = standardizer_new(deep->labels, deep->label_count, spec->options.h)))
@@ -229,40 +230,41 @@ static bool predict_folds(run *self, failure *why) {
             on.matrix = NULL;
         }
         if (!is_wanted(self, on.candidate)) continue;
-        done = (on.matrix ||
-                (on.matrix = bank_gram(&self->source, on.candidate, self->effort, why))) &&
-               pool_run(self->effort->pool, (size_t)rules->repeats * rules->folds, predict_fold,
-                        &on, why) &&
-               (on.candidate != self->outcome->best || crown(&on, why));
+        done =
+            (on.matrix ||
+             (on.matrix = distance_cache_gram(&self->source, on.candidate, self->context, why))) &&
+            pool_run(self->context->pool, (size_t)rules->repeats * rules->folds, predict_fold, &on,
+                     why) &&
+            (on.candidate != self->outcome->best || crown(&on, why));
     }
     gram_release(on.matrix);
     return done;
 }
 
 static size_t bytes_needed(const run *self) {
-    const study *plan = self->plan;
+    const cross_validation *plan = self->plan;
     size_t count = plan->truth.count, penalties = plan->space.axes[AXIS_C].count;
     size_t fits_at_once =
-        MIN(pool_threads(self->effort->pool), self->lanes * MAX(self->trials, plan->rules.folds));
+        MIN(pool_threads(self->context->pool), self->lanes * MAX(self->trials, plan->rules.folds));
     size_t numbers = self->candidates * (self->juries + 1) + 2 * count * plan->rules.repeats +
                      self->lanes * self->trials * penalties * 2;
-    return bank_bytes(&self->source) + self->lanes * gram_bytes(count) +
+    return distance_cache_bytes(&self->source) + self->lanes * gram_bytes(count) +
            fits_at_once * svm_fit_bytes(&plan->truth, penalties) + numbers * sizeof(double);
 }
 
-static run run_of(const study *plan, work *effort) {
-    run self = {plan, .effort = effort, .source = {&plan->space, plan->graphs, plan->truth.count},
+static run run_of(const cross_validation *plan, work_context *context) {
+    run self = {plan, .context = context, .source = {&plan->space, plan->graphs, plan->truth.count},
                 .candidates = grid_candidates(&plan->space),
                 .juries = protocol_juries(&plan->rules)};
     self.trials = self.candidates > 1 ? protocol_trials(&plan->rules) : 0;
-    size_t room = MIN(MOST_BYTES_OF_GRAMS, effort->budget ? effort->budget->limit / 8 : SIZE_MAX);
-    self.lanes = MAX(MIN(room / gram_bytes(plan->truth.count), pool_threads(effort->pool)), 1);
+    size_t room = MIN(MOST_BYTES_OF_GRAMS, context->budget ? context->budget->limit / 8 : SIZE_MAX);
+    self.lanes = MAX(MIN(room / gram_bytes(plan->truth.count), pool_threads(context->pool)), 1);
     return self;
 }
 
-bool study_fits(const study *plan, work *effort, failure *why) {
-    run self = run_of(plan, effort);
-    size_t bytes = bytes_needed(&self), limit = effort->budget ? effort->budget->limit : SIZE_MAX;
+bool cross_validation_fits(const cross_validation *plan, work_context *context, failure *why) {
+    run self = run_of(plan, context);
+    size_t bytes = bytes_needed(&self), limit = context->budget ? context->budget->limit : SIZE_MAX;
     return bytes <= limit ||
            failure_set(why, FAILURE_LIMIT, "memory_limit",
                        "Learning from %zu graphs needs %zu MiB, and requests may use %zu MiB. The "
@@ -271,27 +273,28 @@ bool study_fits(const study *plan, work *effort, failure *why) {
                        plan->truth.count, howmany(bytes, MEBIBYTE), limit / MEBIBYTE);
 }
 
-bool evaluate(const study *plan, evaluation *outcome, work *effort, failure *why) {
+bool evaluate(const cross_validation *plan, evaluation *outcome, work_context *context,
+              failure *why) {
     const protocol *rules = &plan->rules;
     size_t count = plan->truth.count;
     *outcome = (evaluation){0};
-    run self = run_of(plan, effort);
+    run self = run_of(plan, context);
     self.outcome = outcome;
     size_t bytes = bytes_needed(&self);
-    if (!work_reserve(effort, bytes, why)) return false;
+    if (!context_reserve(context, bytes, why)) return false;
 
     size_t fits =
         self.candidates * self.trials + (size_t)rules->repeats * rules->folds + plan->trains;
-    effort->steps_planned += bank_steps(&self.source) + steps_of_fits(&self, fits);
+    context->steps_planned += distance_cache_steps(&self.source) + steps_of_fits(&self, fits);
     outcome->predictions = ALLOCATE(double, count * rules->repeats);
     outcome->choices = ALLOCATE_ZEROED(size_t, self.juries);
     bool done = outcome->predictions && outcome->choices &&
                 deal_folds(rules, &plan->truth, &outcome->dealt);
-    done = (done || failure_no_memory(why)) && bank_fill(&self.source, effort, why) &&
+    done = (done || failure_no_memory(why)) && distance_cache_fill(&self.source, context, why) &&
            (!self.trials || search(&self, why)) && predict_folds(&self, why);
-    bank_free(&self.source);
+    distance_cache_free(&self.source);
     free(self.jury_losses);
-    work_unreserve(effort, bytes);
+    context_unreserve(context, bytes);
     return done;
 }
 

@@ -9,10 +9,10 @@
 typedef struct {
     grid space;
     protocol rules;
-    panel_item *graphs; /* without features */
+    graph_entry *graphs; /* without features */
     targets truth;
     bool trains; /* also fit the best candidate on all of the graphs */
-} study;
+} cross_validation;
 
 typedef struct {
     deal dealt;
@@ -28,8 +28,9 @@ typedef struct {
 } evaluation;
 
 /* Whether the memory that it needs is within the budget at all. */
-bool study_fits(const study *plan, work *effort, failure *why);
+bool cross_validation_fits(const cross_validation *plan, work_context *context, failure *why);
 
 /* Claims that memory first. Free the outcome whether it succeeds or not. */
-bool evaluate(const study *plan, evaluation *outcome, work *effort, failure *why);
+bool evaluate(const cross_validation *plan, evaluation *outcome, work_context *context,
+              failure *why);
 void evaluation_free(evaluation *self);

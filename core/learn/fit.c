@@ -114,8 +114,8 @@ static void fit_pair(fitting *self, size_t a, size_t b, size_t pair) {
     }
 }
 
-static void *fit_all(void *context) {
-    fitting *self = context;
+static void *fit_all(void *closure) {
+    fitting *self = closure;
     size_t classes = self->fitted->class_count;
     if (!classes) fit_pair(self, 0, 0, 0);
     for (size_t a = 0, pair = 0; a < classes && !self->abandoned; a++)
@@ -188,7 +188,7 @@ static bool joins_soon(pthread_t thread) {
     return !pthread_timedjoin_np(thread, NULL, &deadline);
 }
 
-static bool run_unless_cancelled(fitting *self, work *effort, failure *why) {
+static bool run_unless_cancelled(fitting *self, work_context *context, failure *why) {
     static pthread_once_t silenced = PTHREAD_ONCE_INIT;
     pthread_once(&silenced, silence_libsvm);
     pthread_t thread;
@@ -198,7 +198,7 @@ static bool run_unless_cancelled(fitting *self, work *effort, failure *why) {
         return failure_no_memory(why);
     }
     while (!joins_soon(thread)) {
-        if (work_continue(effort, why)) continue;
+        if (context_continue(context, why)) continue;
         /* It ends soon. Until then it gets only the time that nobody else wants. */
         self->abandoned = true;
         gram_spoil(self->matrix);
@@ -206,14 +206,14 @@ static bool run_unless_cancelled(fitting *self, work *effort, failure *why) {
         pthread_detach(thread);
         return false;
     }
-    return work_continue(effort, why); /* another fit may have spoiled the matrix */
+    return context_continue(context, why); /* another fit may have spoiled the matrix */
 }
 
 bool svm_fit(gram *matrix, const targets *truth, const bool *chosen, const double *penalties,
-             size_t penalty_count, svm *fitted, work *effort, failure *why) {
+             size_t penalty_count, svm *fitted, work_context *context, failure *why) {
     fitting *self = fitting_new(matrix, truth, chosen, penalties, penalty_count);
     if (!self) return failure_no_memory(why);
-    bool done = run_unless_cancelled(self, effort, why);
+    bool done = run_unless_cancelled(self, context, why);
     if (done && self->diverged)
         done = failure_set(why, FAILURE_INVALID, "fit_diverged",
                            "The SVM's coefficients are not finite numbers. Use a smaller C, or a "

@@ -4,17 +4,18 @@
 
 void model_free(model *self) {
     standardizer_release(self->spec.standardizer);
-    panel_free(&self->supports);
+    graph_list_free(&self->supports);
     svm_free(&self->machine);
     *self = (model){0};
 }
 
-bool model_predict(const model *self, const panel *queries, double *predictions, double *scores,
-                   work *effort, failure *why) {
+bool model_predict(const model *self, const graph_list *queries, double *predictions,
+                   double *scores, work_context *context, failure *why) {
     size_t classes = self->machine.class_count;
     double *scratch = ALLOCATE(double, 2 * classes);
     if (!scratch) return failure_no_memory(why);
-    matrix *values = matrix_open(&self->spec, queries, &self->supports, MATRIX_VALUES, effort, why);
+    matrix *values =
+        matrix_open(&self->spec, queries, &self->supports, MATRIX_VALUES, context, why);
     bool going = values;
     for (matrix_stripe stripe;
          going && (going = matrix_next(values, &stripe, why)) && stripe.row_count;) {

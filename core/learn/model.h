@@ -2,17 +2,17 @@
  * them. It borrows nothing, and any number of threads may predict with it. Starts as {0}. */
 #pragma once
 
-#include "core/corpus/panel.h"
+#include "core/corpus/graph_list.h"
 #include "core/learn/svm.h"
 
 typedef struct {
-    kernel_spec spec; /* holds a reference to its standardizer */
-    panel supports;   /* in the order of the machine's rows */
-    svm machine;      /* takes the kernel's values as they are, unscaled */
+    kernel_spec spec;    /* holds a reference to its standardizer */
+    graph_list supports; /* in the order of the machine's rows */
+    svm machine;         /* takes the kernel's values as they are, unscaled */
 } model;
 
 void model_free(model *self);
 
 /* Writes one prediction a query, and one score a query and class: see svm_decide. */
-bool model_predict(const model *self, const panel *queries, double *predictions, double *scores,
-                   work *effort, failure *why);
+bool model_predict(const model *self, const graph_list *queries, double *predictions,
+                   double *scores, work_context *context, failure *why);

@@ -2,7 +2,7 @@
  * numbers. LIBSVM solves each problem. The coefficients are kept, and applied, here. */
 #pragma once
 
-#include "core/base/work.h"
+#include "core/base/context.h"
 #include "core/learn/gram.h"
 
 /* What there is to learn about each graph. */
@@ -49,7 +49,7 @@ size_t svm_fit_bytes(const targets *truth, size_t penalty_count);
  * If the work is cancelled it returns within a few hundredths of a second, and the matrix must not
  * be fitted on again. */
 bool svm_fit(gram *matrix, const targets *truth, const bool *chosen, const double *penalties,
-             size_t penalty_count, svm *fitted, work *effort, failure *why);
+             size_t penalty_count, svm *fitted, work_context *context, failure *why);
 
 /* Drops the rows that weigh nothing, leaving the support vectors. */
 void svm_prune(svm *self);

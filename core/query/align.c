@@ -1,7 +1,7 @@
 /* Vertices with equal stars can trade partners at no cost, and a solver picks among them blindly.
  * This picks again, growing outwards from the likest pair, so that edges land on edges. */
 #include "core/features/stars.h"
-#include "core/kernels/wl.h"
+#include "core/graph/refinement.h"
 #include "core/query/explain.h"
 
 enum {
@@ -30,15 +30,15 @@ typedef struct {
     uint32_t *offer; /* by kind in `b`: 1 + a spare pair that joins it to the vertex's kind */
 } aligner;
 
-static bool describe(aligned_graph *self, work *effort, failure *why) {
+static bool describe(aligned_graph *self, work_context *context, failure *why) {
     size_t count = self->links->vertex_count;
     self->colours = ALLOCATE(uint64_t, (DEPTH + 1) * count);
     if (!self->colours) return failure_no_memory(why);
     uint64_t *codes = self->colours + DEPTH * count, *next = self->colours;
     for (uint32_t v = 0; v < count; v++) codes[v] = adjacency_code(self->links, v);
     for (int depth = 0; depth < DEPTH; depth++, codes = next, next += count)
-        wl_refine(self->links, codes, next);
-    return stars_list(self->links, &self->stars, effort, why);
+        refine_labels(self->links, codes, next);
+    return stars_list(self->links, &self->stars, context, why);
 }
 
 /* How far out the two vertices' surroundings are the same. */
@@ -86,14 +86,14 @@ static void choose_partner(aligner *self, uint32_t u) {
     self->spare[used] = self->spare[--self->spare_count];
 }
 
-static bool choose_partners(aligner *self, work *effort, failure *why) {
+static bool choose_partners(aligner *self, work_context *context, failure *why) {
     const adjacency *a = self->a.links;
     for (uint32_t u = 0; u < a->vertex_count; u++) {
         self->chosen[u].v = MAPPED_DUMMY;
         self->promise[u] = 1;
         for (uint32_t v = 0; v < self->b.links->vertex_count; v++)
             self->promise[u] = MAX(self->promise[u], 1 + likeness(self, u, v));
-        if (!work_continue(effort, why)) return false;
+        if (!context_continue(context, why)) return false;
     }
     for (uint32_t done = 0, queued = 0; done < a->vertex_count; done++) {
         if (done == queued) {
@@ -107,18 +107,18 @@ static bool choose_partners(aligner *self, work *effort, failure *why) {
         for (uint32_t i = a->first[u]; i < a->first[u + 1]; i++)
             if (self->promise[a->neighbours[i]])
                 self->promise[self->queue[queued++] = a->neighbours[i]] = 0;
-        if (!work_continue(effort, why)) return false;
+        if (!context_continue(context, why)) return false;
     }
     return true;
 }
 
-bool align_stars(const adjacency *a, const adjacency *b, mapped_pair *mapping, work *effort,
-                 failure *why) {
+bool align_stars(const adjacency *a, const adjacency *b, mapped_pair *mapping,
+                 work_context *context, failure *why) {
     size_t count = MAX(a->vertex_count, b->vertex_count);
     aligner self = {{a},   {b},     ALLOCATE(mapped_pair, count),
                     count, mapping, ALLOCATE_ZEROED(uint32_t, 5 * count)};
     bool aligned = ((self.spare && self.scratch) || failure_no_memory(why)) &&
-                   describe(&self.a, effort, why) && describe(&self.b, effort, why);
+                   describe(&self.a, context, why) && describe(&self.b, context, why);
     if (aligned) {
         memcpy(self.spare, mapping, count * sizeof *mapping);
         self.promise = self.scratch;
@@ -126,7 +126,7 @@ bool align_stars(const adjacency *a, const adjacency *b, mapped_pair *mapping, w
         self.taken = self.queue + count;
         self.agreement = self.taken + count;
         self.offer = self.agreement + count;
-        aligned = choose_partners(&self, effort, why);
+        aligned = choose_partners(&self, context, why);
     }
     /* The vertices of `b` that are left over are of the kinds that had dummies. */
     for (uint32_t i = 0; aligned && i < self.spare_count; i++)

@@ -7,21 +7,21 @@ enum { SAMPLE_PAIRS = 1024, LARGE_SAMPLE_PAIRS = 256, LARGE_VERTICES = 128, PAIR
 
 typedef struct {
     const kernel_spec *spec;
-    work *effort;
+    work_context *context;
     size_t count;
     const blob *pairs[SAMPLE_PAIRS][2];
     double distances[SAMPLE_PAIRS * MAX_LEVELS];
 } sample;
 
-static void choose_pairs(sample *self, const panel *graphs) {
+static void choose_pairs(sample *self, const graph_list *graphs) {
     size_t size = graphs->count, vertices = 0;
     self->count = 0;
     if (size < 2) return;
     if (size * (size - 1) / 2 <= SAMPLE_PAIRS) {
         for (size_t a = 0; a < size; a++) {
             for (size_t b = 0; b < a; b++, self->count++) {
-                self->pairs[self->count][0] = panel_at(graphs, a).features;
-                self->pairs[self->count][1] = panel_at(graphs, b).features;
+                self->pairs[self->count][0] = graph_list_at(graphs, a).features;
+                self->pairs[self->count][1] = graph_list_at(graphs, b).features;
             }
         }
         return;
@@ -29,19 +29,19 @@ static void choose_pairs(sample *self, const panel *graphs) {
     for (uint64_t seed = 0; self->count < SAMPLE_PAIRS; self->count++) {
         if (self->count == LARGE_SAMPLE_PAIRS && vertices > self->count * LARGE_VERTICES) break;
         size_t a = random_below(&seed, size), b = (a + 1 + random_below(&seed, size - 1)) % size;
-        self->pairs[self->count][0] = panel_at(graphs, a).features;
-        self->pairs[self->count][1] = panel_at(graphs, b).features;
-        vertices += panel_at(graphs, a).graph->vertex_count;
+        self->pairs[self->count][0] = graph_list_at(graphs, a).features;
+        self->pairs[self->count][1] = graph_list_at(graphs, b).features;
+        vertices += graph_list_at(graphs, a).graph->vertex_count;
     }
 }
 
-static bool match_pairs(void *context, size_t task, failure *why) {
-    sample *self = context;
+static bool match_pairs(void *closure, size_t task, failure *why) {
+    sample *self = closure;
     for (size_t i = task * PAIRS_A_TASK; i < MIN((task + 1) * PAIRS_A_TASK, self->count); i++) {
         tile pair = {&self->pairs[i][0], &self->pairs[i][1], .row_count = 1, .column_count = 1};
         double *distances = self->distances + i * kernel_levels(self->spec);
-        if (!work_continue(self->effort, why) ||
-            !self->spec->kernel->match(self->spec, &pair, distances, self->effort, why))
+        if (!context_continue(self->context, why) ||
+            !self->spec->kernel->match(self->spec, &pair, distances, self->context, why))
             return false;
     }
     return true;
@@ -63,28 +63,28 @@ static double typical(const sample *self, uint32_t level) {
     return median > 0 ? median : sum / count;
 }
 
-static bool fit_distances(const kernel_spec *spec, const panel *graphs, calibration *fit,
-                          work *effort, failure *why) {
+static bool fit_distances(const kernel_spec *spec, const graph_list *graphs, calibration *fit,
+                          work_context *context, failure *why) {
     sample *drawn = malloc(sizeof *drawn);
     if (!drawn) return failure_no_memory(why);
     drawn->spec = spec;
-    drawn->effort = effort;
+    drawn->context = context;
     choose_pairs(drawn, graphs);
     bool matched =
-        pool_run(effort->pool, howmany(drawn->count, PAIRS_A_TASK), match_pairs, drawn, why);
+        pool_run(context->pool, howmany(drawn->count, PAIRS_A_TASK), match_pairs, drawn, why);
     for (uint32_t level = 0; matched && level < kernel_levels(spec); level++)
         fit->typical_distance[level] = typical(drawn, level);
     free(drawn);
     return matched;
 }
 
-static const standardizer *fit_standardizer(const kernel_spec *spec, const panel *graphs,
-                                            work *effort, failure *why) {
-    const graph **all = panel_graphs(graphs);
-    const blob **vectors = panel_features(graphs);
+static const standardizer *fit_standardizer(const kernel_spec *spec, const graph_list *graphs,
+                                            work_context *context, failure *why) {
+    const graph **all = graph_list_graphs(graphs);
+    const blob **vectors = graph_list_features(graphs);
     const standardizer *fitted = NULL;
     if (all && vectors)
-        fitted = standardizer_fit(all, vectors, graphs->count, &spec->options, effort, why);
+        fitted = standardizer_fit(all, vectors, graphs->count, &spec->options, context, why);
     else
         failure_no_memory(why);
     free(all);
@@ -92,15 +92,15 @@ static const standardizer *fit_standardizer(const kernel_spec *spec, const panel
     return fitted;
 }
 
-bool calibration_fit(const kernel_spec *spec, const panel *graphs, calibration *fit, work *effort,
-                     failure *why) {
+bool calibration_fit(const kernel_spec *spec, const graph_list *graphs, calibration *fit,
+                     work_context *context, failure *why) {
     kernel_spec fitting = *spec;
     *fit = (calibration){0};
     if (standardizer_is_missing(spec)) {
-        fitting.standardizer = fit->standardizer = fit_standardizer(spec, graphs, effort, why);
+        fitting.standardizer = fit->standardizer = fit_standardizer(spec, graphs, context, why);
         if (!fit->standardizer) return false;
     }
-    if (!sigma_is_auto(spec) || fit_distances(&fitting, graphs, fit, effort, why)) return true;
+    if (!sigma_is_auto(spec) || fit_distances(&fitting, graphs, fit, context, why)) return true;
     standardizer_release(fit->standardizer);
     fit->standardizer = NULL;
     return false;

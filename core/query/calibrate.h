@@ -2,7 +2,7 @@
  * which an automatic sigma follows. */
 #pragma once
 
-#include "core/corpus/panel.h"
+#include "core/corpus/graph_list.h"
 
 /* On fewer graphs than this, a fit is too rough to keep. */
 enum { LEAST_CALIBRATION_GRAPHS = 64 };
@@ -26,8 +26,8 @@ static inline bool is_calibrated(const kernel_spec *spec) {
 
 /* Fits whichever of the two `spec` leaves open. The same graphs in the same order always give the
  * same fit. */
-bool calibration_fit(const kernel_spec *spec, const panel *graphs, calibration *fit, work *effort,
-                     failure *why);
+bool calibration_fit(const kernel_spec *spec, const graph_list *graphs, calibration *fit,
+                     work_context *context, failure *why);
 
 /* Fills in what `spec` leaves open. If that includes the standardizer, `spec` gains a reference to
  * it. */

@@ -15,14 +15,15 @@ typedef struct {
     double *means, *weights; /* `count` means, and `count` weights an axis */
 } projection;
 
-bool panel_sample(const panel *graphs, size_t count, uint64_t seed, panel *sample, failure *why) {
+bool graph_list_sample(const graph_list *graphs, size_t count, uint64_t seed, graph_list *sample,
+                       failure *why) {
     bool *chosen = ALLOCATE(bool, graphs->count);
     if (!chosen) return failure_no_memory(why);
     for (size_t i = 0; i < graphs->count; i++) {
         chosen[i] = random_below(&seed, graphs->count - i) < count;
         count -= chosen[i];
     }
-    bool made = panel_subset(graphs, chosen, sample, why);
+    bool made = graph_list_subset(graphs, chosen, sample, why);
     free(chosen);
     return made;
 }
@@ -69,11 +70,11 @@ static bool decompose(double *cells, int count, double *values, failure *why) {
                        "The landmarks' eigenvalues did not converge. Try another \"seed\".");
 }
 
-static bool fit(const projection *self, const kernel_spec *spec, const panel *landmarks,
-                double *explained, work *effort, failure *why) {
+static bool fit(const projection *self, const kernel_spec *spec, const graph_list *landmarks,
+                double *explained, work_context *context, failure *why) {
     double values[MOST_LANDMARKS], *cells = ALLOCATE(double, self->count * self->count);
     bool fitted =
-        cells ? matrix_fill(spec, landmarks, landmarks, MATRIX_DISTANCES, cells, effort, why)
+        cells ? matrix_fill(spec, landmarks, landmarks, MATRIX_DISTANCES, cells, context, why)
               : failure_no_memory(why);
     if (fitted) centre(self, cells);
     fitted = fitted && decompose(cells, (int)self->count, values, why);
@@ -92,9 +93,10 @@ static void place_graph(const projection *self, const double *distances, double 
     }
 }
 
-static bool place_all(const projection *self, const kernel_spec *spec, const panel *graphs,
-                      const panel *landmarks, double *points, work *effort, failure *why) {
-    matrix *distances = matrix_open(spec, graphs, landmarks, MATRIX_DISTANCES, effort, why);
+static bool place_all(const projection *self, const kernel_spec *spec, const graph_list *graphs,
+                      const graph_list *landmarks, double *points, work_context *context,
+                      failure *why) {
+    matrix *distances = matrix_open(spec, graphs, landmarks, MATRIX_DISTANCES, context, why);
     if (!distances) return false;
     matrix_stripe stripe;
     bool placed;
@@ -106,19 +108,20 @@ static bool place_all(const projection *self, const kernel_spec *spec, const pan
     return placed;
 }
 
-bool embedding_of(const kernel_spec *spec, const panel *graphs, const panel *landmarks,
-                  size_t dimensions, embedding *result, work *effort, failure *why) {
+bool embedding_of(const kernel_spec *spec, const graph_list *graphs, const graph_list *landmarks,
+                  size_t dimensions, embedding *result, work_context *context, failure *why) {
     *result = (embedding){0};
     if (!graphs->count) return true;
     size_t count = landmarks->count, coordinates = graphs->count * dimensions;
     size_t weights = count * dimensions;
-    if (!work_reserve(effort, (coordinates + count * count) * sizeof(double), why)) return false;
+    if (!context_reserve(context, (coordinates + count * count) * sizeof(double), why))
+        return false;
     projection axes = {count, dimensions, ALLOCATE_ZEROED(double, count),
                        ALLOCATE_ZEROED(double, weights)};
     double *points = ALLOCATE(double, coordinates);
     bool made = ((axes.means && axes.weights && points) || failure_no_memory(why)) &&
-                fit(&axes, spec, landmarks, result->explained, effort, why) &&
-                place_all(&axes, spec, graphs, landmarks, points, effort, why);
+                fit(&axes, spec, landmarks, result->explained, context, why) &&
+                place_all(&axes, spec, graphs, landmarks, points, context, why);
     free(axes.means);
     free(axes.weights);
     if (made)

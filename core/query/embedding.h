@@ -5,7 +5,7 @@
  * histogram kernel and every graph a landmark, it is exactly kernel PCA. */
 #pragma once
 
-#include "core/corpus/panel.h"
+#include "core/corpus/graph_list.h"
 
 enum { MOST_DIMENSIONS = 16, MOST_LANDMARKS = 512 };
 
@@ -17,8 +17,9 @@ typedef struct {
 } embedding;
 
 /* Up to `count` of the graphs, in their order, with every such choice equally likely. */
-bool panel_sample(const panel *graphs, size_t count, uint64_t seed, panel *sample, failure *why);
+bool graph_list_sample(const graph_list *graphs, size_t count, uint64_t seed, graph_list *sample,
+                       failure *why);
 
-/* There must be a landmark unless there are no graphs. The points stay claimed in `effort`. */
-bool embedding_of(const kernel_spec *spec, const panel *graphs, const panel *landmarks,
-                  size_t dimensions, embedding *result, work *effort, failure *why);
+/* There must be a landmark unless there are no graphs. The points stay claimed in `context`. */
+bool embedding_of(const kernel_spec *spec, const graph_list *graphs, const graph_list *landmarks,
+                  size_t dimensions, embedding *result, work_context *context, failure *why);

@@ -13,8 +13,8 @@ typedef struct {
 
 /* Turns a cheapest mapping of stars into one of the same cost, and in the same order, that tends to
  * need fewer edits. Quadratic in the vertices. */
-bool align_stars(const adjacency *a, const adjacency *b, mapped_pair *mapping, work *effort,
-                 failure *why);
+bool align_stars(const adjacency *a, const adjacency *b, mapped_pair *mapping,
+                 work_context *context, failure *why);
 
 /* Appends the edits that a mapping implies, in an order in which they can be made. Each costs 1, so
  * their number is an upper bound on the edit distance. False when memory runs out. */
@@ -42,5 +42,5 @@ typedef struct {
 
 /* Whether or not this succeeds, the result is fit for shared_features_free. */
 bool shared_features_of(const kernel_spec *spec, const adjacency *a, const adjacency *b,
-                        shared_features *self, work *effort, failure *why);
+                        shared_features *self, work_context *context, failure *why);
 void shared_features_free(shared_features *self);

@@ -10,9 +10,9 @@ bool text_as_number(const char *text, double *number) {
 }
 
 static int compare_values(const void *left, const void *right) {
-    const attribute *a = left, *b = right;
+    const metadata_field *a = left, *b = right;
     if (a->type != b->type) return COMPARE(a->type, b->type);
-    if (a->type != ATTRIBUTE_NUMBER) return strcmp(a->text, b->text);
+    if (a->type != METADATA_NUMBER) return strcmp(a->text, b->text);
     /* Whole numbers past 2^53, such as ids, can differ and yet be the same double. */
     if (a->number == b->number && fabs(a->number) >= 0x1p53)
         return COMPARE(strtold(a->text, NULL), strtold(b->text, NULL));
@@ -23,27 +23,27 @@ void filter_sort(condition *self) {
     qsort(self->operands, self->operand_count, sizeof *self->operands, compare_values);
 }
 
-static bool find_value(const condition *test, const graph *subject, attribute *value) {
+static bool find_value(const condition *test, const graph *subject, metadata_field *value) {
     if (test->field == FIELD_META) {
-        for (span rest = graph_attributes(subject); attribute_next(&rest, value);)
+        for (span rest = graph_metadata(subject); metadata_next(&rest, value);)
             if (!strcmp(value->key, test->key)) return true;
         return false;
     }
     if (test->field == FIELD_CLASS) {
         /* A class is text, unless it is being measured against a number. */
-        *value = (attribute){.type = ATTRIBUTE_TEXT, .text = graph_class(subject)};
-        if (value->text && test->operand_count && test->operands->type == ATTRIBUTE_NUMBER &&
+        *value = (metadata_field){.type = METADATA_TEXT, .text = graph_class(subject)};
+        if (value->text && test->operand_count && test->operands->type == METADATA_NUMBER &&
             text_as_number(value->text, &value->number))
-            value->type = ATTRIBUTE_NUMBER;
+            value->type = METADATA_NUMBER;
         return value->text;
     }
     uint32_t count = test->field == FIELD_VERTICES ? subject->vertex_count : subject->edge_count;
-    *value = (attribute){.type = ATTRIBUTE_NUMBER, .text = "", .number = count};
+    *value = (metadata_field){.type = METADATA_NUMBER, .text = "", .number = count};
     return true;
 }
 
 static bool accepts(const condition *test, const graph *subject) {
-    attribute value;
+    metadata_field value;
     if (!find_value(test, subject, &value)) return false;
     if (test->accepted == IS_EQUAL)
         return bsearch(&value, test->operands, test->operand_count, sizeof value, compare_values);
@@ -61,23 +61,23 @@ bool filter_passes(const filter *self, const graph *subject) {
 
 typedef struct {
     const filter *filter;
-    const panel *graphs;
+    const graph_list *graphs;
     bool *passing;
-    work *effort;
+    work_context *context;
 } sieve;
 
-static bool filter_part(void *context, size_t number, failure *why) {
-    const sieve *job = context;
-    const panel_part *part = &job->graphs->parts[number];
+static bool filter_part(void *closure, size_t number, failure *why) {
+    const sieve *job = closure;
+    const graph_list_part *part = &job->graphs->parts[number];
     for (uint32_t i = 0; i < part->block->count; i++) {
         if (i + 8 < part->block->count) __builtin_prefetch(part->block->graphs[i + 8]->packed);
         job->passing[part->start + i] = filter_passes(job->filter, part->block->graphs[i]);
     }
-    return work_continue(job->effort, why);
+    return context_continue(job->context, why);
 }
 
-bool filter_panel(const filter *self, const panel *graphs, bool *passing, work *effort,
-                  failure *why) {
-    sieve job = {self, graphs, passing, effort};
-    return pool_run(effort->pool, graphs->part_count, filter_part, &job, why);
+bool filter_panel(const filter *self, const graph_list *graphs, bool *passing,
+                  work_context *context, failure *why) {
+    sieve job = {self, graphs, passing, context};
+    return pool_run(context->pool, graphs->part_count, filter_part, &job, why);
 }

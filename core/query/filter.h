@@ -1,7 +1,7 @@
 /* Conditions on a graph's class, size and meta, all of which must hold. */
 #pragma once
 
-#include "core/corpus/panel.h"
+#include "core/corpus/graph_list.h"
 
 typedef enum { FIELD_CLASS, FIELD_VERTICES, FIELD_EDGES, FIELD_META } filter_field;
 
@@ -15,7 +15,7 @@ typedef struct {
     bool negated; /* holds when no operand is accepted, as on a graph that lacks the field */
 
     /* Any one may be accepted. Sort them with filter_sort. */
-    attribute *operands;
+    metadata_field *operands;
     size_t operand_count;
 } condition;
 
@@ -27,9 +27,9 @@ typedef struct {
 void filter_sort(condition *self);
 bool filter_passes(const filter *self, const graph *subject);
 
-/* Sets passing[i] for each graph of the panel, in parallel. */
-bool filter_panel(const filter *self, const panel *graphs, bool *passing, work *effort,
-                  failure *why);
+/* Sets passing[i] for each graph of the list, in parallel. */
+bool filter_panel(const filter *self, const graph_list *graphs, bool *passing,
+                  work_context *context, failure *why);
 
 /* Whether `text` is a plain decimal number, as the class "-1.5" is. */
 bool text_as_number(const char *text, double *number);

@@ -6,7 +6,7 @@
 typedef struct {
     const search_terms *terms;
     const search_query *query;
-    work *effort;
+    work_context *context;
     pool *pool; /* NULL when other queries keep the threads busy */
     ranking best;
     size_t solved;
@@ -18,14 +18,14 @@ static inline bool hunt_allows(const hunt *self, size_t position) {
 }
 
 /* How many of a part's graphs are allowed. */
-size_t hunt_allowed_in(const hunt *self, const panel_part *part);
+size_t hunt_allowed_in(const hunt *self, const graph_list_part *part);
 
 /* A search is cut into this many stretches of whole blocks, for the pool. */
 size_t hunt_stretches(const hunt *self);
 
 /* The first part of a stretch. That of the stretch after the last is the end. */
-static inline const panel_part *hunt_stretch(const hunt *self, size_t stretch) {
-    const panel *corpus = self->terms->corpus;
+static inline const graph_list_part *hunt_stretch(const hunt *self, size_t stretch) {
+    const graph_list *corpus = self->terms->corpus;
     return corpus->parts + corpus->part_count * stretch / hunt_stretches(self);
 }
 

@@ -19,10 +19,10 @@ enum {
 
 struct matrix {
     const kernel_spec *spec;
-    const panel *rows, *columns;
+    const graph_list *rows, *columns;
     const blob **row_features, **column_features;
     matrix_output output;
-    work *effort;
+    work_context *context;
     size_t width; /* numbers in a cell */
     size_t reserved;
 
@@ -52,10 +52,10 @@ static size_t first_mirrored_column(const matrix *self, size_t first_row) {
     return first_row - MIN(first_row, self->reach);
 }
 
-static double mean_vertices(const kernel_spec *spec, const panel *side) {
+static double mean_vertices(const kernel_spec *spec, const graph_list *side) {
     size_t stride = side->count / 32 + 1, total = 0;
     for (size_t i = 0; i < side->count; i += stride) {
-        const graph *sampled = panel_at(side, i).graph;
+        const graph *sampled = graph_list_at(side, i).graph;
         total += sampled->vertex_count + (spec->options.edge_labels ? sampled->edge_count : 0);
     }
     return 1 + (double)total / MAX(howmany(side->count, stride), 1);
@@ -65,7 +65,7 @@ static size_t pairs_in_a_mapping_tile(const matrix *self) {
     double pair = mean_vertices(self->spec, self->rows) * mean_vertices(self->spec, self->columns) *
                   kernel_levels(self->spec);
     double share = pair * self->rows->count * self->columns->count /
-                   (16 * pool_threads(self->effort->pool) - 15);
+                   (16 * pool_threads(self->context->pool) - 15);
     return (size_t)fmin(ceil(fmin(fmax(share, LEAST_TILE_COST), MOST_TILE_COST) / pair),
                         MOST_TILE_PAIRS);
 }
@@ -75,7 +75,7 @@ static void plan(matrix *self) {
     size_t most_rows = MIN(rows, MAX(MOST_STRIPE_CELLS / (columns * self->width), 1));
     if (self->spec->kernel->match) {
         size_t pairs = pairs_in_a_mapping_tile(self), side = MIN((size_t)sqrt(pairs), rows);
-        self->symmetric = side <= most_rows && panel_equal(self->rows, self->columns);
+        self->symmetric = side <= most_rows && graph_list_equal(self->rows, self->columns);
         self->tile_rows = MIN(side, most_rows);
         self->tile_columns = self->symmetric ? side : pairs / self->tile_rows;
         self->tiles_across = howmany(self->columns->count, self->tile_columns);
@@ -85,12 +85,12 @@ static void plan(matrix *self) {
         self->tiles_across = self->columns->part_count;
     }
     size_t tiles_down = MIN(STRIPE_CELLS / (self->tile_rows * columns * self->width),
-                            (size_t)STRIPE_TILES_A_THREAD * pool_threads(self->effort->pool) /
+                            (size_t)STRIPE_TILES_A_THREAD * pool_threads(self->context->pool) /
                                 MAX(self->tiles_across, 1));
     self->stripe_rows = MIN(self->tile_rows * MAX(tiles_down, 1), rows);
 
     if (self->symmetric && self->stripe_rows < rows) {
-        const memory_budget *budget = self->effort->budget;
+        const memory_budget *budget = self->context->budget;
         size_t bytes = MIN(MOST_MIRROR_BYTES, budget ? budget->limit / 8 : SIZE_MAX);
         size_t reach = (size_t)sqrt((double)bytes / sizeof(double) / self->width);
         self->reach = MIN(reach, rows - 1) / self->stripe_rows * self->stripe_rows;
@@ -104,8 +104,8 @@ static uint64_t pairs_to_solve(const matrix *self) {
     return pairs;
 }
 
-static bool score_tile(void *context, size_t number, failure *why) {
-    const matrix *self = context;
+static bool score_tile(void *closure, size_t number, failure *why) {
+    const matrix *self = closure;
     size_t row = self->next_row + number / self->tiles_across * self->tile_rows;
     size_t across = number % self->tiles_across, column = across * self->tile_columns;
     tile pairs = {.rows = self->row_features + row,
@@ -134,19 +134,20 @@ static bool score_tile(void *context, size_t number, failure *why) {
                        .distances = self->output == MATRIX_DISTANCES ? corner : NULL,
                        .level_distances = self->output == MATRIX_LEVEL_DISTANCES ? corner : NULL,
                        .stride = stride};
-    if (!work_continue(self->effort, why) ||
-        !self->spec->kernel->score(self->spec, &pairs, &out, self->effort, why))
+    if (!context_continue(self->context, why) ||
+        !self->spec->kernel->score(self->spec, &pairs, &out, self->context, why))
         return false;
     uint64_t solved = (uint64_t)pairs.row_count * pairs.column_count;
     if (pairs.upper_only) solved = (solved + pairs.row_count) / 2;
-    self->effort->steps_done += solved;
-    work_count_pairs(self->effort, solved, 0);
+    self->context->steps_done += solved;
+    context_count_pairs(self->context, solved, 0);
     return true;
 }
 
 static void start_stripe(matrix *self) {
     size_t tiles_down = howmany(stripe_height(self, self->next_row), self->tile_rows);
-    pool_start(self->effort->pool, &self->batch, tiles_down * self->tiles_across, score_tile, self);
+    pool_start(self->context->pool, &self->batch, tiles_down * self->tiles_across, score_tile,
+               self);
 }
 
 /* Writes `count` consecutive cells down one column of a stripe. */
@@ -184,20 +185,20 @@ static bool allocate(matrix *self, failure *why) {
     size_t mirror = self->reach * self->reach * self->width;
     size_t bytes = (stripe + second + mirror) * sizeof(double) +
                    (self->rows->count + self->columns->count) * sizeof(blob *);
-    if (!work_reserve(self->effort, bytes, why)) return false;
+    if (!context_reserve(self->context, bytes, why)) return false;
     self->reserved = bytes;
     self->stripes[0] = ALLOCATE(double, stripe);
     self->stripes[1] = ALLOCATE(double, second);
     self->mirror = ALLOCATE(double, mirror);
-    self->row_features = panel_features(self->rows);
-    self->column_features = panel_features(self->columns);
+    self->row_features = graph_list_features(self->rows);
+    self->column_features = graph_list_features(self->columns);
     return (self->stripes[0] && self->stripes[1] && self->mirror && self->row_features &&
             self->column_features) ||
            failure_no_memory(why);
 }
 
-matrix *matrix_open(const kernel_spec *spec, const panel *rows, const panel *columns,
-                    matrix_output output, work *effort, failure *why) {
+matrix *matrix_open(const kernel_spec *spec, const graph_list *rows, const graph_list *columns,
+                    matrix_output output, work_context *context, failure *why) {
     matrix *self = malloc(sizeof *self);
     if (!self) {
         failure_no_memory(why);
@@ -207,20 +208,20 @@ matrix *matrix_open(const kernel_spec *spec, const panel *rows, const panel *col
                      .rows = rows,
                      .columns = columns,
                      .output = output,
-                     .effort = effort,
+                     .context = context,
                      .width = output == MATRIX_LEVEL_DISTANCES ? kernel_levels(spec) : 1};
     plan(self);
     if (!allocate(self, why)) {
         matrix_close(self);
         return NULL;
     }
-    effort->steps_planned += pairs_to_solve(self);
+    context->steps_planned += pairs_to_solve(self);
     start_stripe(self);
     return self;
 }
 
 bool matrix_next(matrix *self, matrix_stripe *stripe, failure *why) {
-    if (!pool_finish(self->effort->pool, &self->batch, why)) return false;
+    if (!pool_finish(self->context->pool, &self->batch, why)) return false;
     size_t first = self->next_row;
     double *cells = stripe_at(self, first);
     *stripe = (matrix_stripe){first, stripe_height(self, first), cells};
@@ -232,8 +233,8 @@ bool matrix_next(matrix *self, matrix_stripe *stripe, failure *why) {
 
 void matrix_close(matrix *self) {
     if (!self) return;
-    pool_abandon(self->effort->pool, &self->batch);
-    work_unreserve(self->effort, self->reserved);
+    pool_abandon(self->context->pool, &self->batch);
+    context_unreserve(self->context, self->reserved);
     free(self->stripes[0]);
     free(self->stripes[1]);
     free(self->mirror);
@@ -242,9 +243,9 @@ void matrix_close(matrix *self) {
     free(self);
 }
 
-bool matrix_fill(const kernel_spec *spec, const panel *rows, const panel *columns,
-                 matrix_output output, double *cells, work *effort, failure *why) {
-    matrix *self = matrix_open(spec, rows, columns, output, effort, why);
+bool matrix_fill(const kernel_spec *spec, const graph_list *rows, const graph_list *columns,
+                 matrix_output output, double *cells, work_context *context, failure *why) {
+    matrix *self = matrix_open(spec, rows, columns, output, context, why);
     if (!self) return false;
     size_t row_size = columns->count * self->width;
     matrix_stripe stripe;

@@ -4,7 +4,7 @@
  * this one. When the rows are the columns, a mapping kernel solves only one triangle. */
 #pragma once
 
-#include "core/corpus/panel.h"
+#include "core/corpus/graph_list.h"
 
 typedef enum {
     MATRIX_VALUES,
@@ -19,15 +19,15 @@ typedef struct {
     const double *cells; /* row by row; valid until the next call */
 } matrix_stripe;
 
-/* Borrows all of its arguments until it is closed. Counts its progress in `effort`, a step a
+/* Borrows all of its arguments until it is closed. Counts its progress in `context`, a step a
  * pair. */
-matrix *matrix_open(const kernel_spec *spec, const panel *rows, const panel *columns,
-                    matrix_output output, work *effort, failure *why);
+matrix *matrix_open(const kernel_spec *spec, const graph_list *rows, const graph_list *columns,
+                    matrix_output output, work_context *context, failure *why);
 
 /* A stripe of no rows is the end. */
 bool matrix_next(matrix *self, matrix_stripe *stripe, failure *why);
 void matrix_close(matrix *self);
 
 /* The whole matrix at once, into the caller's `cells`. */
-bool matrix_fill(const kernel_spec *spec, const panel *rows, const panel *columns,
-                 matrix_output output, double *cells, work *effort, failure *why);
+bool matrix_fill(const kernel_spec *spec, const graph_list *rows, const graph_list *columns,
+                 matrix_output output, double *cells, work_context *context, failure *why);

@@ -2,11 +2,11 @@
 
 enum { STRIPE_HITS = 1 << 20 };
 
-void pair_walk_open(pair_walk *self, const search_terms *terms, work *effort) {
-    *self = (pair_walk){*terms, effort};
+void pair_walk_open(pair_walk *self, const search_terms *terms, work_context *context) {
+    *self = (pair_walk){*terms, context};
     size_t graphs = 0;
     for (size_t i = 0; i < terms->corpus->count; i++) graphs += !terms->mask || terms->mask[i];
-    effort->steps_planned += graphs;
+    context->steps_planned += graphs;
 }
 
 bool pair_walk_next(pair_walk *self, failure *why) {
@@ -18,15 +18,15 @@ bool pair_walk_next(pair_walk *self, failure *why) {
     for (; self->next < graphs && self->count < most; self->next++) {
         size_t position = self->next;
         if (terms->mask && !terms->mask[position]) continue;
-        queries[self->count] = (search_query){panel_at(terms->corpus, position).features,
+        queries[self->count] = (search_query){graph_list_at(terms->corpus, position).features,
                                               terms->k == SIZE_MAX ? 0 : position, position + 1};
         self->positions[self->count++] = position;
     }
     return !self->count ||
-           search_all(terms, queries, self->count, self->results, self->effort, why);
+           search_all(terms, queries, self->count, self->results, self->context, why);
 }
 
 void pair_walk_close(pair_walk *self) {
-    search_results_free(self->results, self->count, self->effort);
+    search_results_free(self->results, self->count, self->context);
     self->count = 0;
 }

@@ -9,7 +9,7 @@ enum { PAIRS_STRIPE = 256 };
  * hits that come after it in the corpus, so that each pair appears once. */
 typedef struct {
     search_terms terms;
-    work *effort;
+    work_context *context;
     size_t next; /* the first position not yet searched from */
 
     /* The stripe: results[i] holds the hits of the graph at positions[i]. */
@@ -19,7 +19,7 @@ typedef struct {
 } pair_walk;
 
 /* Borrows what the terms point to. Plans a step of progress for each graph. */
-void pair_walk_open(pair_walk *self, const search_terms *terms, work *effort);
+void pair_walk_open(pair_walk *self, const search_terms *terms, work_context *context);
 
 /* A stripe of no graphs is the end. */
 bool pair_walk_next(pair_walk *self, failure *why);

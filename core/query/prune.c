@@ -20,7 +20,7 @@ enum {
 
 typedef struct {
     hit outcome; /* the best case until it is solved */
-    const panel_part *part;
+    const graph_list_part *part;
 } candidate;
 
 typedef struct {
@@ -36,11 +36,11 @@ typedef struct {
     size_t wave_size, chunk_size;
 } pruner;
 
-static bool grade_stretch(void *context, size_t stretch, failure *why) {
-    const pruner *self = context;
+static bool grade_stretch(void *closure, size_t stretch, failure *why) {
+    const pruner *self = closure;
     const hunt *search = self->hunt;
-    const panel_part *end = hunt_stretch(search, stretch + 1);
-    for (const panel_part *part = hunt_stretch(search, stretch); part < end; part++) {
+    const graph_list_part *end = hunt_stretch(search, stretch + 1);
+    for (const graph_list_part *part = hunt_stretch(search, stretch); part < end; part++) {
         grade *grades = self->grades + (part - search->terms->corpus->parts) * BLOCK_CAPACITY;
         size_t allowed = hunt_allowed_in(search, part), count = allowed ? part->block->count : 0;
         if (count) SIMD_CHOSEN(probe_grade)(&self->probe, part->block->index, grades);
@@ -48,7 +48,7 @@ static bool grade_stretch(void *context, size_t stretch, failure *why) {
             grades[i] = hunt_allows(search, part->start + i) ? grades[i] : LEFT_OUT;
         for (size_t i = count; i < BLOCK_CAPACITY; i++) grades[i] = LEFT_OUT;
     }
-    return work_continue(search->effort, why);
+    return context_continue(search->context, why);
 }
 
 /* A grade that about `wanted` graphs reach, judged from a sample. */
@@ -75,7 +75,7 @@ static grade grade_of_rank(const pruner *self, size_t wanted) {
 
 /* Lists the graphs with a grade from `best` to `worst`. */
 static void gather(pruner *self, grade best, grade worst) {
-    const panel *corpus = self->hunt->terms->corpus;
+    const graph_list *corpus = self->hunt->terms->corpus;
     self->candidates.size = 0;
     for (size_t first = 0; first < self->grade_count; first += SKETCH_STRIP) {
         const grade *grades = self->grades + first;
@@ -87,7 +87,7 @@ static void gather(pruner *self, grade best, grade worst) {
             listed[count] = i;
             count += (grades[i] >= best) & (grades[i] <= worst);
         }
-        const panel_part *part = &corpus->parts[first / BLOCK_CAPACITY];
+        const graph_list_part *part = &corpus->parts[first / BLOCK_CAPACITY];
         for (size_t i = 0; i < count; i++)
             BUFFER_PUSH(&self->candidates, candidate,
                         {{.position = part->start + first % BLOCK_CAPACITY + listed[i]}, part});
@@ -104,8 +104,8 @@ static candidate *chunk_of(const pruner *self, size_t chunk, size_t *count) {
     return self->wave + first;
 }
 
-static bool bound_chunk(void *context, size_t chunk, failure *why) {
-    const pruner *self = context;
+static bool bound_chunk(void *closure, size_t chunk, failure *why) {
+    const pruner *self = closure;
     const kernel_spec *spec = self->hunt->terms->spec;
     probe_floor_function *floor_levels = SIMD_CHOSEN(probe_floor);
     size_t count;
@@ -132,11 +132,11 @@ static bool bound_chunk(void *context, size_t chunk, failure *why) {
         for (uint32_t level = 0; level < kernel_levels(spec); level++)
             bounded[i].outcome.distance += floors[level];
     }
-    return work_continue(self->hunt->effort, why);
+    return context_continue(self->hunt->context, why);
 }
 
-static bool solve_chunk(void *context, size_t chunk, failure *why) {
-    const pruner *self = context;
+static bool solve_chunk(void *closure, size_t chunk, failure *why) {
+    const pruner *self = closure;
     const kernel_spec *spec = self->hunt->terms->spec;
     const blob *columns[MAX_CHUNK];
     double values[MAX_CHUNK], distances[MAX_CHUNK];
@@ -145,7 +145,7 @@ static bool solve_chunk(void *context, size_t chunk, failure *why) {
     for (size_t i = 0; i < count; i++)
         columns[i] = solved[i].part->block->features[column_of(&solved[i])];
     tile row = {&self->hunt->query->features, columns, 1, count};
-    if (!spec->kernel->score(spec, &row, &(tile_scores){values, distances}, self->hunt->effort,
+    if (!spec->kernel->score(spec, &row, &(tile_scores){values, distances}, self->hunt->context,
                              why))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -192,7 +192,7 @@ static bool rank_candidates(pruner *self, failure *why) {
 static bool claim_candidates(pruner *self, failure *why) {
     if (self->candidates.failed) return failure_no_memory(why);
     size_t held = 2 * self->candidates.capacity;
-    if (!work_reserve(self->hunt->effort, held - self->reserved, why)) return false;
+    if (!context_reserve(self->hunt->context, held - self->reserved, why)) return false;
     self->reserved = held;
     return true;
 }
@@ -219,13 +219,13 @@ bool hunt_by_bounds(hunt *search, failure *why) {
     probe_terms terms = mapping_probe_terms(search->terms->spec);
     pruner self = {search, .grade_count = search->terms->corpus->part_count * BLOCK_CAPACITY};
     self.grades = ALLOCATE(grade, self.grade_count);
-    bool found = probe_open(&self.probe, &terms, search->query->features, search->effort, why) &&
+    bool found = probe_open(&self.probe, &terms, search->query->features, search->context, why) &&
                  (self.grades || failure_no_memory(why)) &&
                  pool_run(search->pool, hunt_stretches(search), grade_stretch, &self, why) &&
                  run_rounds(&self, why);
-    probe_close(&self.probe, search->effort);
+    probe_close(&self.probe, search->context);
     buffer_free(&self.candidates);
-    work_unreserve(search->effort, self.reserved);
+    context_unreserve(search->context, self.reserved);
     free(self.grades);
     return found;
 }

@@ -1,6 +1,6 @@
 #include "core/query/hunt.h"
 
-size_t hunt_allowed_in(const hunt *self, const panel_part *part) {
+size_t hunt_allowed_in(const hunt *self, const graph_list_part *part) {
     size_t begin = part->start, end = begin + part->block->count, allowed = 0;
     size_t gap_begin = MIN(MAX(self->query->skip_from, begin), end);
     size_t gap_end = MIN(MAX(self->query->skip_to, gap_begin), end);
@@ -23,18 +23,18 @@ typedef struct {
     ranking *rankings; /* one a stretch */
 } scan;
 
-static bool scan_stretch(void *context, size_t stretch, failure *why) {
-    const scan *self = context;
+static bool scan_stretch(void *closure, size_t stretch, failure *why) {
+    const scan *self = closure;
     const kernel_spec *spec = self->hunt->terms->spec;
     ranking *best = &self->rankings[stretch];
-    const panel_part *end = hunt_stretch(self->hunt, stretch + 1);
-    for (const panel_part *part = hunt_stretch(self->hunt, stretch); part < end; part++) {
+    const graph_list_part *end = hunt_stretch(self->hunt, stretch + 1);
+    for (const graph_list_part *part = hunt_stretch(self->hunt, stretch); part < end; part++) {
         if (!hunt_allowed_in(self->hunt, part)) continue;
         const block *columns = part->block;
         double values[BLOCK_CAPACITY], distances[BLOCK_CAPACITY];
         tile row = {&self->hunt->query->features, columns->features, 1, columns->count,
                     columns->index};
-        if (!spec->kernel->score(spec, &row, &(tile_scores){values, distances}, self->hunt->effort,
+        if (!spec->kernel->score(spec, &row, &(tile_scores){values, distances}, self->hunt->context,
                                  why))
             return false;
         for (uint32_t c = 0; c < columns->count; c++)
@@ -66,24 +66,24 @@ typedef struct {
     const search_terms *terms;
     const search_query *queries;
     search_result *results;
-    work *effort;
+    work_context *context;
     pool *inner_pool;
 } batch;
 
-static bool search_one(void *context, size_t index, failure *why) {
-    const batch *all = context;
+static bool search_one(void *closure, size_t index, failure *why) {
+    const batch *all = closure;
     const search_terms *terms = all->terms;
-    hunt self = {terms, &all->queries[index], all->effort, all->inner_pool,
+    hunt self = {terms, &all->queries[index], all->context, all->inner_pool,
                  ranking_of(terms->k, terms->min_value)};
     size_t considered = 0;
     for (size_t i = 0; i < terms->corpus->part_count; i++)
         considered += hunt_allowed_in(&self, &terms->corpus->parts[i]);
 
     bool bounded = terms->spec->kernel->mapping;
-    bool found = work_continue(all->effort, why) &&
+    bool found = context_continue(all->context, why) &&
                  (!considered || (bounded ? hunt_by_bounds : hunt_by_scan)(&self, why)) &&
                  (!self.best.hits.failed || failure_no_memory(why)) &&
-                 work_reserve(all->effort, self.best.hits.size, why);
+                 context_reserve(all->context, self.best.hits.size, why);
     if (!found) {
         buffer_free(&self.best.hits);
         return false;
@@ -92,40 +92,40 @@ static bool search_one(void *context, size_t index, failure *why) {
     size_t solved = bounded ? self.solved : considered;
     all->results[index] = (search_result){BUFFER_ITEMS(&self.best.hits, hit),
                                           BUFFER_COUNT(&self.best.hits, hit), considered, solved};
-    work_count_pairs(all->effort, solved, considered - solved);
-    all->effort->steps_done++;
+    context_count_pairs(all->context, solved, considered - solved);
+    all->context->steps_done++;
     return true;
 }
 
-static bool index_part(void *context, size_t part, failure *why) {
-    const batch *all = context;
+static bool index_part(void *closure, size_t part, failure *why) {
+    const batch *all = closure;
     const block *indexed = all->terms->corpus->parts[part].block;
     return indexed->index ||
-           (work_continue(all->effort, why) && block_index(indexed, all->terms->spec, why));
+           (context_continue(all->context, why) && block_index(indexed, all->terms->spec, why));
 }
 
 static bool index_corpus(batch *all, failure *why) {
-    const panel *corpus = all->terms->corpus;
+    const graph_list *corpus = all->terms->corpus;
     size_t missing = 0;
     for (size_t i = 0; i < corpus->part_count; i++) missing += !corpus->parts[i].block->index;
-    return !missing || pool_run(missing > 1 ? all->effort->pool : NULL, corpus->part_count,
+    return !missing || pool_run(missing > 1 ? all->context->pool : NULL, corpus->part_count,
                                 index_part, all, why);
 }
 
 bool search_all(const search_terms *terms, const search_query *queries, size_t count,
-                search_result *results, work *effort, failure *why) {
-    bool plenty = count >= 4 * (size_t)pool_threads(effort->pool);
-    batch all = {terms, queries, results, effort, plenty ? NULL : effort->pool};
+                search_result *results, work_context *context, failure *why) {
+    bool plenty = count >= 4 * (size_t)pool_threads(context->pool);
+    batch all = {terms, queries, results, context, plenty ? NULL : context->pool};
     for (size_t i = 0; i < count; i++) results[i] = (search_result){0};
-    if (index_corpus(&all, why) && pool_run(effort->pool, count, search_one, &all, why))
+    if (index_corpus(&all, why) && pool_run(context->pool, count, search_one, &all, why))
         return true;
-    search_results_free(results, count, effort);
+    search_results_free(results, count, context);
     return false;
 }
 
-void search_results_free(search_result *results, size_t count, work *effort) {
+void search_results_free(search_result *results, size_t count, work_context *context) {
     for (size_t i = 0; i < count; i++) {
-        work_unreserve(effort, results[i].hit_count * sizeof(hit));
+        context_unreserve(context, results[i].hit_count * sizeof(hit));
         free(results[i].hits);
         results[i] = (search_result){0};
     }

@@ -2,12 +2,12 @@
  * bit, and nothing in a result depends on the number of threads. */
 #pragma once
 
-#include "core/corpus/panel.h"
+#include "core/corpus/graph_list.h"
 #include "core/query/ranking.h"
 
 typedef struct {
     const kernel_spec *spec;
-    const panel *corpus;
+    const graph_list *corpus;
     const bool *mask; /* by position, the graphs that may be hits; NULL for all */
     size_t k;         /* at least 1; SIZE_MAX for no limit */
     double min_value;
@@ -29,7 +29,7 @@ typedef struct {
 
 /* Fills a result for each query. Counts a step of progress for each, and plans none. */
 bool search_all(const search_terms *terms, const search_query *queries, size_t count,
-                search_result *results, work *effort, failure *why);
+                search_result *results, work_context *context, failure *why);
 
 /* Empties the results, and gives their memory back to the work that made them. */
-void search_results_free(search_result *results, size_t count, work *effort);
+void search_results_free(search_result *results, size_t count, work_context *context);

@@ -19,12 +19,12 @@ static int by_importance(const void *left, const void *right) {
 }
 
 static bool list_occurrences(const kernel_spec *spec, const adjacency *source, buffer *found,
-                             uint32_t *level_count, work *effort, failure *why) {
+                             uint32_t *level_count, work_context *context, failure *why) {
     buffer stored = {0};
     bool listed = histogram_extract(spec->kernel->histogram->count, source, &spec->options, &stored,
-                                    found, effort, why) &&
+                                    found, context, why) &&
                   (!stored.failed || failure_no_memory(why)) &&
-                  work_reserve(effort, 2 * found->size, why);
+                  context_reserve(context, 2 * found->size, why);
     if (listed) *level_count = BUFFER_ITEMS(&stored, histogram)->level_count;
     if (listed && found->size)
         qsort(found->data, BUFFER_COUNT(found, occurrence), sizeof(occurrence),
@@ -60,10 +60,10 @@ static void list_shared(shared_features *self, overlap_measure measure) {
 }
 
 bool shared_features_of(const kernel_spec *spec, const adjacency *a, const adjacency *b,
-                        shared_features *self, work *effort, failure *why) {
+                        shared_features *self, work_context *context, failure *why) {
     *self = (shared_features){0};
-    if (!list_occurrences(spec, a, &self->occurrences[0], &self->level_count, effort, why) ||
-        !list_occurrences(spec, b, &self->occurrences[1], &self->level_count, effort, why))
+    if (!list_occurrences(spec, a, &self->occurrences[0], &self->level_count, context, why) ||
+        !list_occurrences(spec, b, &self->occurrences[1], &self->level_count, context, why))
         return false;
     overlap_measure measure = spec->kernel->histogram->measure;
     list_shared(self, measure);

@@ -17,7 +17,7 @@ bool vocabulary_exists(const kernel_spec *spec, failure *why) {
 }
 
 static void add_entry(vocabulary *self, uint64_t key, double value) {
-    tally_entry *entry = tally_entry_of(&self->indexes, hash_mix(key));
+    counter_entry *entry = counter_entry_of(&self->indexes, hash_mix(key));
     if (!entry) return;
     if (!entry->count) entry->count = self->indexes.used;
     BUFFER_PUSH(&self->vector, sparse_entry, {entry->count, value});
@@ -39,12 +39,12 @@ bool vocabulary_read(vocabulary *self, const blob *features, failure *why) {
     if (!counts->entry_count && self->spec->normalize) add_entry(self, 0, 1);
     if (self->indexes.failed || self->vector.failed) return failure_no_memory(why);
 
-    size_t held = self->indexes.capacity * sizeof(tally_entry) + self->vector.capacity;
+    size_t held = self->indexes.capacity * sizeof(counter_entry) + self->vector.capacity;
     if (held > self->reserved) {
-        if (!work_reserve(self->effort, held - self->reserved, why)) return false;
+        if (!context_reserve(self->context, held - self->reserved, why)) return false;
         self->reserved = held;
     }
-    return work_continue(self->effort, why);
+    return context_continue(self->context, why);
 }
 
 static int by_index(const void *a, const void *b) {
@@ -58,7 +58,7 @@ void vocabulary_sort(vocabulary *self) {
 }
 
 void vocabulary_free(vocabulary *self) {
-    tally_free(&self->indexes);
+    counter_free(&self->indexes);
     buffer_free(&self->vector);
-    if (self->reserved) work_unreserve(self->effort, self->reserved);
+    if (self->reserved) context_unreserve(self->context, self->reserved);
 }

@@ -10,11 +10,11 @@ typedef struct {
     double value;
 } sparse_entry;
 
-/* Starts as {spec, effort}. */
+/* Starts as {spec, context}. */
 typedef struct {
     const kernel_spec *spec;
-    work *effort;
-    tally indexes; /* a key's "count" is its index */
+    work_context *context;
+    counter indexes; /* a key's "count" is its index */
     size_t reserved;
     buffer vector; /* sparse_entry, of the last graph */
 } vocabulary;

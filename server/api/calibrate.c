@@ -14,7 +14,7 @@ static bool unpin_default(query *self, failure *why) {
         return true;
     make_automatic(usual);
     return corpus_write(self->service, self->view.corpus->name, &(corpus_edit){.kernel = usual},
-                        &(edit_outcome){0}, self->effort, why);
+                        &(edit_outcome){0}, self->context, why);
 }
 
 static bool calibrate(query *self, failure *why) {
@@ -26,7 +26,7 @@ static bool calibrate(query *self, failure *why) {
         return failure_under_key(why, "kernel");
     }
     make_automatic(&self->kernel.spec);
-    return calibrations_refit(self->service, &self->view, &self->kernel, self->effort, why) &&
+    return calibrations_refit(self->service, &self->view, &self->kernel, self->context, why) &&
            unpin_default(self, why);
 }
 

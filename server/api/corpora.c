@@ -4,13 +4,13 @@
 #include "server/service/summary.h"
 #include "server/service/writes.h"
 
-static bool describe(buffer *out, const corpus_view *view, work *effort, failure *why) {
+static bool describe(buffer *out, const corpus_view *view, work_context *context, failure *why) {
     buffer_append_text(out, "{\"name\":");
     write_string(out, view->corpus->name);
     corpus_write_settings(out, &view->state);
     write_key(out, "revision");
     write_integer(out, (int64_t)view->state.revision);
-    bool summarized = summary_write(out, view, effort, why);
+    bool summarized = summary_write(out, view, context, why);
     buffer_append_text(out, "}");
     return summarized;
 }
@@ -19,7 +19,7 @@ static bool reply_with_corpus(http_request *request, unsigned status, failure *w
     corpus_view view = {0};
     buffer out = {0};
     bool replied = request_corpus(request, &view, why) &&
-                   describe(&out, &view, http_work(request), why) &&
+                   describe(&out, &view, http_context(request), why) &&
                    reply_json(request, status, &out, why);
     buffer_free(&out);
     corpus_view_release(&view);
@@ -34,7 +34,7 @@ bool get_corpora(http_request *request, failure *why) {
     for (corpus *each = NULL; (each = catalog_next(all, each));) {
         corpus_view view = corpus_look(each);
         write_comma(&out);
-        described = described && describe(&out, &view, http_work(request), why);
+        described = described && describe(&out, &view, http_context(request), why);
         corpus_view_release(&view);
     }
     buffer_append_text(&out, "]}");
@@ -57,8 +57,8 @@ bool put_corpus(http_request *request, failure *why) {
         request_check_name(request, "corpus", why) &&
         (!given || read_kernel(given, &usual, NULL, why) || failure_under_key(why, "kernel")) &&
         corpus_write(request_service(request), http_path_value(request, "corpus"),
-                     &(corpus_edit){.kernel = given ? &usual : NULL}, &outcome, http_work(request),
-                     why);
+                     &(corpus_edit){.kernel = given ? &usual : NULL}, &outcome,
+                     http_context(request), why);
     standardizer_release(usual.standardizer);
     json_decref(body);
     return written && reply_with_corpus(request, outcome.created ? 201 : 200, why);

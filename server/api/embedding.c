@@ -7,7 +7,7 @@ enum { USUAL_LANDMARKS = 128, FEWEST_USUAL_LANDMARKS = 32, USUAL_MATCHINGS = 1 <
 typedef struct {
     query *query;
     int64_t limit, landmark_count, dimensions, seed;
-    panel passing, graphs, landmarks;
+    graph_list passing, graphs, landmarks;
     embedding result;
 } charting;
 
@@ -29,17 +29,17 @@ static size_t landmarks_wanted(const charting *self) {
 
 static bool choose_graphs(charting *self, failure *why) {
     return query_filtered(self->query, &self->passing, why) &&
-           panel_sample(&self->passing, self->limit, self->seed, &self->graphs, why) &&
-           panel_sample(&self->graphs, landmarks_wanted(self), ~(uint64_t)self->seed,
-                        &self->landmarks, why);
+           graph_list_sample(&self->passing, self->limit, self->seed, &self->graphs, why) &&
+           graph_list_sample(&self->graphs, landmarks_wanted(self), ~(uint64_t)self->seed,
+                             &self->landmarks, why);
 }
 
-static void write_texts(buffer *out, const char *key, const panel *graphs,
+static void write_texts(buffer *out, const char *key, const graph_list *graphs,
                         const char *(*text_of)(const graph *)) {
     write_key(out, key);
     buffer_append_text(out, "[");
     for (size_t i = 0; i < graphs->count; i++) {
-        const char *text = text_of(panel_at(graphs, i).graph);
+        const char *text = text_of(graph_list_at(graphs, i).graph);
         write_comma(out);
         if (text)
             write_string(out, text);
@@ -75,15 +75,15 @@ bool post_embedding(http_request *request, failure *why) {
     bool made = self.query && read_options(&self, why) && choose_graphs(&self, why) &&
                 query_resolve(self.query, &self.passing, why) &&
                 embedding_of(&self.query->kernel.spec, &self.graphs, &self.landmarks,
-                             self.dimensions, &self.result, self.query->effort, why);
+                             self.dimensions, &self.result, self.query->context, why);
     if (made) write_embedding(&out, &self);
-    made = made && work_reserve(self.query->effort, out.size, why) &&
+    made = made && context_reserve(self.query->context, out.size, why) &&
            reply_json(request, 200, &out, why);
     buffer_free(&out);
     free(self.result.points);
-    panel_free(&self.landmarks);
-    panel_free(&self.graphs);
-    panel_free(&self.passing);
+    graph_list_free(&self.landmarks);
+    graph_list_free(&self.graphs);
+    graph_list_free(&self.passing);
     query_close(self.query);
     return made;
 }

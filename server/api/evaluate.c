@@ -2,82 +2,82 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "server/api/lesson.h"
+#include "server/api/training_request.h"
 #include "server/service/models.h"
 
 /* All of the work happens in the first piece, so that a failure is still a proper error. */
 typedef struct {
     stream stream;
-    lesson lesson;
+    training_request training_request;
     buffer reply;
     char model_name[]; /* empty for an evaluation */
-} lesson_stream;
+} training_stream;
 
-static void write_identity(buffer *out, const lesson_stream *self, span body) {
+static void write_identity(buffer *out, const training_stream *self, span body) {
     char created[32];
     strftime(created, sizeof created, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
     write_key(out, "name");
     write_string(out, self->model_name);
-    buffer_format(out,
-                  ",\"digest\":\"%.*s\",\"created\":\"%s\",\"revision\":%" PRIu64
-                  ",\"support_graphs\":%zu",
-                  MODEL_DIGEST_SIZE, body.data, created, self->lesson.query->view.state.revision,
-                  self->lesson.outcome.winner.supports.count);
+    buffer_format(
+        out,
+        ",\"digest\":\"%.*s\",\"created\":\"%s\",\"revision\":%" PRIu64 ",\"support_graphs\":%zu",
+        MODEL_DIGEST_SIZE, body.data, created, self->training_request.query->view.state.revision,
+        self->training_request.outcome.winner.supports.count);
 }
 
-static bool keep_model(lesson_stream *self, failure *why) {
-    const lesson *learnt = &self->lesson;
+static bool keep_model(training_stream *self, failure *why) {
+    const training_request *learnt = &self->training_request;
     const query *asked = learnt->query;
     buffer body = {0}, *summary = &self->reply;
     write_model(&body, &learnt->outcome.winner, &learnt->classes);
     if (!body.failed) write_identity(summary, self, buffer_span(&body));
-    lesson_write_report(summary, learnt);
+    training_request_write_report(summary, learnt);
     buffer_append_text(summary, "}\n");
     bool kept = body.failed || summary->failed
                     ? failure_no_memory(why)
                     : models_put(asked->service, asked->view.corpus, self->model_name,
                                  (span){summary->data, summary->size - 1}, buffer_span(&body),
-                                 asked->effort, why);
+                                 asked->context, why);
     buffer_free(&body);
     return kept;
 }
 
-static bool report(lesson_stream *self, failure *why) {
-    lesson_write_report(&self->reply, &self->lesson);
-    lesson_write_predictions(&self->reply, &self->lesson);
+static bool report(training_stream *self, failure *why) {
+    training_request_write_report(&self->reply, &self->training_request);
+    training_request_write_predictions(&self->reply, &self->training_request);
     buffer_append_text(&self->reply, "}\n");
     return !self->reply.failed || failure_no_memory(why);
 }
 
 static bool next_piece(stream *base, span *piece, failure *why) {
-    lesson_stream *self = (lesson_stream *)base;
-    lesson *learning = &self->lesson;
+    training_stream *self = (training_stream *)base;
+    training_request *learning = &self->training_request;
     *piece = (span){"", 0};
     if (self->reply.size) return true;
     buffer_append_text(&self->reply, "{");
-    if (!evaluate(&learning->plan, &learning->outcome, learning->query->effort, why) ||
+    if (!evaluate(&learning->plan, &learning->outcome, learning->query->context, why) ||
         !(learning->plan.trains ? keep_model : report)(self, why))
         return false;
     *piece = buffer_span(&self->reply);
     return true;
 }
 
-static void close_lesson(stream *base) {
-    lesson_stream *self = (lesson_stream *)base;
-    lesson_close(&self->lesson);
+static void close_training(stream *base) {
+    training_stream *self = (training_stream *)base;
+    training_request_close(&self->training_request);
     buffer_free(&self->reply);
     free(self);
 }
 
 static bool learn(http_request *request, const char *kind, const char *model_name, failure *why) {
-    lesson_stream *self = calloc(1, sizeof *self + strlen(model_name) + 1);
+    training_stream *self = calloc(1, sizeof *self + strlen(model_name) + 1);
     if (!self) return failure_no_memory(why);
-    self->stream = (stream){next_piece, close_lesson, "application/json", STREAM_UNKNOWN_SIZE};
+    self->stream = (stream){next_piece, close_training, "application/json", STREAM_UNKNOWN_SIZE};
     memcpy(self->model_name, model_name, strlen(model_name) + 1);
-    self->lesson.plan.trains = *model_name;
-    if (lesson_open(&self->lesson, request, why))
-        return query_reply(self->lesson.query, request, kind, &self->stream, why);
-    close_lesson(&self->stream);
+    self->training_request.plan.trains = *model_name;
+    if (training_request_open(&self->training_request, request, why))
+        return query_reply(self->training_request.query, request, kind, &self->stream, why);
+    close_training(&self->stream);
     return false;
 }
 

@@ -110,8 +110,8 @@ static double write_mapping(buffer *out, const side sides[2], uint32_t level,
     return distance;
 }
 
-static bool write_mappings(buffer *out, const kernel_spec *spec, const side sides[2], work *effort,
-                           failure *why) {
+static bool write_mappings(buffer *out, const kernel_spec *spec, const side sides[2],
+                           work_context *context, failure *why) {
     const mapping_rule *rule = spec->kernel->mapping;
     const adjacency *a = &sides[0].links, *b = &sides[1].links;
     size_t count = MAX(a->vertex_count, b->vertex_count);
@@ -120,8 +120,8 @@ static bool write_mappings(buffer *out, const kernel_spec *spec, const side side
     double distance = 0;
     open_list(out, "levels");
     for (uint32_t level = 0; mapped && level < kernel_levels(spec); level++) {
-        mapped = rule->map(spec, a, b, level, mapping, effort, why) &&
-                 (!rule->bounds_edits || align_stars(a, b, mapping, effort, why));
+        mapped = rule->map(spec, a, b, level, mapping, context, why) &&
+                 (!rule->bounds_edits || align_stars(a, b, mapping, context, why));
         if (mapped) distance += write_mapping(out, sides, level, mapping, count);
     }
     buffer_append_text(out, "]");
@@ -154,10 +154,11 @@ static void write_shared_feature(buffer *out, const side sides[2], const shared_
     buffer_append_text(out, "}");
 }
 
-static bool write_shared(buffer *out, const kernel_spec *spec, const side sides[2], work *effort,
-                         failure *why) {
+static bool write_shared(buffer *out, const kernel_spec *spec, const side sides[2],
+                         work_context *context, failure *why) {
     shared_features shared;
-    bool written = shared_features_of(spec, &sides[0].links, &sides[1].links, &shared, effort, why);
+    bool written =
+        shared_features_of(spec, &sides[0].links, &sides[1].links, &shared, context, why);
     const shared_feature *features = BUFFER_ITEMS(&shared.features, shared_feature);
     size_t next = 0, count = BUFFER_COUNT(&shared.features, shared_feature);
     open_list(out, "levels");
@@ -169,7 +170,8 @@ static bool write_shared(buffer *out, const kernel_spec *spec, const side sides[
         for (; written && next < count && features[next].in[0].begin->level == level; next++) {
             size_t before = out->size;
             write_shared_feature(out, sides, &features[next]);
-            written = work_reserve(effort, out->size - before, why) && work_continue(effort, why);
+            written =
+                context_reserve(context, out->size - before, why) && context_continue(context, why);
         }
         buffer_append_text(out, "]}");
     }
@@ -179,14 +181,14 @@ static bool write_shared(buffer *out, const kernel_spec *spec, const side sides[
 }
 
 bool write_explanation(buffer *out, const kernel_spec *spec, const graph *a, const graph *b,
-                       work *effort, failure *why) {
+                       work_context *context, failure *why) {
     side sides[2] = {0};
     bool written = true;
     for (int s = 0; written && s < 2; s++)
         written = graph_unpack(s ? b : a, &sides[s].contents, why) &&
                   adjacency_of(s ? b : a, spec->options.edge_labels, &sides[s].links, why);
     written = written && (spec->kernel->mapping ? write_mappings : write_shared)(out, spec, sides,
-                                                                                 effort, why);
+                                                                                 context, why);
     for (int s = 0; s < 2; s++) {
         graph_contents_free(&sides[s].contents);
         adjacency_free(&sides[s].links);

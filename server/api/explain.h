@@ -6,4 +6,4 @@
 /* Appends `levels`, and `edit_distance` where the kernel bounds it, to an open JSON object. The
  * kernel must admit both graphs. */
 bool write_explanation(buffer *out, const kernel_spec *spec, const graph *a, const graph *b,
-                       work *effort, failure *why);
+                       work_context *context, failure *why);

@@ -9,14 +9,14 @@ enum { PIECE_BYTES = 256 << 10 };
 typedef struct {
     stream stream;
     query *query;
-    panel rows;
+    graph_list rows;
     size_t next_row;
     vocabulary vocabulary;
     class_numbers classes;
     buffer piece, kernel_header;
 } feature_stream;
 
-static bool write_line(feature_stream *self, panel_item row, failure *why) {
+static bool write_line(feature_stream *self, graph_entry row, failure *why) {
     if (!vocabulary_read(&self->vocabulary, row.features, why)) return false;
     vocabulary_sort(&self->vocabulary);
     const buffer *vector = &self->vocabulary.vector;
@@ -37,7 +37,7 @@ static bool next_piece(stream *base, span *piece, failure *why) {
     feature_stream *self = (feature_stream *)base;
     self->piece.size = 0;
     while (self->next_row < self->rows.count && self->piece.size < PIECE_BYTES)
-        if (!write_line(self, panel_at(&self->rows, self->next_row++), why)) return false;
+        if (!write_line(self, graph_list_at(&self->rows, self->next_row++), why)) return false;
     *piece = buffer_span(&self->piece);
     return true;
 }
@@ -48,7 +48,7 @@ static void close_features(stream *base) {
     class_numbers_free(&self->classes);
     buffer_free(&self->piece);
     buffer_free(&self->kernel_header);
-    panel_free(&self->rows);
+    graph_list_free(&self->rows);
     query_close(self->query);
     free(self);
 }
@@ -66,16 +66,16 @@ static bool gather_rows(feature_stream *self, failure *why) {
  * file agree. */
 static bool number_corpus(feature_stream *self, failure *why) {
     query *source = self->query;
-    panel whole;
-    if (!cache_whole(source->service, &source->view, &source->kernel.spec, &whole, source->effort,
+    graph_list whole;
+    if (!cache_whole(source->service, &source->view, &source->kernel.spec, &whole, source->context,
                      why))
         return false;
-    self->vocabulary = (vocabulary){&source->kernel.spec, source->effort};
+    self->vocabulary = (vocabulary){&source->kernel.spec, source->context};
     bool numbered = class_numbers_of(&whole, &self->classes, why);
-    size_t ahead = panel_equal(&whole, &self->rows) ? 0 : whole.count;
+    size_t ahead = graph_list_equal(&whole, &self->rows) ? 0 : whole.count;
     for (size_t i = 0; numbered && i < ahead; i++)
-        numbered = vocabulary_read(&self->vocabulary, panel_at(&whole, i).features, why);
-    panel_free(&whole);
+        numbered = vocabulary_read(&self->vocabulary, graph_list_at(&whole, i).features, why);
+    graph_list_free(&whole);
     return numbered;
 }
 

@@ -66,7 +66,7 @@ bool delete_graph(http_request *request, failure *why) {
     buffer out = {0};
     bool deleted = export_named(request, &out, why) &&
                    corpus_write(request_service(request), http_path_value(request, "corpus"), &edit,
-                                &(edit_outcome){0}, http_work(request), why) &&
+                                &(edit_outcome){0}, http_context(request), why) &&
                    reply_json(request, 200, &out, why);
     buffer_free(&out);
     return deleted;

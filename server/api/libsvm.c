@@ -7,12 +7,12 @@ static int by_text(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-bool class_numbers_of(const panel *graphs, class_numbers *self, failure *why) {
+bool class_numbers_of(const graph_list *graphs, class_numbers *self, failure *why) {
     *self = (class_numbers){.numeric = true, .sorted = ALLOCATE(const char *, graphs->count)};
     if (!self->sorted) return failure_no_memory(why);
     size_t count = 0;
     for (size_t i = 0; i < graphs->count; i++) {
-        const char *class = graph_class(panel_at(graphs, i).graph);
+        const char *class = graph_class(graph_list_at(graphs, i).graph);
         if (!class) continue;
         self->sorted[count++] = class;
         self->numeric = self->numeric && text_as_number(class, &(double){0});

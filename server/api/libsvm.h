@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/buffer.h"
-#include "core/corpus/panel.h"
+#include "core/corpus/graph_list.h"
 
 /* When every class is a number, each stands for itself. Otherwise they are numbered from 1 in
  * sorted order. No class, or one that the numbering has not seen, is 0. */
@@ -12,6 +12,6 @@ typedef struct {
     size_t count;
 } class_numbers;
 
-bool class_numbers_of(const panel *graphs, class_numbers *self, failure *why);
+bool class_numbers_of(const graph_list *graphs, class_numbers *self, failure *why);
 void class_numbers_write(buffer *out, const class_numbers *self, const graph *subject);
 void class_numbers_free(class_numbers *self);

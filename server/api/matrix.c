@@ -38,7 +38,7 @@ static bool refuse_together(const char *key, const char *others, failure *why) {
 }
 
 /* The listed graphs, or else the corpus's that pass the filter. */
-static bool gather_side(table *self, const char *key, panel *side, failure *why) {
+static bool gather_side(table *self, const char *key, graph_list *side, failure *why) {
     if (has(self, key) || !self->query->view.corpus) return query_list(self->query, key, side, why);
     return query_filtered(self->query, side, why);
 }
@@ -59,7 +59,7 @@ static bool gather_matrix(table *self, failure *why) {
         return refuse_together("filter", "lists for both sides", why);
     if (!rows && !columns)
         return gather_side(self, "graphs", &self->columns, why) &&
-               panel_copy(&self->columns, &self->rows, why);
+               graph_list_copy(&self->columns, &self->rows, why);
     return gather_side(self, "rows", &self->rows, why) &&
            gather_side(self, "columns", &self->columns, why);
 }

@@ -65,18 +65,18 @@ static void write_prediction(buffer *out, const names *classes, const graph *sub
     buffer_append_text(out, "}}");
 }
 
-static bool predict(const ready_model *ready, const query *asked, const panel *queries, buffer *out,
-                    failure *why) {
+static bool predict(const ready_model *ready, const query *asked, const graph_list *queries,
+                    buffer *out, failure *why) {
     size_t classes = ready->classes.count, count = queries->count;
-    if (!work_reserve(asked->effort, count * (classes + 1) * 64, why)) return false;
+    if (!context_reserve(asked->context, count * (classes + 1) * 64, why)) return false;
     double *predictions = ALLOCATE(double, (classes + 1) * count);
     if (!predictions) return failure_no_memory(why);
     double *scores = predictions + count;
-    bool done = model_predict(&ready->trained, queries, predictions, scores, asked->effort, why);
+    bool done = model_predict(&ready->trained, queries, predictions, scores, asked->context, why);
     query_begin_reply(asked, out);
     buffer_append_text(out, ",\"predictions\":[");
     for (size_t i = 0; done && i < count; i++)
-        write_prediction(out, &ready->classes, panel_at(queries, i).graph, predictions[i],
+        write_prediction(out, &ready->classes, graph_list_at(queries, i).graph, predictions[i],
                          scores + i * classes);
     buffer_append_text(out, "]}");
     free(predictions);
@@ -87,18 +87,18 @@ bool post_predict(http_request *request, failure *why) {
     query *asked = query_open(request, WORDS("queries"), why);
     if (!asked) return false;
     ready_model *ready = models_open(asked->service, asked->view.corpus,
-                                     http_path_value(request, "model"), asked->effort, why);
+                                     http_path_value(request, "model"), asked->context, why);
     if (ready) {
         standardizer_release(asked->kernel.spec.standardizer);
         asked->kernel.spec = ready->trained.spec;
         standardizer_retain(asked->kernel.spec.standardizer);
     }
-    panel queries = {0};
+    graph_list queries = {0};
     buffer out = {0};
     bool done = ready && query_batch(asked, &queries, why) &&
                 predict(ready, asked, &queries, &out, why) && reply_json(request, 200, &out, why);
     buffer_free(&out);
-    panel_free(&queries);
+    graph_list_free(&queries);
     ready_model_release(ready);
     query_close(asked);
     return done;

@@ -17,9 +17,9 @@ typedef struct {
 static void write_pair(pair_stream *self, size_t position, const hit *found) {
     buffer *out = &self->piece;
     buffer_append_text(out, self->any_written ? ",\n{\"a\":" : "\n{\"a\":");
-    write_string(out, graph_id(panel_at(&self->scope.whole, position).graph));
+    write_string(out, graph_id(graph_list_at(&self->scope.whole, position).graph));
     write_key(out, "b");
-    write_string(out, graph_id(panel_at(&self->scope.whole, found->position).graph));
+    write_string(out, graph_id(graph_list_at(&self->scope.whole, found->position).graph));
     write_hit_scores(out, found);
     buffer_append_text(out, "}");
     self->any_written = true;
@@ -45,7 +45,7 @@ static bool next_piece(stream *base, span *piece, failure *why) {
     if (!self->started) {
         query_begin_reply(self->query, out);
         buffer_append_text(out, ",\"pairs\":[");
-        pair_walk_open(&self->walk, &self->scope.terms, self->query->effort);
+        pair_walk_open(&self->walk, &self->scope.terms, self->query->context);
         self->started = true;
     }
     if (!self->ended && self->result == self->walk.count) {

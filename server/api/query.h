@@ -1,10 +1,11 @@
 /* A request that computes kernel values: its body, its view of the corpus, its kernel, and the
- * graphs that it names. A handler opens one, gathers panels, resolves the kernel and replies.
+ * graphs that it names. A handler opens one, gathers lists of graphs, resolves the kernel and
+ * replies.
  *
  * A query needs nothing of its request once opened, so a stream or a job can own it. */
 #pragma once
 
-#include "core/corpus/panel.h"
+#include "core/corpus/graph_list.h"
 #include "server/api/request.h"
 #include "server/service/calibrations.h"
 
@@ -16,8 +17,8 @@ typedef struct {
     kernel_choice kernel;
 
     bool async;
-    work *effort; /* the request's or, if `async`, the job's */
-    work job_effort;
+    work_context *context; /* the request's or, if `async`, the job's */
+    work_context job_context;
 } query;
 
 /* `known` lists the body's keys. Its "kernel" is read, but may have an automatic sigma still. */
@@ -26,22 +27,22 @@ void query_close(query *self);
 
 /* The graphs under `key`: one reference, which is required, or a list of them. A graph that was
  * written out is not the same pointer as any stored one. */
-bool query_one(query *self, const char *key, panel *one, failure *why);
-bool query_list(query *self, const char *key, panel *listed, failure *why);
+bool query_one(query *self, const char *key, graph_list *one, failure *why);
+bool query_list(query *self, const char *key, graph_list *listed, failure *why);
 
 /* The list under "queries", of which --max-batch bounds the length. */
-bool query_batch(query *self, panel *queries, failure *why);
+bool query_batch(query *self, graph_list *queries, failure *why);
 
 /* The whole corpus, and which of its graphs pass the body's "filter". `passing`, to free(), is NULL
  * when there is no filter. Fails if a graph that passes is one that the kernel refuses. */
-bool query_masked(query *self, panel *whole, bool **passing, failure *why);
+bool query_masked(query *self, graph_list *whole, bool **passing, failure *why);
 
 /* Just the graphs that pass. */
-bool query_filtered(query *self, panel *filtered, failure *why);
+bool query_filtered(query *self, graph_list *filtered, failure *why);
 
 /* Settles sigma and the standardizer, from the corpus or else from `fit_on`. Do it after the cheap
  * checks, since the first use of a kernel fits them. */
-bool query_resolve(query *self, const panel *fit_on, failure *why);
+bool query_resolve(query *self, const graph_list *fit_on, failure *why);
 
 /* Starts a reply: {"kernel": ..., and "provisional" if it is. */
 void query_begin_reply(const query *self, buffer *out);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "core/learn/metrics.h"
-#include "server/api/lesson.h"
+#include "server/api/training_request.h"
 #include "server/json/grid.h"
 #include "server/json/kernel.h"
 #include "server/json/model.h"
@@ -14,11 +14,11 @@ static void write_figure(buffer *out, const char *key, double value) {
     write_number(out, value);
 }
 
-static void write_score(buffer *out, const lesson *self, double score) {
+static void write_score(buffer *out, const training_request *self, double score) {
     write_figure(out, self->classes.count ? "accuracy" : "rmse", score);
 }
 
-static void write_scores(buffer *out, const lesson *self, const metrics *found) {
+static void write_scores(buffer *out, const training_request *self, const metrics *found) {
     size_t classes = self->classes.count;
     write_score(out, self, found->score);
     write_figure(out, "std", found->deviation);
@@ -43,7 +43,7 @@ static void write_scores(buffer *out, const lesson *self, const metrics *found) 
     buffer_append_text(out, "]");
 }
 
-static void write_warnings(buffer *out, const lesson *self) {
+static void write_warnings(buffer *out, const training_request *self) {
     const protocol *rules = &self->plan.rules;
     buffer_append_text(out, ",\"warnings\":[");
     if (!rules->nested)
@@ -65,7 +65,7 @@ static void write_warnings(buffer *out, const lesson *self) {
     buffer_append_text(out, "]");
 }
 
-static void write_terms(buffer *out, const lesson *self) {
+static void write_terms(buffer *out, const training_request *self) {
     const protocol *rules = &self->plan.rules;
     write_key(out, "task");
     write_string(out, self->classes.count ? "classification" : "regression");
@@ -79,7 +79,7 @@ static void write_terms(buffer *out, const lesson *self) {
                   rules->repeats, rules->seed, self->plan.truth.count, self->skipped);
 }
 
-static void write_folds(buffer *out, const lesson *self, const metrics *found) {
+static void write_folds(buffer *out, const training_request *self, const metrics *found) {
     const protocol *rules = &self->plan.rules;
     buffer_append_text(out, ",\"fold_results\":[");
     for (size_t repeat = 0, at = 0; repeat < rules->repeats; repeat++) {
@@ -101,7 +101,7 @@ static bool ranks_before(const double *losses, size_t a, size_t b) {
     return losses[a] != losses[b] ? losses[a] < losses[b] : a < b;
 }
 
-static void write_ranking(buffer *out, const lesson *self) {
+static void write_ranking(buffer *out, const training_request *self) {
     const double *losses = self->outcome.losses;
     size_t count = losses ? grid_candidates(&self->plan.space) : 0;
     size_t tests = protocol_tests_a_graph(&self->plan.rules) * self->plan.truth.count;
@@ -120,7 +120,7 @@ static void write_ranking(buffer *out, const lesson *self) {
     buffer_append_text(out, "]");
 }
 
-void lesson_write_report(buffer *out, const lesson *self) {
+void training_request_write_report(buffer *out, const training_request *self) {
     const evaluation *outcome = &self->outcome;
     metrics found;
     if (metrics_of(&self->plan.truth, outcome, &found)) {
@@ -144,7 +144,7 @@ void lesson_write_report(buffer *out, const lesson *self) {
     metrics_free(&found);
 }
 
-static void write_target(buffer *out, const lesson *self, const char *key, double value) {
+static void write_target(buffer *out, const training_request *self, const char *key, double value) {
     write_key(out, key);
     if (self->classes.count)
         write_string(out, names_text(&self->classes, value));
@@ -152,7 +152,7 @@ static void write_target(buffer *out, const lesson *self, const char *key, doubl
         write_number(out, value);
 }
 
-void lesson_write_predictions(buffer *out, const lesson *self) {
+void training_request_write_predictions(buffer *out, const training_request *self) {
     buffer_append_text(out, ",\"predictions\":[");
     for (size_t row = 0; row < self->plan.truth.count; row++) {
         write_comma(out);

@@ -10,7 +10,7 @@ enum { MAX_NAME_BYTES = 200 };
 json_t *request_object(http_request *request, const char *const *known, failure *why) {
     span text = http_body(request)->bytes;
     json_t *body =
-        parse_json(text.size ? text : (span){"{}", 2}, http_work(request), &(size_t){0}, why);
+        parse_json(text.size ? text : (span){"{}", 2}, http_context(request), &(size_t){0}, why);
     if (body && read_known_keys(body, known, why)) return body;
     json_decref(body);
     return NULL;

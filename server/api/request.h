@@ -9,7 +9,7 @@
 #include "server/service/service.h"
 
 static inline service *request_service(const http_request *request) {
-    return http_context(request);
+    return http_application(request);
 }
 
 /* The body as an object with none but the `known` keys. No body at all is {}. */

@@ -15,7 +15,7 @@ bool search_scope_open(search_scope *self, query *source, size_t default_k, fail
 }
 
 void search_scope_close(search_scope *self) {
-    panel_free(&self->whole);
+    graph_list_free(&self->whole);
     free(self->passing);
 }
 
@@ -37,7 +37,7 @@ typedef struct {
     query *query;
     const json_t *list; /* the references of a batch, or NULL */
     bool include_self;
-    panel asked;
+    graph_list asked;
     search_scope scope;
     buffer out;
     size_t considered, solved;
@@ -56,7 +56,7 @@ static bool read_queries(searching *self, failure *why) {
 
 /* A graph that is written out is never a stored one, whatever id it carries. */
 static search_query query_at(const searching *self, size_t index) {
-    search_query asked = {panel_at(&self->asked, index).features};
+    search_query asked = {graph_list_at(&self->asked, index).features};
     const json_t *reference =
         self->list ? json_array_get(self->list, index) : read_member(self->query->body, "query");
     char scratch[NUMBER_TEXT_SIZE];
@@ -69,11 +69,11 @@ static search_query query_at(const searching *self, size_t index) {
     return asked;
 }
 
-static void write_hits(buffer *out, const panel *whole, const search_result *result) {
+static void write_hits(buffer *out, const graph_list *whole, const search_result *result) {
     write_key(out, "hits");
     buffer_append_text(out, "[");
     for (size_t i = 0; i < result->hit_count; i++) {
-        const graph *found = panel_at(whole, result->hits[i].position).graph;
+        const graph *found = graph_list_at(whole, result->hits[i].position).graph;
         write_comma(out);
         buffer_append_text(out, "{\"id\":");
         write_string(out, graph_id(found));
@@ -104,7 +104,7 @@ static bool write_result(searching *self, const search_result *result, failure *
         write_search_counts(out, result->considered, result->solved);
         buffer_append_text(out, "}");
     }
-    return work_reserve(self->query->effort, out->size - before, why);
+    return context_reserve(self->query->context, out->size - before, why);
 }
 
 static bool answer_stripe(searching *self, size_t first, failure *why) {
@@ -113,9 +113,9 @@ static bool answer_stripe(searching *self, size_t first, failure *why) {
     size_t count = MIN(BATCH_STRIPE, self->asked.count - first);
     for (size_t i = 0; i < count; i++) queries[i] = query_at(self, first + i);
     bool answered =
-        search_all(&self->scope.terms, queries, count, results, self->query->effort, why);
+        search_all(&self->scope.terms, queries, count, results, self->query->context, why);
     for (size_t i = 0; answered && i < count; i++) answered = write_result(self, &results[i], why);
-    search_results_free(results, count, self->query->effort);
+    search_results_free(results, count, self->query->context);
     return answered;
 }
 
@@ -139,7 +139,7 @@ bool post_search(http_request *request, failure *why) {
                     answer(&self, why) && reply_json(request, 200, &self.out, why);
     buffer_free(&self.out);
     search_scope_close(&self.scope);
-    panel_free(&self.asked);
+    graph_list_free(&self.asked);
     query_close(self.query);
     return answered;
 }

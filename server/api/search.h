@@ -7,7 +7,7 @@
 /* The graphs that a request searches, and the terms that point to them. Starts as {0}. */
 typedef struct {
     search_terms terms;
-    panel whole;
+    graph_list whole;
     bool *passing;
 } search_scope;
 

@@ -14,7 +14,7 @@ static bool reply_with_json(http_request *request, span text, failure *why) {
 }
 
 bool get_health(http_request *request, failure *why) {
-    const service *state = http_context(request);
+    const service *state = http_application(request);
     char text[128];
     size_t size = snprintf(text, sizeof text,
                            "{\"status\":\"ok\",\"version\":\"" GRAPHKIN_VERSION
@@ -32,7 +32,7 @@ bool get_openapi(http_request *request, failure *why) {
 }
 
 bool get_metrics(http_request *request, failure *why) {
-    const service *state = http_context(request);
+    const service *state = http_application(request);
     const struct {
         const char *name, *help;
         uint64_t value;

@@ -28,8 +28,8 @@ static size_t stripe_cells(const table *self) {
     return self->stripe.row_count * cells_across(self);
 }
 
-static bool write_part(void *context, size_t number, failure *why) {
-    const table *self = context;
+static bool write_part(void *closure, size_t number, failure *why) {
+    const table *self = closure;
     buffer out = self->parts[number]; /* a copy, or threads would fight over one cache line */
     out.size = 0;
     size_t width = cells_across(self), cell = self->cells_written + number * PART_CELLS;
@@ -47,7 +47,7 @@ static bool write_part(void *context, size_t number, failure *why) {
 }
 
 static bool write_parts(table *self, failure *why) {
-    pool *threads = self->query->effort->pool;
+    pool *threads = self->query->context->pool;
     size_t left = stripe_cells(self) - self->cells_written;
     size_t count = MIN(howmany(left, PART_CELLS), (size_t)PARTS_A_THREAD * pool_threads(threads));
     if (!self->parts) { /* no later piece has more */
@@ -69,7 +69,7 @@ static bool next_piece(stream *base, span *piece, failure *why) {
         self->piece.size = 0;
     else /* the head is waiting in the piece, and leaves with the first cells */
         self->matrix = matrix_open(&self->query->kernel.spec, &self->rows, &self->columns,
-                                   self->output, self->query->effort, why);
+                                   self->output, self->query->context, why);
     if (self->cells_written == stripe_cells(self)) {
         if (!self->matrix || !matrix_next(self->matrix, &self->stripe, why)) return false;
         self->cells_written = 0;
@@ -98,8 +98,8 @@ static void close_table(stream *base) {
     buffer_free(&self->piece);
     buffer_free(&self->kernel_header);
     class_numbers_free(&self->classes);
-    panel_free(&self->rows);
-    panel_free(&self->columns);
+    graph_list_free(&self->rows);
+    graph_list_free(&self->columns);
     query_close(self->query);
     free(self);
 }

@@ -26,7 +26,7 @@ extern const table_format TABLE_FORMATS[TABLE_FORMAT_COUNT];
 struct table {
     stream stream;
     query *query;
-    panel rows, columns;
+    graph_list rows, columns;
     bool is_row;
     matrix_output output;
     const table_format *format;

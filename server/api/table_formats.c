@@ -3,11 +3,11 @@
 #include "core/query/filter.h"
 #include "server/api/table.h"
 
-static void json_ids(buffer *out, const char *key, const panel *side) {
+static void json_ids(buffer *out, const char *key, const graph_list *side) {
     write_key(out, key);
     buffer_append_text(out, "[");
     for (size_t i = 0; i < side->count; i++) {
-        const char *id = graph_id(panel_at(side, i).graph);
+        const char *id = graph_id(graph_list_at(side, i).graph);
         write_comma(out);
         if (*id)
             write_string(out, id);
@@ -34,8 +34,8 @@ static void json_end_row(const table *self, buffer *out) {
 
 /* A graph with no id goes by its position. An apostrophe keeps a spreadsheet from running an id as
  * a formula. */
-static void csv_id(buffer *out, const panel *side, size_t position) {
-    const char *id = graph_id(panel_at(side, position).graph);
+static void csv_id(buffer *out, const graph_list *side, size_t position) {
+    const char *id = graph_id(graph_list_at(side, position).graph);
     if (!*id) {
         write_integer(out, (int64_t)position);
         return;
@@ -82,7 +82,7 @@ static void npy_head(const table *self, buffer *out) {
 
 /* A precomputed kernel: the class, then the row's serial number as feature 0. */
 static void libsvm_begin_row(const table *self, size_t row, buffer *out) {
-    class_numbers_write(out, &self->classes, panel_at(&self->rows, row).graph);
+    class_numbers_write(out, &self->classes, graph_list_at(&self->rows, row).graph);
     buffer_format(out, " 0:%zu", row + 1);
 }
 

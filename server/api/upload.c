@@ -34,16 +34,16 @@ static bool upload_begin(upload *self, const http_request *request, failure *why
         !request_reading(request, &self->reading, &self->options, why))
         return false;
     self->options.accept = suits_default_kernel;
-    self->options.context = &self->usual;
+    self->options.closure = &self->usual;
     return true;
 }
 
 static bool upload_store(const upload *self, const graph **graphs, size_t count,
-                         edit_outcome *outcome, work *effort, failure *why) {
+                         edit_outcome *outcome, work_context *context, failure *why) {
     corpus_edit edit = {.reading = self->sets_reading ? &self->reading : NULL,
                         .graphs = graphs,
                         .graph_count = count};
-    return corpus_write(self->service, self->name, &edit, outcome, effort, why);
+    return corpus_write(self->service, self->name, &edit, outcome, context, why);
 }
 
 static void write_warnings(buffer *out, const upload *self, const import_result *read) {
@@ -104,13 +104,13 @@ bool post_graphs(http_request *request, failure *why) {
         !request_choice(request, "on_error", WORDS("fail", "skip"), &skip, why))
         return false;
     self.options.skip_errors = skip;
-    work *effort = http_work(request);
+    work_context *context = http_context(request);
     import_result read = {0};
     edit_outcome outcome;
     buffer out = {0};
-    bool stored = import_upload(http_body(request), &self.options, &read, effort, why) &&
+    bool stored = import_upload(http_body(request), &self.options, &read, context, why) &&
                   upload_store(&self, BUFFER_ITEMS(&read.graphs, const graph *),
-                               BUFFER_COUNT(&read.graphs, const graph *), &outcome, effort, why);
+                               BUFFER_COUNT(&read.graphs, const graph *), &outcome, context, why);
     if (stored) write_outcome(&out, &self, &read, &outcome);
     import_result_free(&read);
     return stored && reply_json(request, 200, &out, why);
@@ -142,14 +142,14 @@ static const graph *graph_to_put(const import_result *read, const char *id, fail
 bool put_graph(http_request *request, failure *why) {
     upload self;
     if (!upload_begin(&self, request, why)) return false;
-    work *effort = http_work(request);
+    work_context *context = http_context(request);
     import_result read = {0};
     const graph *named = NULL;
     edit_outcome outcome;
     buffer out = {0};
-    bool stored = import_upload(http_body(request), &self.options, &read, effort, why) &&
+    bool stored = import_upload(http_body(request), &self.options, &read, context, why) &&
                   (named = graph_to_put(&read, http_path_value(request, "id"), why)) &&
-                  upload_store(&self, &named, 1, &outcome, effort, why);
+                  upload_store(&self, &named, 1, &outcome, context, why);
     if (stored) export_graph(&out, named);
     graph_release(named);
     import_result_free(&read);

@@ -90,8 +90,8 @@ bool body_finish(http_request *request, failure *why) {
         if (!gzip_recognize(body->bytes) && (layer || !declares_gzip(request))) break;
         spool packed = *body;
         *body = (spool){.directory = packed.directory};
-        bool ok = gzip_inflate(&packed, body, request->server->settings->max_body, &request->effort,
-                               why) &&
+        bool ok = gzip_inflate(&packed, body, request->server->settings->max_body,
+                               &request->context, why) &&
                   spool_seal(body, why);
         spool_free(&packed);
         if (!ok) return false;

@@ -67,14 +67,15 @@ static bool advance(inflater *self, char *room, span *piece, uint64_t limit, fai
 }
 
 /* Runs a copy of the inflater to the end, keeping nothing. */
-static bool rest_fits(inflater *original, char *room, uint64_t limit, work *effort, failure *why) {
+static bool rest_fits(inflater *original, char *room, uint64_t limit, work_context *context,
+                      failure *why) {
     inflater self = *original;
     if (inflateCopy(&self.zlib, &original->zlib) != Z_OK) return failure_no_memory(why);
     inflateValidate(&self.zlib, false);
     bool ok = true;
     for (inflater start = self; ok && !self.ended;) {
         span piece;
-        ok = work_continue(effort, why) && advance(&self, room, &piece, limit, why);
+        ok = context_continue(context, why) && advance(&self, room, &piece, limit, why);
         if (!ok || self.total - start.total < BOMB_STRETCH) continue;
         uint64_t left = unread(&self).size, ratio = BOMB_STRETCH / (unread(&start).size - left);
         if (ratio >= BOMB_RATIO && self.total + ratio * left > limit)
@@ -88,17 +89,18 @@ static bool rest_fits(inflater *original, char *room, uint64_t limit, work *effo
     return ok;
 }
 
-bool gzip_inflate(const spool *packed, spool *plain, uint64_t limit, work *effort, failure *why) {
+bool gzip_inflate(const spool *packed, spool *plain, uint64_t limit, work_context *context,
+                  failure *why) {
     inflater self = {.packed = packed};
     char *room = malloc(PIECE);
     bool ok = (room && inflateInit2(&self.zlib, GZIP_FORMAT) == Z_OK) || failure_no_memory(why);
     for (bool measured = false; ok && !self.ended;) {
         span piece;
-        ok = work_continue(effort, why) && advance(&self, room, &piece, limit, why) &&
+        ok = context_continue(context, why) && advance(&self, room, &piece, limit, why) &&
              spool_append(plain, piece, why);
         uint64_t consumed = packed->size - unread(&self).size;
         if (ok && !measured && self.total > USUAL_SIZE + USUAL_RATIO * consumed)
-            ok = measured = rest_fits(&self, room, limit, effort, why);
+            ok = measured = rest_fits(&self, room, limit, context, why);
     }
     inflateEnd(&self.zlib);
     free(room);

@@ -5,9 +5,9 @@
  * and returns false, and the failure goes out as application/problem+json. */
 #pragma once
 
+#include "core/base/context.h"
 #include "core/base/spool.h"
 #include "core/base/stream.h"
-#include "core/base/work.h"
 
 typedef struct http_request http_request;
 
@@ -28,7 +28,7 @@ typedef struct {
 } http_route;
 
 /* What the server was started with. */
-void *http_context(const http_request *request);
+void *http_application(const http_request *request);
 
 /* Decoded, valid UTF-8, and alive as long as the request. NULL when absent. */
 const char *http_path_value(const http_request *request, const char *name);
@@ -41,7 +41,7 @@ const spool *http_body(const http_request *request);
 
 /* Runs on the server's pool and budget, and is cancelled when the client leaves. It lasts until the
  * reply, a stream included, is finished; then whatever it still claims is given back. */
-work *http_work(http_request *request);
+work_context *http_context(http_request *request);
 
 /* Adds a header to the reply that follows. Copies both texts. */
 void http_add_header(http_request *request, const char *name, const char *value);

@@ -17,8 +17,8 @@ struct http_server {
     const config *settings;
     const http_route *routes;
     size_t route_count;
-    void *context;
-    work blank;
+    void *closure;
+    work_context blank;
 
     int listener;
     char url[128];
@@ -59,7 +59,7 @@ struct http_request {
     uint64_t received;
     size_t buffered;
     bool body_unread, working;
-    work effort;
+    work_context context;
     failure why;
 
     unsigned status; /* 0 until there is a reply */

@@ -9,7 +9,7 @@ unsigned http_status_of(failure_kind kind) {
         [FAILURE_NOT_ALLOWED] = 405, [FAILURE_CONFLICT] = 409,
         [FAILURE_LIMIT] = 413,       [FAILURE_BUSY] = 503,
         [FAILURE_DISK_FULL] = 507,   [FAILURE_CANCELLED] = HTTP_CLIENT_LEFT,
-        [FAILURE_INTERNAL] = 500,
+        [FAILURE_INTERNAL] = 500,    [FAILURE_PRECONDITION] = 412,
     };
     return STATUSES[kind];
 }

@@ -41,8 +41,8 @@ static ssize_t fill(http_request *request, char *block, size_t room) {
     return filled ? (ssize_t)filled : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
-static ssize_t read_block(void *context, UNUSED uint64_t position, char *block, size_t room) {
-    http_request *request = context;
+static ssize_t read_block(void *closure, UNUSED uint64_t position, char *block, size_t room) {
+    http_request *request = closure;
     client_pause(request->client);
     ssize_t size = fill(request, block, room);
     client_resume(request->client, MAX(size, 0));

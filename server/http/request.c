@@ -18,9 +18,9 @@ typedef struct {
     http_request request;
 } connection_state;
 
-void *http_context(const http_request *request) { return request->server->context; }
+void *http_application(const http_request *request) { return request->server->closure; }
 const spool *http_body(const http_request *request) { return &request->body; }
-work *http_work(http_request *request) { return &request->effort; }
+work_context *http_context(http_request *request) { return &request->context; }
 http_access http_granted(const http_request *request) { return request->granted; }
 
 const char *http_header(const http_request *request, const char *name) {
@@ -83,9 +83,9 @@ static enum MHD_Result begin(http_request *request) {
     request->server->open++;
     request->start = clock_seconds();
     request->body.directory = request->server->settings->directory;
-    request->effort = request->server->blank;
-    request->effort.abandoned = client_has_left;
-    request->effort.owner = request->client;
+    request->context = request->server->blank;
+    request->context.abandoned = client_has_left;
+    request->context.owner = request->client;
     client_restart_clock(request->client);
     choose_id(request);
 
@@ -183,7 +183,7 @@ void request_end(void *server, UNUSED struct MHD_Connection *connection, void **
     log_request(request, seconds);
 
     reply_free(request);
-    work_end(&request->effort);
+    context_end(&request->context);
     body_free(request);
     for (unsigned i = 0; i < request->parameter_count; i++) free(request->parameters[i].value);
     stop_working(request);

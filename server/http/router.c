@@ -78,9 +78,9 @@ static bool add_parameter(http_request *request, span name, span escaped, bool i
                        (int)name.size, name.data);
 }
 
-static enum MHD_Result add_query_parameter(void *context, UNUSED enum MHD_ValueKind kind,
+static enum MHD_Result add_query_parameter(void *closure, UNUSED enum MHD_ValueKind kind,
                                            const char *key, const char *value) {
-    http_request *request = context;
+    http_request *request = closure;
     const char *known = request->route->query_keys;
     span name = {key, strlen(key)};
     if (!name.size && !value) return MHD_YES; /* a stray & */

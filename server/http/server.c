@@ -60,7 +60,7 @@ void http_server_free(http_server *self) {
 }
 
 /* libmicrohttpd would decode the path before we split it, and make a%2Fb two segments. */
-static size_t leave_escaped(UNUSED void *context, UNUSED struct MHD_Connection *connection,
+static size_t leave_escaped(UNUSED void *closure, UNUSED struct MHD_Connection *connection,
                             char *text) {
     return strlen(text);
 }
@@ -122,9 +122,9 @@ static double give_memory_back(void) {
     return start + 1 + 200 * (clock_seconds() - start);
 }
 
-bool http_server_run(http_server *self, void *context, work blank, const sigset_t *stop,
+bool http_server_run(http_server *self, void *closure, work_context blank, const sigset_t *stop,
                      failure *why) {
-    self->context = context;
+    self->closure = closure;
     self->blank = blank;
     struct MHD_Daemon *daemon = start(self, why);
     if (!daemon) return self->listener = -1, false; /* which libmicrohttpd may have closed */

@@ -14,7 +14,7 @@ http_server *http_server_new(const config *settings, const http_route *routes, f
 /* Serves until one of the signals in `stop` comes, which the caller has blocked. Then it lets the
  * requests under way finish, until the drain timeout or a second signal, and cancels the rest.
  * Each request's work starts as a copy of `blank`. */
-bool http_server_run(http_server *self, void *context, work blank, const sigset_t *stop,
+bool http_server_run(http_server *self, void *closure, work_context blank, const sigset_t *stop,
                      failure *why);
 
 void http_server_free(http_server *self);

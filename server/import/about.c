@@ -28,14 +28,14 @@ bool reader_set_class(reader *self, const json_t *value, failure *why) {
 void reader_add_meta(reader *self, const char *key, const json_t *value) {
     uint32_t known = self->meta_keys.count;
     if (names_add(&self->meta_keys, key) != known) return;
-    attribute entry = {key, ATTRIBUTE_TEXT, json_string_value(value), json_number_value(value)};
+    metadata_field entry = {key, METADATA_TEXT, json_string_value(value), json_number_value(value)};
     if (!entry.text) {
         self->text.size = 0;
         write_json(&self->text, value);
-        entry.type = json_is_number(value) ? ATTRIBUTE_NUMBER : ATTRIBUTE_JSON;
+        entry.type = json_is_number(value) ? METADATA_NUMBER : METADATA_JSON;
         entry.text = terminated(&self->text);
     }
-    builder_add_attribute(&self->builder, &entry);
+    builder_add_metadata(&self->builder, &entry);
 }
 
 bool reader_mark_directed(reader *self, failure *why) {

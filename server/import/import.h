@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
+#include "core/base/context.h"
 #include "core/base/spool.h"
-#include "core/base/work.h"
 #include "core/graph/graph.h"
 
 enum { MAX_ID_BYTES = 1024 };
@@ -19,8 +19,8 @@ typedef struct {
     uint64_t max_body, max_graph_bytes, max_vertices;
 
     /* A further test that each graph must pass, from any thread. May be NULL. */
-    bool (*accept)(const void *context, const graph *subject, failure *why);
-    const void *context;
+    bool (*accept)(const void *closure, const graph *subject, failure *why);
+    const void *closure;
 } import_options;
 
 enum { MAX_LISTED_FAILURES = 1000 };
@@ -34,13 +34,15 @@ typedef struct {
 } import_result;
 
 /* A whole upload, read in parallel and never as one tree. The graphs' memory stays claimed in
- * `effort`. Free the result whether this succeeds or not. */
+ * `context`. Free the result whether this succeeds or not. */
 bool import_upload(const spool *body, const import_options *options, import_result *result,
-                   work *effort, failure *why);
+                   work_context *context, failure *why);
 void import_result_free(import_result *result);
 
-/* One graph written out inside a request. A failure's pointer starts from `value`. */
-const graph *import_graph(const json_t *value, const import_options *options, failure *why);
+/* One graph written out inside a request. Its memory stays claimed in `context`. A failure's
+ * pointer starts from `value`. */
+const graph *import_graph(const json_t *value, const import_options *options, work_context *context,
+                          failure *why);
 
 /* Appends a graph in the service's own format, which import_graph reads back as the same graph. */
 void export_graph(buffer *out, const graph *subject);

@@ -55,7 +55,7 @@ static bool cut_chunk(record_scanner *scanner, chunk *part, failure *why) {
 
 static bool cut_round(upload *owner, record_scanner *scanner, round_of_chunks *round) {
     *round = (round_of_chunks){.owner = owner, .from = scanner->offset};
-    size_t threads = pool_threads(owner->effort->pool);
+    size_t threads = pool_threads(owner->context->pool);
     size_t room = MIN(threads * CHUNKS_A_THREAD, MAX_CHUNKS);
     bool more = true;
     /* Graphs of a few mebibytes are parsed side by side, and larger ones alone. */
@@ -94,14 +94,14 @@ static bool read_entry(reader *self, tree_arena *arena, entry *item, failure *wh
     return tree && (item->built = read_any_format(self, tree, why));
 }
 
-static bool read_chunk(void *context, size_t index, failure *why) {
-    round_of_chunks *round = context;
+static bool read_chunk(void *closure, size_t index, failure *why) {
+    round_of_chunks *round = closure;
     chunk *part = &BUFFER_ITEMS(&round->chunks, chunk)[index];
-    work *effort = round->owner->effort;
-    tree_arena arena = {.effort = effort};
+    work_context *context = round->owner->context;
+    tree_arena arena = {.context = context};
     reader self;
     size_t unclaimed = 0, count = BUFFER_COUNT(&part->entries, entry);
-    bool ok = reader_init(&self, round->owner->options, why) && work_continue(effort, why);
+    bool ok = reader_init(&self, round->owner->options, why) && context_continue(context, why);
     for (size_t i = 0; ok && i < count; i++) {
         entry *item = &BUFFER_ITEMS(&part->entries, entry)[i];
         item->failed = !read_entry(&self, &arena, item, why);
@@ -112,7 +112,7 @@ static bool read_chunk(void *context, size_t index, failure *why) {
         }
         if (item->built) unclaimed += upload_cost(item->built);
         if (ok && (unclaimed > MEBIBYTE || i + 1 == count)) {
-            ok = work_continue(effort, why) && work_reserve(effort, unclaimed, why);
+            ok = context_continue(context, why) && context_reserve(context, unclaimed, why);
             unclaimed = 0;
         }
     }
@@ -163,10 +163,10 @@ static bool collect_round(round_of_chunks *round, names *ids, failure *why) {
 
 bool upload_json(upload *self, const spool *body, failure *why) {
     record_scanner scanner = {.body = body,
-                              .effort = self->effort,
+                              .context = self->context,
                               .max_bytes = self->options->max_graph_bytes,
                               .skip_errors = self->options->skip_errors};
-    pool *threads = self->effort->pool;
+    pool *threads = self->context->pool;
     names ids = {0};
     round_of_chunks now, next;
     bool ok = true, more = cut_round(self, &scanner, &now);

@@ -73,11 +73,11 @@ bool read_native(reader *self, const json_t *object, failure *why) {
 }
 
 void export_meta(buffer *out, const graph *subject) {
-    attribute entry;
+    metadata_field entry;
     buffer_append_text(out, "{");
-    for (span rest = graph_attributes(subject); attribute_next(&rest, &entry);) {
+    for (span rest = graph_metadata(subject); metadata_next(&rest, &entry);) {
         write_key(out, entry.key);
-        if (entry.type == ATTRIBUTE_TEXT)
+        if (entry.type == METADATA_TEXT)
             write_string(out, entry.text);
         else
             buffer_append_text(out, entry.text);
@@ -133,7 +133,7 @@ void export_graph(buffer *out, const graph *subject) {
         write_key(out, "class");
         write_string(out, graph_class(subject));
     }
-    if (graph_attributes(subject).size) {
+    if (graph_metadata(subject).size) {
         write_key(out, "meta");
         export_meta(out, subject);
     }

@@ -102,7 +102,7 @@ const graph *reader_finish(reader *self, bool read, failure *why) {
         self->builder.label_of.failed)
         read = failure_no_memory(why);
     const graph *built = read ? build(self, why) : NULL;
-    if (built && options->accept && !options->accept(options->context, built, why)) {
+    if (built && options->accept && !options->accept(options->closure, built, why)) {
         graph_release(built);
         built = NULL;
     }

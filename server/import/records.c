@@ -183,7 +183,7 @@ static walk_outcome walk_value(record_scanner *self, walk *inside) {
         if (outcome != WALK_PAUSED) return outcome;
         spool_forget(self->body, part);
         bool too_large = (uint64_t)(inside->at - inside->start) > self->max_bytes;
-        if ((too_large && !self->skip_errors) || !work_continue(self->effort, &(failure){0}))
+        if ((too_large && !self->skip_errors) || !context_continue(self->context, &(failure){0}))
             return WALK_PAUSED;
     }
 }
@@ -272,7 +272,7 @@ static bool broken_list(const record_scanner *self, const char *expected, failur
 
 /* The parser has the best words for what is wrong with a value. */
 static bool broken_value(record_scanner *self, const record *broken, failure *why) {
-    tree_arena arena = {.effort = self->effort};
+    tree_arena arena = {.context = self->context};
     span text = {broken->text.data, MIN(broken->text.size, self->max_bytes)};
     bool parsed = parse_json_in(&arena, text, why);
     tree_arena_free(&arena);

@@ -2,8 +2,8 @@
  * Whether each text is valid is left to the parser. */
 #pragma once
 
+#include "core/base/context.h"
 #include "core/base/spool.h"
-#include "core/base/work.h"
 
 typedef struct {
     enum {
@@ -22,10 +22,10 @@ typedef struct {
     uint64_t tail_line;
 } record;
 
-/* Starts as {.body = ..., .effort = ..., .max_bytes = ..., .skip_errors = ...}. */
+/* Starts as {.body = ..., .context = ..., .max_bytes = ..., .skip_errors = ...}. */
 typedef struct {
     const spool *body;
-    work *effort;
+    work_context *context;
     uint64_t max_bytes;
     bool skip_errors;
 

@@ -79,8 +79,8 @@ static bool read_label(table *self, const char *text, failure *why) {
     return true;
 }
 
-static bool read_row(void *context, const char *text, uint64_t line, failure *why) {
-    table *self = context;
+static bool read_row(void *closure, const char *text, uint64_t line, failure *why) {
+    table *self = closure;
     if (!*(text = skip_spaces(text))) return true;
     if (line != self->last_line + 1) BUFFER_PUSH(&self->marks, line_mark, {self->rows, line});
     self->last_line = line;
@@ -91,19 +91,19 @@ static bool read_row(void *context, const char *text, uint64_t line, failure *wh
     size_t held = self->cells.size + self->marks.size + self->labels.texts.size +
                   3 * self->labels.offsets.size;
     if (held < self->claimed + MEBIBYTE) return true;
-    if (!work_reserve(self->effort, held - self->claimed, why)) return false;
+    if (!context_reserve(self->context, held - self->claimed, why)) return false;
     self->claimed = held;
     return true;
 }
 
 bool table_read(table *self, const zip_file *zip, failure *why) {
-    self->effort = zip->effort;
+    self->context = zip->context;
     return !self->path || zip_read_lines(zip, self->path, read_row, self, why) ||
            failure_in_table(self, why);
 }
 
 void table_free(table *self) {
-    if (self->claimed) work_unreserve(self->effort, self->claimed);
+    if (self->claimed) context_unreserve(self->context, self->claimed);
     buffer_free(&self->cells);
     names_free(&self->labels);
     buffer_free(&self->marks);

@@ -13,7 +13,7 @@ typedef struct {
     names labels;
     buffer marks; /* the rows that follow blank lines, with their lines */
     buffer scratch;
-    work *effort;
+    work_context *context;
     size_t last_line, claimed;
 } table;
 

@@ -101,7 +101,7 @@ static bool check_rows(const table *self, size_t expected, const char *each, fai
 }
 
 static bool read_tables(dataset *self, const spool *body, failure *why) {
-    zip_file zip = {body, self->owner->options->max_body, self->owner->effort};
+    zip_file zip = {body, self->owner->options->max_body, self->owner->context};
     table *tables = self->tables;
     if (!zip_list(&zip, &self->paths, why) || !find_edges_file(self, why) ||
         !choose_label_file(self, true, why) || !choose_label_file(self, false, why))
@@ -153,7 +153,7 @@ static bool group_rows(dataset *self, grouping *groups, size_t rows,
                        uint32_t (*graph_of)(const dataset *, size_t), failure *why) {
     /* The counts start two places up, and each use of one as a cursor moves it down into place. */
     size_t size = self->graph_count + 3, bytes = (size + rows) * sizeof(uint32_t);
-    if (!work_reserve(self->owner->effort, bytes, why)) return false;
+    if (!context_reserve(self->owner->context, bytes, why)) return false;
     self->claimed += bytes;
     *groups = (grouping){ALLOCATE_ZEROED(uint32_t, size), ALLOCATE(uint32_t, rows)};
     if (!groups->starts || !groups->rows) return failure_no_memory(why);
@@ -184,9 +184,9 @@ static bool add_edges(dataset *self, uint32_t number, failure *why) {
 /* A regression target, under the name that PyTorch Geometric gives it. */
 static void add_target(dataset *self, const char *text) {
     char *end;
-    attribute entry = {"y", ATTRIBUTE_NUMBER, text, strtod(text, &end)};
-    if (*end || !(fabs(entry.number) < 0x1p53)) entry.type = ATTRIBUTE_TEXT;
-    builder_add_attribute(&self->reader.builder, &entry);
+    metadata_field entry = {"y", METADATA_NUMBER, text, strtod(text, &end)};
+    if (*end || !(fabs(entry.number) < 0x1p53)) entry.type = METADATA_TEXT;
+    builder_add_metadata(&self->reader.builder, &entry);
 }
 
 static bool add_graph(dataset *self, uint32_t number, failure *why) {
@@ -222,9 +222,9 @@ static bool add_graphs(dataset *self, failure *why) {
         if (!built && !why->line && why->kind == FAILURE_LIMIT)
             failure_record(why, why->kind, why->code, "Graph %zu: %s", number, why->detail);
         ok = built ? upload_keep(owner, built, why) &&
-                         work_reserve(owner->effort, upload_cost(built), why)
+                         context_reserve(owner->context, upload_cost(built), why)
                    : upload_skip(owner, why);
-        ok = ok && work_continue(owner->effort, why);
+        ok = ok && context_continue(owner->context, why);
     }
     return ok;
 }
@@ -242,6 +242,6 @@ bool upload_tudataset(upload *owner, const spool *zip, failure *why) {
     free(self.position_of);
     names_free(&self.paths);
     reader_free(&self.reader);
-    work_unreserve(owner->effort, self.claimed);
+    context_unreserve(owner->context, self.claimed);
     return ok;
 }

@@ -53,7 +53,8 @@ static bool convert_utf16(upload *self, const spool *body, spool *utf8, failure 
             return failure_set(
                 why, FAILURE_MALFORMED, "invalid_json",
                 "The body starts as UTF-16, but does not go on so. Save it as UTF-8.");
-        bool ok = spool_append(utf8, (span){text, size}, why) && work_continue(self->effort, why);
+        bool ok =
+            spool_append(utf8, (span){text, size}, why) && context_continue(self->context, why);
         free(text);
         if (!ok) return false;
         spool_forget(body, (span){(const char *)at, 2 * count});
@@ -73,8 +74,8 @@ static bool read_body(upload *self, const spool *body, failure *why) {
 }
 
 bool import_upload(const spool *body, const import_options *options, import_result *result,
-                   work *effort, failure *why) {
-    upload self = {.options = options, .effort = effort, .result = result};
+                   work_context *context, failure *why) {
+    upload self = {.options = options, .context = context, .result = result};
     reader choices;
     bool ok = reader_init(&choices, options, why) && read_body(&self, body, why) &&
               remarks_to_warnings(&self.remarks, result, why) &&

@@ -5,7 +5,7 @@
 
 typedef struct {
     const import_options *options;
-    work *effort;
+    work_context *context;
     import_result *result;
     remarks remarks;
 } upload;

@@ -19,10 +19,10 @@ static bool damaged(struct archive *archive, failure *why) {
                        reason ? reason : "damaged");
 }
 
-typedef bool entry_visitor(void *context, struct archive *archive, struct archive_entry *entry,
+typedef bool entry_visitor(void *closure, struct archive *archive, struct archive_entry *entry,
                            failure *why);
 
-static bool visit_files(const zip_file *self, entry_visitor *visit, void *context, failure *why) {
+static bool visit_files(const zip_file *self, entry_visitor *visit, void *closure, failure *why) {
     /* libarchive gives names in the thread's character set, or not at all. */
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
     struct archive *archive = archive_read_new();
@@ -36,8 +36,8 @@ static bool visit_files(const zip_file *self, entry_visitor *visit, void *contex
         int status = archive_read_next_header(archive, &entry);
         if (status == ARCHIVE_EOF) break;
         ok = (status >= ARCHIVE_WARN || damaged(archive, why)) &&
-             work_continue(self->effort, why) &&
-             (!archive_entry_pathname(entry) || visit(context, archive, entry, why));
+             context_continue(self->context, why) &&
+             (!archive_entry_pathname(entry) || visit(closure, archive, entry, why));
     }
     archive_read_free(archive);
     uselocale(before);
@@ -51,10 +51,10 @@ typedef struct {
     uint64_t claimed;
 } listing;
 
-static bool list_file(void *context, struct archive *archive, struct archive_entry *entry,
+static bool list_file(void *closure, struct archive *archive, struct archive_entry *entry,
                       failure *why) {
     (void)archive;
-    listing *self = context;
+    listing *self = closure;
     uint64_t size = archive_entry_size(entry);
     if (size > self->zip->max_inflated - self->claimed)
         return failure_set(why, FAILURE_LIMIT, "body_too_large",
@@ -75,7 +75,7 @@ typedef struct {
     const zip_file *zip;
     const char *path; /* NULL once it has been read */
     zip_line_reader *read;
-    void *context;
+    void *closure;
     uint64_t line;
     buffer text;
 } line_splitter;
@@ -89,7 +89,7 @@ static bool split_lines(line_splitter *self, failure *why) {
                            "The text looks like UTF-16 or binary data. Save it as UTF-8.");
     for (char *newline; (newline = memchr(at, '\n', end - at)); at = newline + 1) {
         newline[newline > at && newline[-1] == '\r' ? -1 : 0] = '\0';
-        if (self->read(self->context, at, ++self->line, why)) continue;
+        if (self->read(self->closure, at, ++self->line, why)) continue;
         why->line = self->line;
         return false;
     }
@@ -101,9 +101,9 @@ static bool split_lines(line_splitter *self, failure *why) {
                        MAX_LINE_BYTES);
 }
 
-static bool read_file(void *context, struct archive *archive, struct archive_entry *entry,
+static bool read_file(void *closure, struct archive *archive, struct archive_entry *entry,
                       failure *why) {
-    line_splitter *self = context;
+    line_splitter *self = closure;
     const zip_file *zip = self->zip;
     if (!self->path || strcmp(archive_entry_pathname(entry), self->path) != 0) return true;
     self->path = NULL;
@@ -119,16 +119,16 @@ static bool read_file(void *context, struct archive *archive, struct archive_ent
                                "it, so it cannot be held to --max-body. Make the zip again.");
         if (!size) *room = '\n';
         self->text.size += MAX(size, 1);
-        if (!split_lines(self, why) || !work_continue(zip->effort, why)) return false;
+        if (!split_lines(self, why) || !context_continue(zip->context, why)) return false;
         if (unread / MEBIBYTE != (unread + size) / MEBIBYTE)
             spool_forget(zip->bytes, zip->bytes->bytes);
     }
     return true;
 }
 
-bool zip_read_lines(const zip_file *self, const char *path, zip_line_reader *read, void *context,
+bool zip_read_lines(const zip_file *self, const char *path, zip_line_reader *read, void *closure,
                     failure *why) {
-    line_splitter splitter = {self, path, read, context};
+    line_splitter splitter = {self, path, read, closure};
     bool ok = visit_files(self, read_file, &splitter, why);
     buffer_free(&splitter.text);
     return ok;

@@ -19,23 +19,22 @@ static const struct test {
     {"gte", IS_GREATER | IS_EQUAL},
 };
 
-static bool read_operand(const json_t *value, const condition *test, attribute *operand,
+static bool read_operand(const json_t *value, const condition *test, metadata_field *operand,
                          char scratch[static NUMBER_TEXT_SIZE], failure *why) {
     bool is_equality = test->accepted == IS_EQUAL;
     bool counts = test->field == FIELD_VERTICES || test->field == FIELD_EDGES;
     *operand =
-        (attribute){.text = json_as_name(value, scratch), .number = json_number_value(value)};
+        (metadata_field){.text = json_as_name(value, scratch), .number = json_number_value(value)};
     if (json_is_number(value)) {
         /* 6 and "6" are one class. */
-        operand->type =
-            test->field == FIELD_CLASS && is_equality ? ATTRIBUTE_TEXT : ATTRIBUTE_NUMBER;
+        operand->type = test->field == FIELD_CLASS && is_equality ? METADATA_TEXT : METADATA_NUMBER;
     } else if (counts) {
         return read_mismatch(value, "a number", why);
     } else if (json_is_string(value)) {
-        operand->type = ATTRIBUTE_TEXT;
+        operand->type = METADATA_TEXT;
     } else if (test->field == FIELD_META && is_equality &&
                (json_is_boolean(value) || json_is_null(value))) {
-        operand->type = ATTRIBUTE_JSON;
+        operand->type = METADATA_JSON;
         operand->text = json_is_null(value) ? "null" : json_is_true(value) ? "true" : "false";
     } else {
         return read_mismatch(value,
@@ -57,7 +56,7 @@ static bool add_condition(parsed_filter *self, condition test, const struct test
     test.operand_count = kind->takes_list ? json_array_size(given) : 1;
     /* The texts of numbers live behind the operands. */
     if (buffer_reserve(&self->conditions, sizeof test))
-        test.operands = calloc(test.operand_count + 1, sizeof(attribute) + NUMBER_TEXT_SIZE);
+        test.operands = calloc(test.operand_count + 1, sizeof(metadata_field) + NUMBER_TEXT_SIZE);
     if (!test.operands) return failure_no_memory(why);
     buffer_append(&self->conditions, &test, sizeof test);
     char *scratch = (char *)(test.operands + test.operand_count);

@@ -41,7 +41,7 @@ void write_model(buffer *out, const model *trained, const names *classes) {
     write_numbers(out, machine->offsets, svm_problems(machine));
     buffer_append(out, "}", 2);
     for (size_t i = 0; i < trained->supports.count; i++) {
-        const graph *support = panel_at(&trained->supports, i).graph;
+        const graph *support = graph_list_at(&trained->supports, i).graph;
         varint_append(out, support->size);
         buffer_append(out, support->packed, support->size);
     }
@@ -84,32 +84,32 @@ static bool read_head(const json_t *head, model *trained, names *classes, failur
     return true;
 }
 
-static bool read_supports(const char *at, model *trained, work *effort, failure *why) {
+static bool read_supports(const char *at, model *trained, work_context *context, failure *why) {
     size_t count = trained->machine.row_count;
-    panel_item *items = ALLOCATE_ZEROED(panel_item, count);
+    graph_entry *items = ALLOCATE_ZEROED(graph_entry, count);
     bool unpacked = items;
     for (size_t i = 0; unpacked && i < count; i++) {
         size_t size = varint_read(&at);
         unpacked = (items[i].graph = graph_from_packed((span){at, size}));
         at += size;
     }
-    bool read = unpacked
-                    ? panel_of_items(&trained->spec, items, count, &trained->supports, effort, why)
-                    : failure_no_memory(why);
+    bool read = unpacked ? graph_list_of_items(&trained->spec, items, count, &trained->supports,
+                                               context, why)
+                         : failure_no_memory(why);
     for (size_t i = 0; items && i < count; i++) graph_release(items[i].graph);
     free(items);
     return read;
 }
 
-bool read_model(span body, model *trained, names *classes, work *effort, failure *why) {
+bool read_model(span body, model *trained, names *classes, work_context *context, failure *why) {
     if (!is_intact(body))
         return failure_set(why, FAILURE_INTERNAL, "model_damaged",
                            "The stored model is damaged. Train it again, or restore a backup.");
     span text = {body.data + MODEL_DIGEST_SIZE, strlen(body.data + MODEL_DIGEST_SIZE)};
     size_t claimed;
-    json_t *head = parse_json(text, effort, &claimed, why);
+    json_t *head = parse_json(text, context, &claimed, why);
     bool read = head && read_head(head, trained, classes, why);
     json_decref(head);
-    work_unreserve(effort, claimed);
-    return read && read_supports(text.data + text.size + 1, trained, effort, why);
+    context_unreserve(context, claimed);
+    return read && read_supports(text.data + text.size + 1, trained, context, why);
 }

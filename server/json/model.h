@@ -16,6 +16,6 @@ enum { MODEL_DIGEST_SIZE = 16 };
 void write_model(buffer *out, const model *trained, const names *classes);
 
 /* Relabels the support graphs. The caller frees both results, also after a failure. */
-bool read_model(span body, model *trained, names *classes, work *effort, failure *why);
+bool read_model(span body, model *trained, names *classes, work_context *context, failure *why);
 
 void write_classes(buffer *out, const names *classes);

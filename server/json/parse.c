@@ -26,8 +26,8 @@ static void *add_block(parse *self, size_t size) {
     tree_arena *arena = self->arena;
     arena->taken += size + MALLOC_OVERHEAD;
     if (arena->taken > arena->claimed + MEBIBYTE) {
-        if (!work_continue(arena->effort, self->why) ||
-            !work_reserve(arena->effort, arena->taken - arena->claimed, self->why))
+        if (!context_continue(arena->context, self->why) ||
+            !context_reserve(arena->context, arena->taken - arena->claimed, self->why))
             longjmp(self->escape, 1);
         arena->claimed = arena->taken;
     }
@@ -72,8 +72,8 @@ static void free_blocks(buffer *blocks) {
 
 void tree_arena_free(tree_arena *arena) {
     free_blocks(&arena->blocks);
-    if (arena->claimed) work_unreserve(arena->effort, arena->claimed);
-    *arena = (tree_arena){.effort = arena->effort};
+    if (arena->claimed) context_unreserve(arena->context, arena->claimed);
+    *arena = (tree_arena){.context = arena->context};
 }
 
 /* What people and other programs write in place of JSON, by the token that jansson stops at. */
@@ -141,10 +141,10 @@ static json_t *run(parse *self, span text) {
     return NULL;
 }
 
-json_t *parse_json(span text, work *effort, size_t *claimed, failure *why) {
+json_t *parse_json(span text, work_context *context, size_t *claimed, failure *why) {
     if (span_starts_with(text, BYTE_ORDER_MARK)) text = (span){text.data + 3, text.size - 3};
     if (!text.size) text.data = "";
-    tree_arena arena = {.effort = effort};
+    tree_arena arena = {.context = context};
     parse self = {.arena = &arena, .lasting = true, .why = why};
     json_t *tree = run(&self, text);
     if (tree) {

@@ -2,23 +2,23 @@
  *
  * Repeated keys, Python's NaN and deep nesting each get a failure that names them, with its line
  * counted from the start of `text`. A tree takes some twenty times its text, so its memory is
- * claimed from `effort` as it grows, and parsing stops cleanly when there is no more or the work
+ * claimed from `context` as it grows, and parsing stops cleanly when there is no more or the work
  * is cancelled. */
 #pragma once
 
 #include <jansson.h>
 
 #include "core/base/buffer.h"
-#include "core/base/work.h"
+#include "core/base/context.h"
 
 /* Parses one JSON value, after any byte order mark. `claimed` receives the memory to give back to
- * `effort` once the tree is freed, which is 0 for a small tree and after a failure. */
-json_t *parse_json(span text, work *effort, size_t *claimed, failure *why);
+ * `context` once the tree is freed, which is 0 for a small tree and after a failure. */
+json_t *parse_json(span text, work_context *context, size_t *claimed, failure *why);
 
 /* Holds one short-lived tree after another, at a fraction of malloc's cost. Starts as
- * {.effort = ...}, and belongs to one thread. */
+ * {.context = ...}, and belongs to one thread. */
 typedef struct {
-    work *effort;
+    work_context *context;
     buffer blocks; /* void * */
     char *next, *end;
     size_t taken, claimed;

@@ -2,7 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/hash.h"
-#include "server/service/keeper.h"
+#include "server/service/write_back.h"
 #include "store/features.h"
 
 /* Beside its features, a graph takes about this much of a block, of the heap and of a page. */
@@ -13,7 +13,7 @@ typedef struct {
     const corpus_view *view;
     const kernel_spec *spec;
     const feature_key *key;
-    work *effort;
+    work_context *context;
 
     const block **blocks; /* a segment each, for cache_whole */
 } lookup;
@@ -30,7 +30,7 @@ static bool touch(const lookup *job, bool changed) {
         set->changed = changed = set->changed || changed;
     }
     pthread_mutex_unlock(&subject->lock);
-    if (changed) keeper_wake(job->owner->keeper);
+    if (changed) write_back_wake(job->owner->write_back);
     return set;
 }
 
@@ -41,7 +41,7 @@ static bool place_placeholders(const lookup *job, block *filling, failure *why) 
             continue;
         filling->features[i] = filling->placeholder
                                    ? blob_retain(filling->placeholder)
-                                   : kernel_extract(job->spec, NULL, job->effort, why);
+                                   : kernel_extract(job->spec, NULL, job->context, why);
         if (!(filling->placeholder = filling->features[i])) return false;
     }
     return true;
@@ -68,10 +68,11 @@ static bool fill(const lookup *job, segment *part, shelf *found, failure *why) {
     block_release(found->block);
     found->block = filling;
 
-    if (!work_continue(job->effort, why) || !place_placeholders(job, filling, why)) return false;
+    if (!context_continue(job->context, why) || !place_placeholders(job, filling, why))
+        return false;
     load_stored(job, part, filling);
     size_t relabeled;
-    if (!block_extract(filling, job->spec, &relabeled, job->effort, why)) return false;
+    if (!block_extract(filling, job->spec, &relabeled, job->context, why)) return false;
     job->owner->cache.relabeled += relabeled;
     found->complete = true;
     found->unsaved = found->unsaved || relabeled;
@@ -89,7 +90,7 @@ static bool fill_once(const lookup *job, segment *part, const block **complete, 
         &job->owner->fill_locks[hash_text(job->key->text, (uintptr_t)part) % FILL_LOCKS];
     for (struct timespec until;
          until = clock_deadline(0.05), pthread_mutex_timedlock(lock, &until);)
-        if (!work_continue(job->effort, why)) return false;
+        if (!context_continue(job->context, why)) return false;
     shelf found = segment_shelf(part, job->key);
     bool filled = found.complete || fill(job, part, &found, why);
     pthread_mutex_unlock(lock);
@@ -97,18 +98,18 @@ static bool fill_once(const lookup *job, segment *part, const block **complete, 
     return filled;
 }
 
-static bool fill_if_missing(void *context, size_t number, failure *why) {
-    const lookup *job = context;
+static bool fill_if_missing(void *closure, size_t number, failure *why) {
+    const lookup *job = closure;
     return job->blocks[number] ||
            fill_once(job, job->view->state.graphs->segments[number], &job->blocks[number], why);
 }
 
-bool cache_whole(service *owner, const corpus_view *view, const kernel_spec *spec, panel *whole,
-                 work *effort, failure *why) {
+bool cache_whole(service *owner, const corpus_view *view, const kernel_spec *spec,
+                 graph_list *whole, work_context *context, failure *why) {
     const snapshot *graphs = view->state.graphs;
     feature_key key = kernel_feature_key(spec);
     size_t count = graphs->segment_count, missing = 0;
-    lookup job = {owner, view, spec, &key, effort, ALLOCATE_ZEROED(const block *, count)};
+    lookup job = {owner, view, spec, &key, context, ALLOCATE_ZEROED(const block *, count)};
     if (!job.blocks) return failure_no_memory(why);
     touch(&job, false);
     for (size_t s = 0; s < count; s++) {
@@ -119,15 +120,15 @@ bool cache_whole(service *owner, const corpus_view *view, const kernel_spec *spe
             block_release(found.block);
         missing += !found.complete;
     }
-    bool made = pool_run(effort->pool, missing ? count : 0, fill_if_missing, &job, why) &&
-                panel_of_blocks(job.blocks, count, whole, why);
+    bool made = pool_run(context->pool, missing ? count : 0, fill_if_missing, &job, why) &&
+                graph_list_of_blocks(job.blocks, count, whole, why);
     for (size_t s = 0; s < count; s++) block_release(job.blocks[s]);
     free(job.blocks);
     return made;
 }
 
 bool cache_one(service *owner, const corpus_view *view, const kernel_spec *spec,
-               const feature_key *key, place at, const blob **features, work *effort,
+               const feature_key *key, place at, const blob **features, work_context *context,
                failure *why) {
     segment *part = view->state.graphs->segments[at.segment];
     const block *found = segment_shelf(part, key).block;
@@ -138,7 +139,7 @@ bool cache_one(service *owner, const corpus_view *view, const kernel_spec *spec,
         /* The default kernel's are in the database, and will be wanted again. */
         feature_key usual = kernel_feature_key(&view->state.kernel);
         if (feature_keys_equal(key, &usual))
-            ready = fill_once(&(lookup){owner, view, spec, key, effort}, part, &found, why);
+            ready = fill_once(&(lookup){owner, view, spec, key, context}, part, &found, why);
     }
     *features = ready && found ? blob_retain(found->features[at.offset]) : NULL;
     block_release(found);

@@ -8,7 +8,7 @@
 #include "server/json/parse.h"
 #include "server/service/cache.h"
 #include "server/service/catalog.h"
-#include "server/service/keeper.h"
+#include "server/service/write_back.h"
 #include "store/corpora.h"
 
 /* How long a query waits for its fit to be stored, before it leaves that to the keeper. */
@@ -63,10 +63,11 @@ static bool apply_known(corpus *subject, const buffer *fits, kernel_choice *choi
     return fit;
 }
 
-bool calibrations_fit_on(const panel *graphs, kernel_choice *choice, work *effort, failure *why) {
+bool calibrations_fit_on(const graph_list *graphs, kernel_choice *choice, work_context *context,
+                         failure *why) {
     if (is_calibrated(&choice->spec)) return true;
     calibration fit;
-    if (!calibration_fit(&choice->spec, graphs, &fit, effort, why)) return false;
+    if (!calibration_fit(&choice->spec, graphs, &fit, context, why)) return false;
     calibration_apply(&fit, &choice->spec);
     standardizer_release(fit.standardizer);
     choice->provisional = true;
@@ -81,21 +82,21 @@ bool calibrations_fit_on(const panel *graphs, kernel_choice *choice, work *effor
 
 /* Every graph that the kernel can take. */
 static bool admitted_graphs(service *owner, const corpus_view *view, const kernel_spec *spec,
-                            panel *admitted, work *effort, failure *why) {
-    panel whole;
-    if (!cache_whole(owner, view, spec, &whole, effort, why)) return false;
-    bool made = panel_subset(&whole, NULL, admitted, why);
-    panel_free(&whole);
+                            graph_list *admitted, work_context *context, failure *why) {
+    graph_list whole;
+    if (!cache_whole(owner, view, spec, &whole, context, why)) return false;
+    bool made = graph_list_subset(&whole, NULL, admitted, why);
+    graph_list_free(&whole);
     return made;
 }
 
 /* The caller releases the standardizer of `fit`. */
-static bool make_fit(const kernel_spec *spec, const panel *graphs, kernel_spec *fit, work *effort,
-                     failure *why) {
+static bool make_fit(const kernel_spec *spec, const graph_list *graphs, kernel_spec *fit,
+                     work_context *context, failure *why) {
     *fit = kernel_defaults(spec->kernel);
     fit->options = spec->options;
     calibration numbers;
-    if (!calibration_fit(fit, graphs, &numbers, effort, why)) return false;
+    if (!calibration_fit(fit, graphs, &numbers, context, why)) return false;
     fit->standardizer = numbers.standardizer;
     memcpy(fit->sigma, numbers.typical_distance, sizeof fit->sigma);
     return true;
@@ -162,10 +163,10 @@ bool calibrations_save(service *owner, corpus *subject, failure *why) {
 
 /* A first fit is in use at once, so that reads go on beside a large write and on a full disk. One
  * that another request has made meanwhile wins. */
-static bool adopt_first_fit(corpus *subject, const kernel_spec *spec, const panel *graphs,
-                            work *effort, failure *why) {
+static bool adopt_first_fit(corpus *subject, const kernel_spec *spec, const graph_list *graphs,
+                            work_context *context, failure *why) {
     kernel_spec fit;
-    if (!make_fit(spec, graphs, &fit, effort, why)) return false;
+    if (!make_fit(spec, graphs, &fit, context, why)) return false;
     buffer *unsaved = &subject->unsaved_calibrations;
     pthread_mutex_lock(&subject->lock);
     bool known = find_fit(&subject->calibrations, &fit, (calibration_id){0}) ||
@@ -182,36 +183,36 @@ static bool adopt_first_fit(corpus *subject, const kernel_spec *spec, const pane
 
 static bool apply_in_use(service *owner, corpus *subject, kernel_choice *choice) {
     if (apply_known(subject, &subject->calibrations, choice)) return true;
-    if (!save_all(owner, subject, false, &(failure){0})) keeper_wake(owner->keeper);
+    if (!save_all(owner, subject, false, &(failure){0})) write_back_wake(owner->write_back);
     choice->provisional = apply_known(subject, &subject->unsaved_calibrations, choice);
     return choice->provisional || apply_known(subject, &subject->calibrations, choice);
 }
 
 bool calibrations_resolve(service *owner, const corpus_view *view, kernel_choice *choice,
-                          work *effort, failure *why) {
+                          work_context *context, failure *why) {
     if (is_calibrated(&choice->spec) || apply_in_use(owner, view->corpus, choice)) return true;
-    panel graphs;
-    if (!admitted_graphs(owner, view, &choice->spec, &graphs, effort, why)) return false;
+    graph_list graphs;
+    if (!admitted_graphs(owner, view, &choice->spec, &graphs, context, why)) return false;
     bool keeps = graphs.count >= LEAST_CALIBRATION_GRAPHS && !*wanted_id(choice).text;
     bool resolved =
-        (!keeps || adopt_first_fit(view->corpus, &choice->spec, &graphs, effort, why)) &&
+        (!keeps || adopt_first_fit(view->corpus, &choice->spec, &graphs, context, why)) &&
         (apply_in_use(owner, view->corpus, choice) ||
-         calibrations_fit_on(&graphs, choice, effort, why));
-    panel_free(&graphs);
+         calibrations_fit_on(&graphs, choice, context, why));
+    graph_list_free(&graphs);
     return resolved;
 }
 
 bool calibrations_refit(service *owner, const corpus_view *view, kernel_choice *choice,
-                        work *effort, failure *why) {
-    panel graphs;
-    if (!admitted_graphs(owner, view, &choice->spec, &graphs, effort, why)) return false;
+                        work_context *context, failure *why) {
+    graph_list graphs;
+    if (!admitted_graphs(owner, view, &choice->spec, &graphs, context, why)) return false;
     kernel_spec fit = {0};
     bool fitted = (graphs.count >= 2 ||
                    failure_set(why, FAILURE_INVALID, "too_few_graphs",
                                "A calibration needs at least 2 graphs, and the corpus has %zu that "
                                "this kernel can take.",
                                graphs.count)) &&
-                  make_fit(&choice->spec, &graphs, &fit, effort, why) &&
+                  make_fit(&choice->spec, &graphs, &fit, context, why) &&
                   store_begin(owner->store, why);
     if (fitted) {
         fitted = commit_fit(owner, view->corpus, &fit, why);
@@ -219,13 +220,13 @@ bool calibrations_refit(service *owner, const corpus_view *view, kernel_choice *
     }
     if (fitted) apply_fit(&fit, &choice->spec);
     standardizer_release(fit.standardizer);
-    panel_free(&graphs);
+    graph_list_free(&graphs);
     return fitted;
 }
 
-static bool load_fit(void *context, span text, failure *why) {
-    corpus *loaded = context;
-    json_t *value = parse_json(text, &(work){0}, &(size_t){0}, why);
+static bool load_fit(void *closure, span text, failure *why) {
+    corpus *loaded = closure;
+    json_t *value = parse_json(text, &(work_context){0}, &(size_t){0}, why);
     kernel_spec record;
     bool read = value &&
                 (buffer_reserve(&loaded->calibrations, sizeof record) || failure_no_memory(why)) &&

@@ -2,7 +2,7 @@
  * on request, so that a training matrix and later rows agree. Every call is thread-safe. */
 #pragma once
 
-#include "core/corpus/panel.h"
+#include "core/corpus/graph_list.h"
 #include "server/json/calibration.h"
 #include "server/service/corpus.h"
 #include "server/service/service.h"
@@ -17,14 +17,15 @@ typedef struct {
 
 /* Fills in an automatic sigma and a missing standardizer from the corpus. */
 bool calibrations_resolve(service *owner, const corpus_view *view, kernel_choice *choice,
-                          work *effort, failure *why);
+                          work_context *context, failure *why);
 
 /* The same from a fresh fit, which becomes the one in use. */
 bool calibrations_refit(service *owner, const corpus_view *view, kernel_choice *choice,
-                        work *effort, failure *why);
+                        work_context *context, failure *why);
 
 /* The same from a fit on these graphs, which is not kept. */
-bool calibrations_fit_on(const panel *graphs, kernel_choice *choice, work *effort, failure *why);
+bool calibrations_fit_on(const graph_list *graphs, kernel_choice *choice, work_context *context,
+                         failure *why);
 
 /* Stores the first fits that their queries could not. */
 bool calibrations_save(service *owner, corpus *subject, failure *why);

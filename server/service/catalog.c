@@ -127,8 +127,8 @@ typedef struct {
     store *source;
 } loading;
 
-static bool load_corpus(void *context, const corpus_row *row, failure *why) {
-    const loading *job = context;
+static bool load_corpus(void *closure, const corpus_row *row, failure *why) {
+    const loading *job = closure;
     corpus *loaded = corpus_new(row->name);
     if (!loaded) return failure_no_memory(why);
     loaded->id = row->id;

@@ -105,7 +105,7 @@ static void copy_option(char option[static MAX_OPTION_BYTES], const json_t *give
 }
 
 bool corpus_read_settings(span text, corpus_state *state, failure *why) {
-    json_t *settings = parse_json(text, &(work){0}, &(size_t){0}, why);
+    json_t *settings = parse_json(text, &(work_context){0}, &(size_t){0}, why);
     if (!settings) return false;
     copy_option(state->reading.node_label, json_object_get(settings, "node_label"));
     copy_option(state->reading.edge_label, json_object_get(settings, "edge_label"));

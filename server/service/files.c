@@ -89,16 +89,16 @@ stream *file_stream(const service *owner, const char *name, const char *content_
     return &self->stream;
 }
 
-static int is_cancelled(void *effort) { return !work_continue(effort, &(failure){0}); }
+static int is_cancelled(void *context) { return !context_continue(context, &(failure){0}); }
 
-stream *file_backup(service *owner, work *effort, failure *why) {
+stream *file_backup(service *owner, work_context *context, failure *why) {
     file_name name = file_name_new();
     int file = create(owner, name.text, why);
     if (file < 0) return NULL;
     close(file);
     file_path path = file_path_of(owner, name.text);
     stream *copy = NULL;
-    if (store_backup(owner->store, path.text, is_cancelled, effort, why))
+    if (store_backup(owner->store, path.text, is_cancelled, context, why))
         copy = file_stream(owner, name.text, "application/vnd.sqlite3", why);
     unlink(path.text);
     return copy;

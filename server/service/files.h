@@ -3,8 +3,8 @@
 
 #include <limits.h>
 
+#include "core/base/context.h"
 #include "core/base/stream.h"
-#include "core/base/work.h"
 #include "server/service/service.h"
 
 typedef struct {
@@ -28,4 +28,4 @@ bool file_save(const service *owner, const char *name, stream *source, failure *
 stream *file_stream(const service *owner, const char *name, const char *content_type, failure *why);
 
 /* A consistent copy of the database. */
-stream *file_backup(service *owner, work *effort, failure *why);
+stream *file_backup(service *owner, work_context *context, failure *why);

@@ -30,7 +30,7 @@ job *job_new(const job_order *order) {
                   .details = details,
                   .created = clock_calendar_seconds(),
                   .source = order->source,
-                  .effort = order->effort};
+                  .context = order->context};
     return self;
 }
 
@@ -59,7 +59,7 @@ void job_write_record(buffer *out, const job *self) {
 }
 
 job *job_from_record(span record, failure *why) {
-    json_t *stored = parse_json(record, &(work){0}, &(size_t){0}, why);
+    json_t *stored = parse_json(record, &(work_context){0}, &(size_t){0}, why);
     if (!stored) return NULL;
     job *self = calloc(1, sizeof *self);
     const char *id, *code = "", *detail = "";
@@ -99,8 +99,8 @@ static void write_time(buffer *out, const char *key, double seconds) {
 
 static double progress_of(const job *self) {
     if (self->state == JOB_SUCCEEDED) return 1;
-    double planned = self->state == JOB_RUNNING ? (double)self->effort->steps_planned : 0;
-    return planned > 0 ? fmin((double)self->effort->steps_done / planned, 1) : 0;
+    double planned = self->state == JOB_RUNNING ? (double)self->context->steps_planned : 0;
+    return planned > 0 ? fmin((double)self->context->steps_done / planned, 1) : 0;
 }
 
 void job_write_description(buffer *out, const job *self, double lifetime) {

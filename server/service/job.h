@@ -19,7 +19,7 @@ typedef struct job {
 
     /* Until it ends. */
     stream *source;
-    work *effort;
+    work_context *context;
 } job;
 
 job *job_new(const job_order *order);

@@ -196,7 +196,7 @@ bool jobs_end(jobs *self, const char *id, bool privileged, buffer *out, failure 
         describe(self, found, out);
         discard(self, found);
     } else if (found) {
-        found->effort->cancelled = true;
+        found->context->cancelled = true;
         if (found->state == JOB_QUEUED) {
             found->state = JOB_RUNNING;
             conclude(self, found, JOB_CANCELLED, NULL);
@@ -212,8 +212,8 @@ bool jobs_end(jobs *self, const char *id, bool privileged, buffer *out, failure 
 }
 
 stream *jobs_result(jobs *self, const char *id,
-                    void (*add_header)(void *context, const char *name, const char *value),
-                    void *context, failure *why) {
+                    void (*add_header)(void *closure, const char *name, const char *value),
+                    void *closure, failure *why) {
     stream *result = NULL;
     pthread_mutex_lock(&self->lock);
     const job *found = find(self, id, why);
@@ -229,7 +229,7 @@ stream *jobs_result(jobs *self, const char *id,
     const char *name;
     json_t *value, *headers = result ? json_object_get(found->details, "headers") : NULL;
     json_object_foreach(headers, name, value) {
-        add_header(context, name, json_string_value(value));
+        add_header(closure, name, json_string_value(value));
     }
     pthread_mutex_unlock(&self->lock);
     return result;
@@ -242,8 +242,8 @@ size_t jobs_count(jobs *self, job_state state) {
     return count;
 }
 
-static bool load_job(void *context, span text, failure *why) {
-    jobs *self = context;
+static bool load_job(void *closure, span text, failure *why) {
+    jobs *self = closure;
     job *loaded = job_from_record(text, why);
     if (!loaded) return false;
     enlist(self, loaded);
@@ -299,7 +299,7 @@ void jobs_stop(jobs *self) {
     pthread_mutex_lock(&self->lock);
     self->stopping = true;
     for (job *each = self->newest; each; each = each->older)
-        if (each->source) each->effort->cancelled = true;
+        if (each->source) each->context->cancelled = true;
     pthread_cond_broadcast(&self->changed);
     pthread_mutex_unlock(&self->lock);
     pthread_join(self->thread, NULL);

@@ -18,7 +18,7 @@ typedef struct {
     const char *corpus; /* may be NULL */
     bool privileged;    /* the read key may not cancel or remove it */
     stream *source;
-    work *effort; /* lives as long as the stream */
+    work_context *context; /* lives as long as the stream */
 } job_order;
 
 jobs *jobs_start(service *owner, failure *why);
@@ -36,7 +36,7 @@ bool jobs_end(jobs *self, const char *id, bool privileged, buffer *out, failure 
 
 /* The result, and through `add_header` the headers that go with it. */
 stream *jobs_result(jobs *self, const char *id,
-                    void (*add_header)(void *context, const char *name, const char *value),
-                    void *context, failure *why);
+                    void (*add_header)(void *closure, const char *name, const char *value),
+                    void *closure, failure *why);
 
 size_t jobs_count(jobs *self, job_state state);

@@ -47,12 +47,12 @@ static bool still_there(const corpus *subject, failure *why) {
 }
 
 bool models_put(service *owner, corpus *subject, const char *name, span summary, span body,
-                work *effort, failure *why) {
+                work_context *context, failure *why) {
     if (!store_begin(owner->store, why)) return false;
     bool stored =
         still_there(subject, why) &&
         store_put_model(owner->store, (model_key){subject->id, name}, summary, body, why) &&
-        work_continue(effort, why) && store_commit(owner->store, why);
+        context_continue(context, why) && store_commit(owner->store, why);
     store_end(owner->store);
     return stored;
 }
@@ -125,18 +125,18 @@ static ready_model *bring_forward(service *owner, const char *digest, ready_mode
     return found;
 }
 
-static ready_model *load(service *owner, span body, work *effort, failure *why) {
+static ready_model *load(service *owner, span body, work_context *context, failure *why) {
     ready_model *loaded = calloc(1, sizeof *loaded), *kept = NULL;
     if (!loaded) {
         failure_no_memory(why);
         return NULL;
     }
     atomic_init(&loaded->references, 1);
-    if (read_model(body, &loaded->trained, &loaded->classes, effort, why)) {
+    if (read_model(body, &loaded->trained, &loaded->classes, context, why)) {
         memcpy(loaded->digest, body.data, MODEL_DIGEST_SIZE);
         loaded->bytes = body.size;
         for (size_t i = 0; i < loaded->trained.supports.count; i++)
-            loaded->bytes += panel_at(&loaded->trained.supports, i).features->size;
+            loaded->bytes += graph_list_at(&loaded->trained.supports, i).features->size;
         owner->cache.relabeled += loaded->trained.supports.count;
         kept = bring_forward(owner, loaded->digest, loaded);
     }
@@ -144,14 +144,14 @@ static ready_model *load(service *owner, span body, work *effort, failure *why) 
     return kept;
 }
 
-ready_model *models_open(service *owner, const corpus *subject, const char *name, work *effort,
-                         failure *why) {
+ready_model *models_open(service *owner, const corpus *subject, const char *name,
+                         work_context *context, failure *why) {
     buffer digest = {0}, body = {0};
     ready_model *found = NULL;
     if (read_part(owner, subject, name, MODEL_DIGEST, &digest, why)) {
         if (digest.size == MODEL_DIGEST_SIZE) found = bring_forward(owner, digest.data, NULL);
         if (!found && read_part(owner, subject, name, MODEL_BODY, &body, why))
-            found = load(owner, buffer_span(&body), effort, why);
+            found = load(owner, buffer_span(&body), context, why);
     }
     buffer_free(&digest);
     buffer_free(&body);

@@ -22,7 +22,7 @@ models *models_new(failure *why);
 void models_free(models *self);
 
 bool models_put(service *owner, corpus *subject, const char *name, span summary, span body,
-                work *effort, failure *why);
+                work_context *context, failure *why);
 bool models_delete(service *owner, corpus *subject, const char *name, failure *why);
 
 /* Appends one model's summary, or a list with a short one for each. */
@@ -30,6 +30,6 @@ bool models_describe(service *owner, const corpus *subject, const char *name, bu
                      failure *why);
 bool models_describe_all(service *owner, const corpus *subject, buffer *out, failure *why);
 
-ready_model *models_open(service *owner, const corpus *subject, const char *name, work *effort,
-                         failure *why);
+ready_model *models_open(service *owner, const corpus *subject, const char *name,
+                         work_context *context, failure *why);
 void ready_model_release(ready_model *self);

@@ -2,8 +2,8 @@
 
 #include "server/service/catalog.h"
 #include "server/service/jobs.h"
-#include "server/service/keeper.h"
 #include "server/service/models.h"
+#include "server/service/write_back.h"
 
 service *service_open(const config *settings, failure *why) {
     service *self = calloc(1, sizeof *self);
@@ -17,7 +17,7 @@ service *service_open(const config *settings, failure *why) {
     self->budget.limit = settings->max_memory;
     if ((self->store = store_open(settings->db, why)) &&
         (self->catalog = catalog_load(self->store, why)) && (self->models = models_new(why)) &&
-        (self->keeper = keeper_start(self, why)) && (self->jobs = jobs_start(self, why)))
+        (self->write_back = write_back_start(self, why)) && (self->jobs = jobs_start(self, why)))
         return self;
     service_close(self);
     return NULL;
@@ -26,7 +26,7 @@ service *service_open(const config *settings, failure *why) {
 void service_close(service *self) {
     if (!self) return;
     jobs_stop(self->jobs);
-    keeper_stop(self->keeper);
+    write_back_stop(self->write_back);
     models_free(self->models);
     catalog_free(self->catalog);
     store_close(self->store);

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "core/base/work.h"
+#include "core/base/context.h"
 #include "server/config.h"
 
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
 
     struct store *store;
     struct catalog *catalog;
-    struct keeper *keeper;
+    struct write_back *write_back;
     struct models *models;
     struct jobs *jobs;
 } service;
@@ -37,6 +37,6 @@ service *service_open(const config *settings, failure *why);
 void service_close(service *self);
 
 /* New work on the service's pool and budget. */
-static inline work service_work(service *self) {
-    return (work){.pool = self->pool, .budget = &self->budget, .totals = &self->totals};
+static inline work_context service_context(service *self) {
+    return (work_context){.pool = self->pool, .budget = &self->budget, .totals = &self->totals};
 }

@@ -70,12 +70,12 @@ static bool count_graph(census *self, const graph *subject, failure *why) {
     return counted || failure_no_memory(why);
 }
 
-static const blob *summarize(const snapshot *graphs, work *effort, failure *why) {
+static const blob *summarize(const snapshot *graphs, work_context *context, failure *why) {
     census found = {.smallest = graphs->graph_count ? UINT32_MAX : 0};
     bool counted = true;
     for (place at = {0}; counted && snapshot_holds(graphs, at); snapshot_advance(graphs, &at))
         counted =
-            work_continue(effort, why) && count_graph(&found, snapshot_graph(graphs, at), why);
+            context_continue(context, why) && count_graph(&found, snapshot_graph(graphs, at), why);
     buffer out = {0};
     buffer_format(&out,
                   ",\"digest\":\"%016" PRIx64 "\",\"graphs\":%zu,\"vertices\":%" PRIu64
@@ -92,13 +92,13 @@ static const blob *summarize(const snapshot *graphs, work *effort, failure *why)
     return summary;
 }
 
-bool summary_write(buffer *out, const corpus_view *view, work *effort, failure *why) {
+bool summary_write(buffer *out, const corpus_view *view, work_context *context, failure *why) {
     corpus *subject = view->corpus;
     pthread_mutex_lock(&subject->lock);
     const blob *summary =
         subject->summary_revision == view->state.revision ? blob_retain(subject->summary) : NULL;
     pthread_mutex_unlock(&subject->lock);
-    if (!summary && !(summary = summarize(view->state.graphs, effort, why))) return false;
+    if (!summary && !(summary = summarize(view->state.graphs, context, why))) return false;
     buffer_append(out, summary->data, summary->size);
 
     pthread_mutex_lock(&subject->lock);

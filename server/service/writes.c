@@ -6,7 +6,7 @@
 #include "core/base/names.h"
 #include "server/service/cache.h"
 #include "server/service/catalog.h"
-#include "server/service/keeper.h"
+#include "server/service/write_back.h"
 #include "store/corpora.h"
 #include "store/features.h"
 
@@ -18,7 +18,7 @@ typedef struct {
 
     /* Made before the turn, since it is most of the work. */
     feature_key key;
-    panel relabeled; /* those of the edit's graphs that the default kernel takes, in order */
+    graph_list relabeled; /* those of the edit's graphs that the default kernel takes, in order */
 
     corpus *subject;
     corpus_state next;
@@ -27,7 +27,7 @@ typedef struct {
     size_t change_count;
 } writing;
 
-static bool relabel(writing *self, work *effort, failure *why) {
+static bool relabel(writing *self, work_context *context, failure *why) {
     const corpus_edit *edit = self->edit;
     corpus *existing = edit->kernel ? NULL : catalog_find(self->owner->catalog, self->name);
     corpus_view view = existing ? corpus_look(existing) : (corpus_view){0};
@@ -39,14 +39,14 @@ static bool relabel(writing *self, work *effort, failure *why) {
     corpus_release(existing);
     self->key = kernel_feature_key(&spec);
 
-    panel_item *items = ALLOCATE(panel_item, edit->graph_count);
+    graph_entry *items = ALLOCATE(graph_entry, edit->graph_count);
     if (!items) return failure_no_memory(why);
     size_t count = 0;
     for (size_t i = 0; i < edit->graph_count; i++)
         if (kernel_admits(&spec, edit->graphs[i], self->owner->config->max_assignment_vertices,
                           why))
-            items[count++] = (panel_item){edit->graphs[i], NULL};
-    bool made = panel_of_items(&spec, items, count, &self->relabeled, effort, why);
+            items[count++] = (graph_entry){edit->graphs[i], NULL};
+    bool made = graph_list_of_items(&spec, items, count, &self->relabeled, context, why);
     if (made) self->owner->cache.relabeled += count;
     free(items);
     return made;
@@ -109,7 +109,7 @@ static bool list_changes(writing *self, failure *why) {
     place at;
     for (size_t i = 0; i < edit->graph_count; i++) {
         const graph *added = edit->graphs[i];
-        panel_item item = used < usable ? panel_at(&self->relabeled, used) : (panel_item){0};
+        graph_entry item = used < usable ? graph_list_at(&self->relabeled, used) : (graph_entry){0};
         bool replaces = snapshot_find(old, graph_id(added), &at);
         self->changes[self->change_count++] =
             (graph_change){replaces ? snapshot_sequence(old, at) : self->next.next_sequence++,
@@ -156,14 +156,14 @@ static bool store_settings(writing *self, failure *why) {
     return stored;
 }
 
-static bool store_changes(writing *self, work *effort, failure *why) {
+static bool store_changes(writing *self, work_context *context, failure *why) {
     store *target = self->owner->store;
     int64_t id = self->subject->id, set;
     if (!store_put_feature_set(target, id, &(feature_set_row){self->key}, &set, why)) return false;
     for (size_t done = 0; done < self->change_count; done += BLOCK_CAPACITY) {
         const graph_change *run = self->changes + done;
         size_t count = MIN(self->change_count - done, BLOCK_CAPACITY);
-        if (!work_continue(effort, why) ||
+        if (!context_continue(context, why) ||
             !store_change_graphs(target, id, run, count, self->first_new_sequence, why) ||
             !store_put_features(target, set, &self->key, run, count, why))
             return false;
@@ -171,14 +171,14 @@ static bool store_changes(writing *self, work *effort, failure *why) {
     return true;
 }
 
-static bool write_in_turn(writing *self, work *effort, failure *why) {
+static bool write_in_turn(writing *self, work_context *context, failure *why) {
     store *target = self->owner->store;
     if (!find_or_create(self, why) || !build_next(self, why) || !store_settings(self, why))
         return false;
     feature_key old_key = kernel_feature_key(&self->subject->state.kernel);
     bool new_kind = !feature_keys_equal(&old_key, &self->key);
     if ((new_kind && !store_delete_feature_set(target, self->subject->id, &old_key, why)) ||
-        !store_changes(self, effort, why) || !store_commit(target, why))
+        !store_changes(self, context, why) || !store_commit(target, why))
         return false;
 
     self->outcome->revision = self->next.revision;
@@ -189,19 +189,19 @@ static bool write_in_turn(writing *self, work *effort, failure *why) {
 }
 
 bool corpus_write(service *owner, const char *name, const corpus_edit *edit, edit_outcome *outcome,
-                  work *effort, failure *why) {
+                  work_context *context, failure *why) {
     *outcome = (edit_outcome){0};
     writing self = {owner, name, edit, outcome};
-    bool written = relabel(&self, effort, why) && store_begin(owner->store, why);
+    bool written = relabel(&self, context, why) && store_begin(owner->store, why);
     if (written) {
-        written = write_in_turn(&self, effort, why);
+        written = write_in_turn(&self, context, why);
         store_end(owner->store);
-        keeper_wake(owner->keeper);
+        write_back_wake(owner->write_back);
     }
     free(self.changes);
     corpus_state_release(&self.next);
     corpus_release(self.subject);
-    panel_free(&self.relabeled);
+    graph_list_free(&self.relabeled);
     return written;
 }
 
@@ -216,7 +216,7 @@ bool corpus_delete(service *owner, const char *name, failure *why) {
         catalog_remove(owner->catalog, subject);
     }
     store_end(owner->store);
-    keeper_wake(owner->keeper);
+    write_back_wake(owner->write_back);
     corpus_release(subject);
     return deleted;
 }

@@ -24,6 +24,6 @@ typedef struct {
 } edit_outcome;
 
 bool corpus_write(service *owner, const char *name, const corpus_edit *edit, edit_outcome *outcome,
-                  work *effort, failure *why);
+                  work_context *context, failure *why);
 
 bool corpus_delete(service *owner, const char *name, failure *why);

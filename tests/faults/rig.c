@@ -58,7 +58,7 @@ int rig_tear_down(void **state) {
 static void *serve(void *argument) {
     rig *self = argument;
     sigset_t stop = stop_signal();
-    if (!http_server_run(self->server, self->service, service_work(self->service), &stop,
+    if (!http_server_run(self->server, self->service, service_context(self->service), &stop,
                          &(failure){0}))
         abort();
     return NULL;
@@ -172,7 +172,8 @@ static size_t count_wrong_features(service *subject, const corpus_view *view,
         !store_load_features(subject->store, view->corpus->id, &key, part, stored, &counts, &why);
     const block *shelved = segment_shelf(part, &key).block;
     for (uint32_t i = 0; i < part->count; i++) {
-        const blob *right = i < 8 ? kernel_extract(spec, part->graphs[i], &(work){0}, &why) : NULL;
+        const blob *right =
+            i < 8 ? kernel_extract(spec, part->graphs[i], &(work_context){0}, &why) : NULL;
         wrong += right &&
                  (differs(stored[i], right) || (shelved && differs(shelved->features[i], right)));
         blob_release(right);

@@ -1,7 +1,7 @@
 /* Fails the Nth allocation, and the Nth write, for every N. The address sanitizer finds leaks. */
 #include <unistd.h>
 
-#include "server/service/keeper.h"
+#include "server/service/write_back.h"
 #include "tests/faults/scenario.h"
 
 enum { EDGE = 100 };
@@ -38,7 +38,7 @@ static long current_skipped;
 static long try_step(rig *server, fault_kind kind, long skipped, bool lasting, const reply **got) {
     fault_arm(kind, current_skipped = skipped, lasting);
     *got = rig_send(server, current->request);
-    if (current->effect == READS_COLD) keeper_tend(server->service, &(failure){0});
+    if (current->effect == READS_COLD) write_back_tend(server->service, &(failure){0});
     return fault_disarm();
 }
 

@@ -26,10 +26,11 @@ static void check_round_trip(const graph *subject) {
     buffer text = {0};
     failure why = {0};
     export_graph(&text, subject);
-    tree_arena arena = {.effort = &(work){0}};
+    tree_arena arena = {.context = &(work_context){0}};
     const json_t *tree = parse_json_in(&arena, buffer_span(&text), &why);
     assert(tree);
-    const graph *again = import_graph(tree, &(import_options){.max_vertices = UINT32_MAX}, &why);
+    const graph *again =
+        import_graph(tree, &(import_options){.max_vertices = UINT32_MAX}, &(work_context){0}, &why);
     assert(again && same_graph(subject, again));
     graph_release(again);
     tree_arena_free(&arena);
@@ -39,9 +40,9 @@ static void check_round_trip(const graph *subject) {
 bool checked_upload(const spool *body, import_options options, import_result *result) {
     failure why = {0}, why_skipping = {0};
     import_result skipping = {0};
-    bool ok = import_upload(body, &options, result, &(work){0}, &why);
+    bool ok = import_upload(body, &options, result, &(work_context){0}, &why);
     options.skip_errors = true;
-    bool ok_skipping = import_upload(body, &options, &skipping, &(work){0}, &why_skipping);
+    bool ok_skipping = import_upload(body, &options, &skipping, &(work_context){0}, &why_skipping);
     if (!ok) check_failure(&why);
     if (!ok_skipping) check_failure(&why_skipping);
     assert(ok == (ok_skipping && !skipping.skipped));

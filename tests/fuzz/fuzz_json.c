@@ -7,7 +7,8 @@ static bool read_each(const json_t *list, const import_options *options, buffer 
     json_t *ids = json_object();
     bool ok = true;
     for (size_t i = 0; ok && i < json_array_size(list); i++) {
-        const graph *built = import_graph(json_array_get(list, i), options, &(failure){0});
+        const graph *built =
+            import_graph(json_array_get(list, i), options, &(work_context){0}, &(failure){0});
         ok = built && !json_object_get(ids, graph_id(built));
         if (built) BUFFER_PUSH(graphs, const graph *, built);
         if (built && *graph_id(built)) json_object_set(ids, graph_id(built), json_true());
@@ -44,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     bool uploaded = checked_upload(&body, options, &result);
 
     size_t claimed;
-    json_t *tree = parse_json(body.bytes, &(work){0}, &claimed, &(failure){0});
+    json_t *tree = parse_json(body.bytes, &(work_context){0}, &claimed, &(failure){0});
     if (tree) compare_with_whole(tree, &options, uploaded, &result);
     json_decref(tree);
     import_result_free(&result);

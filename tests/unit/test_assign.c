@@ -106,14 +106,14 @@ static void check_size(uint64_t *seed, uint32_t size, double (*solve_plainly)(co
     for (unsigned set = 0; set < simd_supported_count(); set++) {
         assert_ok(simd_choose(simd_name(set), &why));
         uint32_t lanes = strcmp(simd_name(set), "avx512") ? 8 : 16;
-        work effort = {0};
+        work_context context = {0};
         assignment problems[COUNT];
         arena memory[COUNT];
         for (uint32_t i = 0; i < COUNT; i++) {
-            memory[i] = (arena){.effort = &effort};
+            memory[i] = (arena){.context = &context};
             pose(&squares[i], assign_padded(size, lanes), seed, &problems[i], &memory[i]);
         }
-        assert_ok(SIMD_CHOSEN(assign_solve)(problems, COUNT, &effort, &why));
+        assert_ok(SIMD_CHOSEN(assign_solve)(problems, COUNT, &context, &why));
         for (uint32_t i = 0; i < COUNT; i++) {
             assert_int_equal(problems[i].total, (uint64_t)expected[i]);
             check_answer(&problems[i], &squares[i]);
@@ -138,18 +138,18 @@ static void solver_equals_plain_c_at_every_size(void **state) {
     for (uint32_t size = 96; size <= 160; size += 33) check_size(&seed, size, by_plain_c);
 }
 
-static void copy_row(const void *context, uint32_t row, double *costs, double *spare) {
+static void copy_row(const void *closure, uint32_t row, double *costs, double *spare) {
     (void)spare;
-    const square *source = context;
+    const square *source = closure;
     memcpy(costs, source->costs + (size_t)source->first_copy[row] * source->size,
            source->size * sizeof *costs);
 }
 
 static double refined(const square *source, double ceiling) {
-    work effort = {0};
-    arena memory = {.effort = &effort};
+    work_context context = {0};
+    arena memory = {.context = &context};
     real_assignment problem = {source->row_count, source->size,      source->demands,
-                               .smooth = true,    .costs = copy_row, .context = source,
+                               .smooth = true,    .costs = copy_row, .closure = source,
                                .ceiling = ceiling};
     double total = -1;
     uint32_t owners[256];

@@ -37,7 +37,7 @@ static void everything_given_comes_back(void **state) {
     builder_add_vertex(&builder, "O", "b");
     builder_add_edge(&builder, 1, 0, "single");
     builder_add_edge(&builder, 0, 1, "double");
-    builder_add_attribute(&builder, &(attribute){"mass", ATTRIBUTE_NUMBER, "28.5", 28.5});
+    builder_add_metadata(&builder, &(metadata_field){"mass", METADATA_NUMBER, "28.5", 28.5});
     const graph *first = NULL;
     assert_ok(first = builder_finish(&builder, "", "gas", &why));
     const graph *subject = graph_with_id(first, "co");
@@ -46,10 +46,10 @@ static void everything_given_comes_back(void **state) {
     assert_string_equal(graph_class(subject), "gas");
     assert_int_equal(subject->edge_count, 1);
     assert_true(subject->flags & GRAPH_HAS_AMBIGUOUS_EDGE);
-    span rest = graph_attributes(subject);
-    attribute entry;
-    assert_true(attribute_next(&rest, &entry) && entry.number == 28.5);
-    assert_false(attribute_next(&rest, &entry));
+    span rest = graph_metadata(subject);
+    metadata_field entry;
+    assert_true(metadata_next(&rest, &entry) && entry.number == 28.5);
+    assert_false(metadata_next(&rest, &entry));
     graph_contents contents;
     assert_ok(graph_unpack(subject, &contents, &why));
     assert_string_equal(contents.vertex_ids[1], "b");

@@ -1,5 +1,5 @@
 /* tests/api compares these kernels with the reference. Here: what that cannot reach. */
-#include "core/corpus/panel.h"
+#include "core/corpus/graph_list.h"
 #include "core/graph/builder.h"
 #include "core/simd/simd.h"
 #include "tests/unit/support.h"
@@ -23,15 +23,16 @@ typedef struct {
 static outcome score(const kernel_spec *spec, const blob *a, const blob *b) {
     outcome found;
     assert_ok(spec->kernel->score(spec, &(tile){&a, &b, 1, 1},
-                                  &(tile_scores){&found.value, &found.distance}, &(work){0}, &why));
+                                  &(tile_scores){&found.value, &found.distance}, &(work_context){0},
+                                  &why));
     return found;
 }
 
 /* Releases the graphs. */
 static outcome compare(const kernel_spec *spec, const graph *a, const graph *b) {
     const blob *left, *right;
-    assert_ok(left = kernel_extract(spec, a, &(work){0}, &why));
-    assert_ok(right = kernel_extract(spec, b, &(work){0}, &why));
+    assert_ok(left = kernel_extract(spec, a, &(work_context){0}, &why));
+    assert_ok(right = kernel_extract(spec, b, &(work_context){0}, &why));
     outcome found = score(spec, left, right);
     blob_release(left);
     blob_release(right);
@@ -52,8 +53,8 @@ static void check_against_single_pairs(const kernel_spec *spec, const block *gra
         for (unsigned set = 0; set < simd_supported_count(); set++) {
             double values[BLOCK_CAPACITY], distances[BLOCK_CAPACITY];
             assert_ok(simd_choose(simd_name(set), &why));
-            assert_ok(spec->kernel->score(spec, &row, &(tile_scores){values, distances}, &(work){0},
-                                          &why));
+            assert_ok(spec->kernel->score(spec, &row, &(tile_scores){values, distances},
+                                          &(work_context){0}, &why));
             for (uint32_t c = 0; c < graphs->count; c++)
                 assert_true(values[c] == single[c].value && distances[c] == single[c].distance);
         }
@@ -64,20 +65,20 @@ static void check_against_single_pairs(const kernel_spec *spec, const block *gra
 static void postings_give_the_bits_of_single_pairs(void **state) {
     (void)state;
     enum { COUNT = 150 };
-    panel_item items[COUNT] = {{graph_of("", "", "")}, {graph_of("", "CN", "")}, {star(300, 2)},
-                               {star(150, 400)},       {star(1, 50000)},         {star(1, 30000)}};
+    graph_entry items[COUNT] = {{graph_of("", "", "")}, {graph_of("", "CN", "")}, {star(300, 2)},
+                                {star(150, 400)},       {star(1, 50000)},         {star(1, 30000)}};
     uint64_t seed = 1;
     for (uint32_t i = 6; i < COUNT; i++)
         items[i].graph = random_graph(&seed, "", 1 + i % 60, 1 + i % 3, 1 + i % 5);
     for (const kernel *const *each = KERNELS; *each; each++) {
         if (!(*each)->histogram) continue;
         kernel_spec spec = kernel_defaults(*each);
-        panel graphs = {0};
-        assert_ok(panel_of_items(&spec, items, COUNT, &graphs, &(work){0}, &why));
+        graph_list graphs = {0};
+        assert_ok(graph_list_of_items(&spec, items, COUNT, &graphs, &(work_context){0}, &why));
         check_against_single_pairs(&spec, graphs.parts->block);
         spec.normalize = false;
         check_against_single_pairs(&spec, graphs.parts->block);
-        panel_free(&graphs);
+        graph_list_free(&graphs);
     }
     for (uint32_t i = 0; i < COUNT; i++) graph_release(items[i].graph);
 }
@@ -144,7 +145,8 @@ static void shortest_paths_can_be_cancelled(void **state) {
     const graph *ring;
     assert_ok(ring = builder_finish(&builder, "", NULL, &why));
     kernel_spec spec = kernel_defaults(kernel_named("shortest-path"));
-    assert_fails(kernel_extract(&spec, ring, &(work){.abandoned = gone}, &why), "cancelled");
+    assert_fails(kernel_extract(&spec, ring, &(work_context){.abandoned = gone}, &why),
+                 "cancelled");
     graph_release(ring);
     builder_free(&builder);
 }

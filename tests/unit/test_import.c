@@ -28,9 +28,9 @@ static const import_options USUAL = {
 
 static span text_span(const char *text) { return (span){text, strlen(text)}; }
 
-static bool upload(span text, const import_options *options, import_result *result, work *effort,
-                   failure *why) {
-    return import_upload(&(spool){.bytes = text}, options, result, effort, why);
+static bool upload(span text, const import_options *options, import_result *result,
+                   work_context *context, failure *why) {
+    return import_upload(&(spool){.bytes = text}, options, result, context, why);
 }
 
 static size_t graph_count(const import_result *result) {
@@ -59,7 +59,7 @@ static void every_layout_gives_the_graphs_in_order(void **state) {
         snprintf(id, sizeof id, "]}\\\"graphs\":[{%zu\\", i);
         graphs[i] = random_graph(&seed, id, i == 700 ? 9000 : random_below(&seed, 12), 2, 4);
     }
-    work effort = {.pool = pool_new(3)};
+    work_context context = {.pool = pool_new(3)};
     for (size_t l = 0; l < COUNT_OF(LAYOUTS); l++) {
         buffer body = {0};
         for (size_t i = 0; i < COUNT; i++) {
@@ -68,13 +68,13 @@ static void every_layout_gives_the_graphs_in_order(void **state) {
         }
         buffer_append_text(&body, LAYOUTS[l][2]);
         import_result result = {0};
-        assert_ok(upload(buffer_span(&body), &USUAL, &result, &effort, &why));
+        assert_ok(upload(buffer_span(&body), &USUAL, &result, &context, &why));
         assert_int_equal(graph_count(&result), COUNT);
         for (size_t i = 0; i < COUNT; i++) assert_same_graph(graph_at(&result, i), graphs[i]);
         import_result_free(&result);
         buffer_free(&body);
     }
-    pool_free(effort.pool);
+    pool_free(context.pool);
     for (size_t i = 0; i < COUNT; i++) graph_release(graphs[i]);
 }
 
@@ -107,7 +107,7 @@ static void failures_have_their_line_and_pointer(void **state) {
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         import_result result = {0};
         failure why = {0};
-        assert_false(upload(text_span(CASES[i].body), &USUAL, &result, &(work){0}, &why));
+        assert_false(upload(text_span(CASES[i].body), &USUAL, &result, &(work_context){0}, &why));
         if (strcmp(why.code, CASES[i].code) != 0 || strcmp(why.pointer, CASES[i].pointer) != 0 ||
             why.line != CASES[i].line)
             fail_msg("%s gave %s at %s, line %d", CASES[i].body, why.code, why.pointer,
@@ -126,7 +126,7 @@ static void a_line_cut_anywhere_takes_no_other_with_it(void **state) {
         for (int round = 0; round < 3; round++)
             buffer_format(&body, "%.*s\n" GOOD "\n" GOOD "\n", cut, whole);
         import_result result = {0};
-        assert_ok(upload(buffer_span(&body), &options, &result, &(work){0}, &why));
+        assert_ok(upload(buffer_span(&body), &options, &result, &(work_context){0}, &why));
         assert_int_equal(graph_count(&result), 6);
         assert_int_equal(result.skipped, 3);
         for (int round = 0; round < 3; round++)
@@ -147,7 +147,7 @@ static void skipping_counts_all_and_lists_the_first(void **state) {
     options.skip_errors = true;
     options.max_graph_bytes = 100;
     import_result result = {0};
-    assert_ok(upload(buffer_span(&body), &options, &result, &(work){0}, &why));
+    assert_ok(upload(buffer_span(&body), &options, &result, &(work_context){0}, &why));
     assert_int_equal(graph_count(&result), 1);
     assert_int_equal(result.skipped, 5001);
     assert_int_equal(BUFFER_COUNT(&result.failures, failure), MAX_LISTED_FAILURES);
@@ -162,26 +162,26 @@ static void memory_is_claimed_and_work_can_be_cancelled(void **state) {
     for (int i = 0; i < 200000; i++) buffer_append_text(&body, "1,");
     buffer_append_text(&body, "1]}");
     memory_budget budget = {.limit = 100 * MEBIBYTE};
-    work effort = {.budget = &budget};
+    work_context context = {.budget = &budget};
     size_t claimed;
     json_t *tree = NULL;
-    assert_ok(tree = parse_json(buffer_span(&body), &effort, &claimed, &why));
+    assert_ok(tree = parse_json(buffer_span(&body), &context, &claimed, &why));
     assert_in_range(claimed, 200000 * 24, budget.limit);
     assert_int_equal(budget.used, claimed);
     json_decref(tree);
-    work_end(&effort);
+    context_end(&context);
 
     import_result result = {0};
-    assert_ok(upload(buffer_span(&body), &USUAL, &result, &effort, &why));
+    assert_ok(upload(buffer_span(&body), &USUAL, &result, &context, &why));
     assert_in_range(budget.used, graph_at(&result, 0)->size, MEBIBYTE);
     import_result_free(&result);
-    work_end(&effort);
+    context_end(&context);
 
     budget.limit = MEBIBYTE;
-    assert_fails(parse_json(buffer_span(&body), &effort, &claimed, &why), "memory_limit");
+    assert_fails(parse_json(buffer_span(&body), &context, &claimed, &why), "memory_limit");
     assert_int_equal(claimed + budget.used, 0);
-    effort.cancelled = true;
-    assert_fails(upload(buffer_span(&body), &USUAL, &result, &effort, &why), "cancelled");
+    context.cancelled = true;
+    assert_fails(upload(buffer_span(&body), &USUAL, &result, &context, &why), "cancelled");
     import_result_free(&result);
     buffer_free(&body);
 }
@@ -189,12 +189,12 @@ static void memory_is_claimed_and_work_can_be_cancelled(void **state) {
 /* Each failure either shows as one, or leaves the result as it would have been. */
 static void fail_each_allocation(span body, const import_options *options) {
     import_result expected = {0};
-    assert_ok(upload(body, options, &expected, &(work){0}, &why));
+    assert_ok(upload(body, options, &expected, &(work_context){0}, &why));
     for (long n = 0, left = -1; left < 0; n++) {
         import_result result = {0};
         failure why = {0};
         allocations_before_failure = n;
-        bool ok = upload(body, options, &result, &(work){0}, &why);
+        bool ok = upload(body, options, &result, &(work_context){0}, &why);
         left = allocations_before_failure;
         allocations_before_failure = -1;
         if (ok) {
@@ -242,7 +242,7 @@ static void any_allocation_may_fail(void **state) {
         failure why = {0};
         size_t claimed;
         allocations_before_failure = n;
-        tree = parse_json(text_span(BODIES[0]), &(work){0}, &claimed, &why);
+        tree = parse_json(text_span(BODIES[0]), &(work_context){0}, &claimed, &why);
         allocations_before_failure = -1;
         if (!tree) assert_string_equal(why.code, "out_of_memory");
     }

@@ -79,10 +79,11 @@ static void shared_and_pruned_fits_decide_as_lone_ones_do(void **state) {
     for (size_t row = 0; row < ROWS; row++) chosen[row] = row % 5;
     gram *matrix = laplacian_gram();
     svm shared[COUNT_OF(PENALTIES)], lone;
-    assert_ok(
-        svm_fit(matrix, &truth, chosen, PENALTIES, COUNT_OF(PENALTIES), shared, &(work){0}, &why));
+    assert_ok(svm_fit(matrix, &truth, chosen, PENALTIES, COUNT_OF(PENALTIES), shared,
+                      &(work_context){0}, &why));
     for (size_t p = 0; p < COUNT_OF(PENALTIES); p++) {
-        assert_ok(svm_fit(matrix, &truth, chosen, &PENALTIES[p], 1, &lone, &(work){0}, &why));
+        assert_ok(
+            svm_fit(matrix, &truth, chosen, &PENALTIES[p], 1, &lone, &(work_context){0}, &why));
         svm_prune(&shared[p]);
         for (size_t row = 0; row < ROWS; row++) {
             double ours[2 * CLASSES], theirs[2 * CLASSES];
@@ -106,11 +107,12 @@ static void a_fit_that_is_not_finite_fails(void **state) {
     gram *matrix = laplacian_gram();
     gram_spoil(matrix);
     svm fitted;
-    assert_fails(svm_fit(matrix, &truth, chosen, &(double){1}, 1, &fitted, &(work){0}, &why),
-                 "fit_diverged");
     assert_fails(
-        svm_fit(matrix, &truth, chosen, &(double){1}, 1, &fitted, &(work){.cancelled = true}, &why),
-        "cancelled");
+        svm_fit(matrix, &truth, chosen, &(double){1}, 1, &fitted, &(work_context){0}, &why),
+        "fit_diverged");
+    assert_fails(svm_fit(matrix, &truth, chosen, &(double){1}, 1, &fitted,
+                         &(work_context){.cancelled = true}, &why),
+                 "cancelled");
     gram_release(matrix);
 }
 

@@ -16,7 +16,7 @@ enum { MOST_GRAPHS = 80 };
 /* Graphs with their features, under a kernel that is calibrated on them. */
 typedef struct {
     kernel_spec spec;
-    work effort;
+    work_context context;
     uint32_t count, levels;
     const graph *const *graphs;
     const blob *features[MOST_GRAPHS];
@@ -28,10 +28,10 @@ static void open_sample(sample *self, const char *name, uint32_t h, const graph 
     if (self->spec.kernel->takes & TAKES_H) self->spec.options.h = h;
     self->levels = kernel_levels(&self->spec);
     for (uint32_t i = 0; i < count; i++)
-        assert_ok(self->features[i] = kernel_extract(&self->spec, graphs[i], &self->effort, &why));
+        assert_ok(self->features[i] = kernel_extract(&self->spec, graphs[i], &self->context, &why));
     if (self->spec.kernel->takes & TAKES_CALIBRATION)
         assert_ok(self->spec.standardizer = standardizer_fit(
-                      graphs, self->features, count, &self->spec.options, &self->effort, &why));
+                      graphs, self->features, count, &self->spec.options, &self->context, &why));
 }
 
 static void close_sample(sample *self) {
@@ -45,7 +45,7 @@ static void release_graphs(const graph **graphs, size_t count) {
 
 static bool match_one(sample *self, uint32_t a, uint32_t b, double *distances, failure *why) {
     tile pair = {&self->features[a], &self->features[b], 1, 1};
-    return self->spec.kernel->match(&self->spec, &pair, distances, &self->effort, why);
+    return self->spec.kernel->match(&self->spec, &pair, distances, &self->context, why);
 }
 
 /* The mapping is one to one, has the plain costs, and adds up to the distance. */
@@ -55,7 +55,7 @@ static void check_mapping(sample *self, const adjacency *a, const adjacency *b, 
     mapped_pair *mapping = ALLOCATE(mapped_pair, size);
     bool *seen = ALLOCATE_ZEROED(bool, size);
     vertex_mapper *map = self->spec.kernel->match == stars_match ? stars_map : vectors_map;
-    assert_ok(map(&self->spec, a, b, level, mapping, &self->effort, &why));
+    assert_ok(map(&self->spec, a, b, level, mapping, &self->context, &why));
     double sum = 0;
     size_t mapped = 0;
     for (size_t u = 0; u < size; u++) {
@@ -296,9 +296,9 @@ static void a_pair_has_the_same_bits_in_any_tile(void **state) {
         sample self;
         open_sample(&self, NAMES[k], 1, graphs, COUNT);
         tile all = {self.features, self.features, COUNT, COUNT};
-        assert_ok(self.spec.kernel->match(&self.spec, &all, **square, &self.effort, &why));
+        assert_ok(self.spec.kernel->match(&self.spec, &all, **square, &self.context, &why));
         all.upper_only = true;
-        assert_ok(self.spec.kernel->match(&self.spec, &all, **triangle, &self.effort, &why));
+        assert_ok(self.spec.kernel->match(&self.spec, &all, **triangle, &self.context, &why));
         size_t levels = self.levels, size = levels * sizeof(double);
         for (size_t r = 0; r < COUNT; r++) {
             for (size_t c = r; c < COUNT; c++) {
@@ -326,17 +326,17 @@ static void a_large_pair_shares_threads_and_heeds_its_limits(void **state) {
 
     /* Room for one level's matrix at a time. */
     memory_budget budget = {.limit = 5 * MEBIBYTE};
-    self.effort.pool = pool_new(3);
-    self.effort.budget = &budget;
+    self.context.pool = pool_new(3);
+    self.context.budget = &budget;
     assert_ok(match_one(&self, 0, 1, shared, &why));
     assert_memory_equal(alone, shared, sizeof alone);
 
     budget.limit = MEBIBYTE;
     assert_fails(match_one(&self, 0, 1, shared, &why), "memory_limit");
-    self.effort.cancelled = true;
+    self.context.cancelled = true;
     assert_fails(match_one(&self, 0, 1, shared, &why), "cancelled");
     assert_int_equal(budget.used, 0);
-    pool_free(self.effort.pool);
+    pool_free(self.context.pool);
     close_sample(&self);
     release_graphs(graphs, 2);
 }

@@ -2,12 +2,12 @@
 #include "core/query/matrix.h"
 #include "tests/unit/support.h"
 
-static panel random_panel(const kernel_spec *spec, size_t count, uint64_t seed) {
-    panel_item *items = ALLOCATE_ZEROED(panel_item, count);
+static graph_list random_panel(const kernel_spec *spec, size_t count, uint64_t seed) {
+    graph_entry *items = ALLOCATE_ZEROED(graph_entry, count);
     for (size_t i = 0; i < count; i++)
         items[i].graph = random_graph(&seed, "", random_below(&seed, 6), 2, 3);
-    panel made;
-    assert_ok(panel_of_items(spec, items, count, &made, &(work){0}, &why));
+    graph_list made;
+    assert_ok(graph_list_of_items(spec, items, count, &made, &(work_context){0}, &why));
     for (size_t i = 0; i < count; i++) graph_release(items[i].graph);
     free(items);
     return made;
@@ -20,20 +20,20 @@ static kernel_spec spec_of(const char *name) {
     return spec;
 }
 
-static double *filled(const kernel_spec *spec, const panel *rows, const panel *columns,
-                      matrix_output output, work *effort) {
+static double *filled(const kernel_spec *spec, const graph_list *rows, const graph_list *columns,
+                      matrix_output output, work_context *context) {
     double *cells = ALLOCATE_ZEROED(double, kernel_levels(spec) * rows->count * columns->count);
-    assert_ok(matrix_fill(spec, rows, columns, output, cells, effort, &why));
-    assert_int_equal(effort->steps_done, effort->steps_planned);
+    assert_ok(matrix_fill(spec, rows, columns, output, cells, context, &why));
+    assert_int_equal(context->steps_done, context->steps_planned);
     return cells;
 }
 
 /* The twin holds equal graphs at other addresses, so nothing is mirrored against it. */
 static void check_mirroring(const char *name, matrix_output output, size_t count, size_t memory) {
     kernel_spec spec = spec_of(name);
-    panel graphs = random_panel(&spec, count, 1), twin = random_panel(&spec, count, 1);
+    graph_list graphs = random_panel(&spec, count, 1), twin = random_panel(&spec, count, 1);
     memory_budget budget = {.limit = memory};
-    work mirroring = {.pool = pool_new(3), .budget = &budget}, solving = {0};
+    work_context mirroring = {.pool = pool_new(3), .budget = &budget}, solving = {0};
     double *mirrored = filled(&spec, &graphs, &graphs, output, &mirroring);
     double *solved = filled(&spec, &graphs, &twin, output, &solving);
     assert_true(!memcmp(mirrored, solved, kernel_levels(&spec) * count * count * sizeof *solved));
@@ -43,8 +43,8 @@ static void check_mirroring(const char *name, matrix_output output, size_t count
     free(mirrored);
     free(solved);
     pool_free(mirroring.pool);
-    panel_free(&graphs);
-    panel_free(&twin);
+    graph_list_free(&graphs);
+    graph_list_free(&twin);
 }
 
 static void a_mirrored_matrix_equals_a_solved_one(void **state) {
@@ -61,19 +61,19 @@ static void mirroring_stays_within_a_small_budget(void **state) {
 static void a_cancelled_matrix_stops(void **state) {
     (void)state;
     kernel_spec spec = spec_of("wl");
-    panel graphs = random_panel(&spec, 1100, 2);
-    work effort = {.pool = pool_new(2)};
+    graph_list graphs = random_panel(&spec, 1100, 2);
+    work_context context = {.pool = pool_new(2)};
     matrix *running = NULL;
     matrix_stripe stripe;
-    assert_ok(running = matrix_open(&spec, &graphs, &graphs, MATRIX_VALUES, &effort, &why));
-    effort.cancelled = true;
+    assert_ok(running = matrix_open(&spec, &graphs, &graphs, MATRIX_VALUES, &context, &why));
+    context.cancelled = true;
     failure why = {0};
     while (matrix_next(running, &stripe, &why)) assert_true(stripe.row_count);
     assert_int_equal(why.kind, FAILURE_CANCELLED);
-    assert_true(effort.steps_done < effort.steps_planned);
+    assert_true(context.steps_done < context.steps_planned);
     matrix_close(running);
-    pool_free(effort.pool);
-    panel_free(&graphs);
+    pool_free(context.pool);
+    graph_list_free(&graphs);
 }
 
 int main(void) {

@@ -1,6 +1,6 @@
 #include <sched.h>
 
-#include "core/base/work.h"
+#include "core/base/context.h"
 #include "tests/unit/support.h"
 
 enum { OUTER = 40, INNER = 50 };
@@ -16,8 +16,8 @@ static bool count_run(void *row, size_t index, failure *why) {
     return true;
 }
 
-static bool run_row(void *context, size_t index, failure *why) {
-    grid *self = context;
+static bool run_row(void *closure, size_t index, failure *why) {
+    grid *self = closure;
     return pool_run(self->threads, INNER, count_run, self->runs[index], why);
 }
 
@@ -32,8 +32,8 @@ static void nested_batches_run_each_item_once(void **state) {
     }
 }
 
-static bool fail_at_five(void *context, size_t index, failure *why) {
-    (void)context;
+static bool fail_at_five(void *closure, size_t index, failure *why) {
+    (void)closure;
     return index != 5 || failure_set(why, FAILURE_INVALID, "five", "Five.");
 }
 
@@ -47,30 +47,30 @@ static void a_failure_ends_a_batch_that_would_never_end(void **state) {
 static void claims_on_memory_are_bounded_and_given_back(void **state) {
     (void)state;
     memory_budget budget = {.limit = 100};
-    work first = {.budget = &budget}, second = {.budget = &budget, .cancelled = true};
-    assert_fails(work_reserve(&first, 101, &why), "memory_limit");
-    assert_ok(work_reserve(&first, 60, &why));
-    assert_fails(work_reserve(&first, 60, &why), "memory_limit");
-    assert_fails(work_reserve(&second, 60, &why), "cancelled"); /* it would have waited */
-    work_end(&first);
-    assert_ok(work_reserve(&second, 100, &why));
+    work_context first = {.budget = &budget}, second = {.budget = &budget, .cancelled = true};
+    assert_fails(context_reserve(&first, 101, &why), "memory_limit");
+    assert_ok(context_reserve(&first, 60, &why));
+    assert_fails(context_reserve(&first, 60, &why), "memory_limit");
+    assert_fails(context_reserve(&second, 60, &why), "cancelled"); /* it would have waited */
+    context_end(&first);
+    assert_ok(context_reserve(&second, 100, &why));
 }
 
-static bool borrow_most(void *context, size_t index, failure *why) {
+static bool borrow_most(void *closure, size_t index, failure *why) {
     (void)index;
-    work *effort = context;
-    if (!work_borrow(effort, 60, why)) return false;
+    work_context *context = closure;
+    if (!context_borrow(context, 60, why)) return false;
     sched_yield();
-    work_return(effort, 60);
+    context_return(context, 60);
     return true;
 }
 
 static void tasks_take_turns_with_scratch(void **state) {
     (void)state;
-    work effort = {.pool = pool_new(3), .budget = &(memory_budget){.limit = 100}};
-    assert_ok(pool_run(effort.pool, 200, borrow_most, &effort, &why));
-    assert_int_equal(effort.budget->used, 0);
-    pool_free(effort.pool);
+    work_context context = {.pool = pool_new(3), .budget = &(memory_budget){.limit = 100}};
+    assert_ok(pool_run(context.pool, 200, borrow_most, &context, &why));
+    assert_int_equal(context.budget->used, 0);
+    pool_free(context.pool);
 }
 
 int main(void) {

@@ -12,8 +12,8 @@ typedef struct {
 } recipe;
 
 /* One graph in eight repeats an earlier one. The caller releases the spec's standardizer. */
-static panel make_corpus(const recipe *from, kernel_spec *spec, uint64_t *seed) {
-    panel_item *items = ALLOCATE_ZEROED(panel_item, from->count);
+static graph_list make_corpus(const recipe *from, kernel_spec *spec, uint64_t *seed) {
+    graph_entry *items = ALLOCATE_ZEROED(graph_entry, from->count);
     assert_non_null(items);
     for (uint32_t i = 0; i < from->count; i++) {
         uint32_t vertices = random_below(seed, from->most_vertices + 1);
@@ -22,8 +22,8 @@ static panel make_corpus(const recipe *from, kernel_spec *spec, uint64_t *seed) 
                                     : random_graph(seed, "", vertices, from->degree, labels);
     }
     if (spec->kernel->takes & TAKES_H) spec->options.h = MAX(from->h, spec->kernel->least_h);
-    panel corpus = {0};
-    assert_ok(panel_of_items(spec, items, from->count, &corpus, &(work){0}, &why));
+    graph_list corpus = {0};
+    assert_ok(graph_list_of_items(spec, items, from->count, &corpus, &(work_context){0}, &why));
     for (uint32_t i = 0; i < from->count; i++) graph_release(items[i].graph);
     free(items);
 
@@ -31,7 +31,7 @@ static panel make_corpus(const recipe *from, kernel_spec *spec, uint64_t *seed) 
     const block *first = corpus.parts->block;
     if (spec->kernel->takes & TAKES_CALIBRATION)
         assert_ok(spec->standardizer = standardizer_fit(first->graphs, first->features, 4,
-                                                        &spec->options, &(work){0}, &why));
+                                                        &spec->options, &(work_context){0}, &why));
     return corpus;
 }
 
@@ -43,13 +43,13 @@ static double check_bounds(kernel_spec spec, const block *graphs, uint32_t query
     double *distances = ALLOCATE(double, (graphs->count * levels)), reached = 0, total = 0;
     assert_non_null(distances);
     tile row = {graphs->features + query, graphs->features, 1, graphs->count};
-    assert_ok(spec.kernel->match(&spec, &row, distances, &(work){0}, &why));
+    assert_ok(spec.kernel->match(&spec, &row, distances, &(work_context){0}, &why));
     for (size_t level = 0; level < levels; level++) spec.sigma[level] = distances[level] / 2 + 1;
     spec.form = query % 2 ? FORM_LAPLACIAN : FORM_GAUSSIAN;
 
     probe asked;
     probe_terms terms = mapping_probe_terms(&spec);
-    assert_ok(probe_open(&asked, &terms, graphs->features[query], &(work){0}, &why));
+    assert_ok(probe_open(&asked, &terms, graphs->features[query], &(work_context){0}, &why));
     for (unsigned set = 0; set < simd_supported_count(); set++) {
         grade grades[BLOCK_CAPACITY];
         assert_ok(simd_choose(simd_name(set), &why));
@@ -67,7 +67,7 @@ static double check_bounds(kernel_spec spec, const block *graphs, uint32_t query
             }
         }
     }
-    probe_close(&asked, &(work){0});
+    probe_close(&asked, &(work_context){0});
     free(distances);
     return reached / total;
 }
@@ -84,11 +84,11 @@ static void bounds_hold_and_are_close(void **state) {
         for (size_t i = 0; (*each)->mapping && i < COUNT_OF(RECIPES); i++) {
             kernel_spec spec = kernel_defaults(*each);
             spec.options.edge_labels = i == 0;
-            panel corpus = make_corpus(&RECIPES[i], &spec, &seed);
+            graph_list corpus = make_corpus(&RECIPES[i], &spec, &seed);
             for (uint32_t query = 1; query < 5; query++)
                 assert_true(check_bounds(spec, corpus.parts->block, query) > RECIPES[i].closeness);
             standardizer_release(spec.standardizer);
-            panel_free(&corpus);
+            graph_list_free(&corpus);
         }
 }
 
@@ -100,12 +100,12 @@ static hit *rank_row(const search_terms *terms, const search_query *query, size_
     for (size_t i = 0; i < terms->corpus->count; i++) {
         if ((terms->mask && !terms->mask[i]) || (i >= query->skip_from && i < query->skip_to))
             continue;
-        const blob *column = panel_at(terms->corpus, i).features;
+        const blob *column = graph_list_at(terms->corpus, i).features;
         hit *next = &all[(*count)++];
         next->position = i;
         assert_ok(terms->spec->kernel->score(terms->spec, &(tile){&query->features, &column, 1, 1},
                                              &(tile_scores){&next->value, &next->distance},
-                                             &(work){0}, &why));
+                                             &(work_context){0}, &why));
     }
     qsort(all, *count, sizeof *all, hit_order);
     return all;
@@ -122,14 +122,14 @@ static void check_search(search_terms terms, const search_query *query, pool *th
         while (count < MIN(terms.k, allowed) && expected[count].value >= terms.min_value) count++;
 
         memory_budget budget = {.limit = SIZE_MAX};
-        work effort = {.pool = threads, .budget = &budget};
+        work_context context = {.pool = threads, .budget = &budget};
         search_result found;
-        assert_ok(search_all(&terms, query, 1, &found, &effort, &why));
+        assert_ok(search_all(&terms, query, 1, &found, &context, &why));
         assert_int_equal(found.hit_count, count);
         assert_memory_equal(found.hits, expected, count * sizeof(hit));
         assert_int_equal(found.considered, allowed);
         if (terms.spec->kernel->mapping && terms.k <= 10) assert_true(found.solved < allowed / 4);
-        search_results_free(&found, 1, &effort);
+        search_results_free(&found, 1, &context);
         assert_int_equal(budget.used, 0);
     }
     free(expected);
@@ -146,17 +146,17 @@ static void hits_are_those_of_the_whole_row(void **state) {
     pool *threads = pool_new(3);
     for (const kernel *const *each = KERNELS; *each; each++) {
         kernel_spec spec = kernel_defaults(*each);
-        panel corpus = make_corpus(&(recipe){COUNT, 7, 4, 2, 2}, &spec, &seed);
+        graph_list corpus = make_corpus(&(recipe){COUNT, 7, 4, 2, 2}, &spec, &seed);
         for (size_t i = 0; i < COUNT_OF(SIGMAS); i++) {
             for (size_t level = 0; level < MAX_LEVELS; level++) spec.sigma[level] = SIGMAS[i];
             spec.normalize = random_below(&seed, 2);
             spec.form = random_below(&seed, 2) ? FORM_GAUSSIAN : FORM_LAPLACIAN;
             size_t own = random_below(&seed, COUNT);
-            search_query query = {panel_at(&corpus, own).features, own, own + i % 2};
+            search_query query = {graph_list_at(&corpus, own).features, own, own + i % 2};
             check_search((search_terms){&spec, &corpus, i / 2 ? NULL : mask}, &query, threads);
         }
         standardizer_release(spec.standardizer);
-        panel_free(&corpus);
+        graph_list_free(&corpus);
     }
     pool_free(threads);
 }

@@ -5,13 +5,13 @@
 
 #include "server/service/service.h"
 
-typedef struct keeper keeper;
+typedef struct write_back write_back;
 
-keeper *keeper_start(service *owner, failure *why);
-void keeper_wake(keeper *self);
+write_back *write_back_start(service *owner, failure *why);
+void write_back_wake(write_back *self);
 
 /* One round of its work, on the caller's thread. */
-bool keeper_tend(service *owner, failure *why);
+bool write_back_tend(service *owner, failure *why);
 
 /* Finishes what is outstanding first. */
-void keeper_stop(keeper *self);
+void write_back_stop(write_back *self);

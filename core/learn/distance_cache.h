@@ -10,7 +10,7 @@
 
 typedef struct {
     const grid *space;
-    const panel_item *graphs; /* without features */
+    const graph_entry *graphs; /* without features */
     size_t count;
 
     /* Without and with edge labels. */
@@ -18,18 +18,20 @@ typedef struct {
         calibration fit;
         double *distances; /* the lower triangle, row by row, each cell with all of its levels */
     } variants[2];
-} bank;
+} distance_cache;
 
-/* What bank_fill keeps, which the caller claims, and the steps that it will count as done. */
-size_t bank_bytes(const bank *self);
-uint64_t bank_steps(const bank *self);
+/* What distance_cache_fill keeps, which the caller claims, and the steps that it will count as
+ * done. */
+size_t distance_cache_bytes(const distance_cache *self);
+uint64_t distance_cache_steps(const distance_cache *self);
 
 /* Calibrates on these graphs whatever the grid leaves open, and matches them. Once that is done,
  * any number of threads may use the bank. */
-bool bank_fill(bank *self, work *effort, failure *why);
-void bank_free(bank *self);
+bool distance_cache_fill(distance_cache *self, work_context *context, failure *why);
+void distance_cache_free(distance_cache *self);
 
 /* Fully resolved. It borrows its standardizer, which may have more levels than it needs. */
-kernel_spec bank_kernel(const bank *self, size_t candidate);
+kernel_spec distance_cache_kernel(const distance_cache *self, size_t candidate);
 
-gram *bank_gram(const bank *self, size_t candidate, work *effort, failure *why);
+gram *distance_cache_gram(const distance_cache *self, size_t candidate, work_context *context,
+                          failure *why);

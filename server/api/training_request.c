@@ -1,4 +1,4 @@
-#include "server/api/lesson.h"
+#include "server/api/training_request.h"
 
 #include <math.h>
 
@@ -23,7 +23,7 @@ static bool read_protocol(const json_t *body, protocol *rules, failure *why) {
     return true;
 }
 
-static bool read_target(lesson *self, failure *why) {
+static bool read_target(training_request *self, failure *why) {
     const json_t *given = read_member(self->query->body, "target");
     self->target = given ? json_string_value(given) : "class";
     if (self->target &&
@@ -34,28 +34,28 @@ static bool read_target(lesson *self, failure *why) {
 }
 
 /* NULL when the graph has none. */
-static const char *target_of(const lesson *self, const graph *subject) {
+static const char *target_of(const training_request *self, const graph *subject) {
     if (!strcmp(self->target, "class")) return graph_class(subject);
-    attribute entry;
-    for (span rest = graph_attributes(subject); attribute_next(&rest, &entry);)
+    metadata_field entry;
+    for (span rest = graph_metadata(subject); metadata_next(&rest, &entry);)
         if (!strcmp(entry.key, self->target + strlen(META)))
-            return entry.type == ATTRIBUTE_JSON && !strcmp(entry.text, "null") ? NULL : entry.text;
+            return entry.type == METADATA_JSON && !strcmp(entry.text, "null") ? NULL : entry.text;
     return NULL;
 }
 
-static bool gather_graphs(lesson *self, failure *why) {
+static bool gather_graphs(training_request *self, failure *why) {
     const snapshot *all = self->query->view.state.graphs;
-    study *plan = &self->plan;
+    cross_validation *plan = &self->plan;
     parsed_filter parsed;
     bool going = read_filter(read_member(self->query->body, "filter"), &parsed, why) ||
                  failure_under_key(why, "filter");
-    plan->graphs = ALLOCATE_ZEROED(panel_item, all->graph_count);
+    plan->graphs = ALLOCATE_ZEROED(graph_entry, all->graph_count);
     plan->truth.values = ALLOCATE(double, all->graph_count);
     going = going && ((plan->graphs && plan->truth.values) || failure_no_memory(why));
     for (place at = snapshot_seek(all, 0); going && snapshot_holds(all, at);
          snapshot_advance(all, &at)) {
         const graph *each = snapshot_graph(all, at);
-        going = work_continue(self->query->effort, why);
+        going = context_continue(self->query->context, why);
         if (!filter_passes(&parsed.filter, each)) continue;
         if (target_of(self, each))
             plan->graphs[plan->truth.count++].graph = each;
@@ -66,7 +66,7 @@ static bool gather_graphs(lesson *self, failure *why) {
     return going;
 }
 
-static bool check_count(const lesson *self, failure *why) {
+static bool check_count(const training_request *self, failure *why) {
     const protocol *rules = &self->plan.rules;
     size_t count = self->plan.truth.count, least = MAX(rules->folds, LEAST_NESTED_GRAPHS);
     if (!count && self->skipped)
@@ -82,7 +82,7 @@ static bool check_count(const lesson *self, failure *why) {
                rules->folds, least, self->target, count);
 }
 
-static bool read_quantities(lesson *self, failure *why) {
+static bool read_quantities(training_request *self, failure *why) {
     targets *truth = &self->plan.truth;
     bool varies = false;
     for (size_t i = 0; i < truth->count; i++) {
@@ -113,7 +113,7 @@ static int compare_classes(const void *left, const void *right) {
     return x != y ? COMPARE(x, y) : strcmp(a, b);
 }
 
-static bool read_classes(lesson *self, failure *why) {
+static bool read_classes(training_request *self, failure *why) {
     targets *truth = &self->plan.truth;
     const char **sorted = ALLOCATE(const char *, truth->count);
     if (!sorted) return failure_no_memory(why);
@@ -146,7 +146,7 @@ static bool read_classes(lesson *self, failure *why) {
                truth->count, truth->class_count);
 }
 
-static bool all_admitted(const lesson *self, bool edge_labels, failure *why) {
+static bool all_admitted(const training_request *self, bool edge_labels, failure *why) {
     kernel_spec spec = self->plan.space.base;
     spec.options.edge_labels = edge_labels;
     for (size_t i = 0; i < self->plan.truth.count; i++)
@@ -156,7 +156,7 @@ static bool all_admitted(const lesson *self, bool edge_labels, failure *why) {
     return true;
 }
 
-static bool edge_labels_may_help(const lesson *self) {
+static bool edge_labels_may_help(const training_request *self) {
     bool any = false;
     for (size_t i = 0; i < self->plan.truth.count; i++)
         any = any || self->plan.graphs[i].graph->flags & GRAPH_HAS_EDGE_LABELS;
@@ -164,7 +164,7 @@ static bool edge_labels_may_help(const lesson *self) {
 }
 
 /* Only a calibration that the request names is taken from the corpus. */
-static bool read_space(lesson *self, failure *why) {
+static bool read_space(training_request *self, failure *why) {
     query *asked = self->query;
     grid *space = &self->plan.space;
     space->base = asked->kernel.spec;
@@ -174,7 +174,7 @@ static bool read_space(lesson *self, failure *why) {
            failure_under_key(why, "grid");
 }
 
-static bool complete_space(lesson *self, failure *why) {
+static bool complete_space(training_request *self, failure *why) {
     const json_t *body = self->query->body;
     grid *space = &self->plan.space;
     unsigned searched = json_object_size(read_member(body, "grid"))
@@ -185,7 +185,7 @@ static bool complete_space(lesson *self, failure *why) {
     return all_admitted(self, axis_last(&space->axes[AXIS_EDGE_LABELS]), why);
 }
 
-bool lesson_open(lesson *self, http_request *request, failure *why) {
+bool training_request_open(training_request *self, http_request *request, failure *why) {
     self->query = query_open(request,
                              WORDS("kernel", "grid", "folds", "inner_folds", "repeats", "seed",
                                    "protocol", "filter", "task", "target"),
@@ -196,10 +196,11 @@ bool lesson_open(lesson *self, http_request *request, failure *why) {
                        &regression, why) &&
            read_target(self, why) && read_space(self, why) && gather_graphs(self, why) &&
            check_count(self, why) && (regression ? read_quantities : read_classes)(self, why) &&
-           complete_space(self, why) && study_fits(&self->plan, self->query->effort, why);
+           complete_space(self, why) &&
+           cross_validation_fits(&self->plan, self->query->context, why);
 }
 
-void lesson_close(lesson *self) {
+void training_request_close(training_request *self) {
     evaluation_free(&self->outcome);
     names_free(&self->classes);
     free(self->plan.graphs);

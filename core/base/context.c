@@ -1,10 +1,10 @@
-#include "core/base/work.h"
+#include "core/base/context.h"
 
 #include "core/base/clock.h"
 
 static const double POLL_SECONDS = 0.05, PATIENCE_SECONDS = 5;
 
-bool work_continue(work *self, failure *why) {
+bool context_continue(work_context *self, failure *why) {
     if (self->abandoned) {
         double now = clock_seconds();
         if (now >= self->next_poll) {
@@ -24,7 +24,7 @@ static bool try_claim(memory_budget *budget, size_t bytes) {
     return false;
 }
 
-static bool claim(work *self, size_t bytes, failure *why) {
+static bool claim(work_context *self, size_t bytes, failure *why) {
     memory_budget *budget = self->budget;
     for (double deadline = 0; !try_claim(budget, bytes);) {
         if (bytes > budget->limit - MIN(self->reserved, budget->limit))
@@ -39,41 +39,43 @@ static bool claim(work *self, size_t bytes, failure *why) {
                                "Other requests are using the memory that this one needs "
                                "(--max-memory is %zu MiB). Try again shortly.",
                                budget->limit / MEBIBYTE);
-        if (!work_continue(self, why)) return false;
+        if (!context_continue(self, why)) return false;
         nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
     }
     return true;
 }
 
-static bool claim_into(work *self, atomic_size_t *account, size_t bytes, failure *why) {
+static bool claim_into(work_context *self, atomic_size_t *account, size_t bytes, failure *why) {
     if (!self->budget) return true;
     if (!claim(self, bytes, why)) return false;
     *account += bytes;
     return true;
 }
 
-static void give_back(work *self, atomic_size_t *account, size_t bytes) {
+static void give_back(work_context *self, atomic_size_t *account, size_t bytes) {
     if (!self->budget) return;
     *account -= bytes;
     self->budget->used -= bytes;
 }
 
-bool work_reserve(work *self, size_t bytes, failure *why) {
+bool context_reserve(work_context *self, size_t bytes, failure *why) {
     return claim_into(self, &self->reserved, bytes, why);
 }
 
-void work_unreserve(work *self, size_t bytes) { give_back(self, &self->reserved, bytes); }
+void context_unreserve(work_context *self, size_t bytes) {
+    give_back(self, &self->reserved, bytes);
+}
 
-bool work_borrow(work *self, size_t bytes, failure *why) {
+bool context_borrow(work_context *self, size_t bytes, failure *why) {
     return claim_into(self, &self->borrowed, bytes, why);
 }
 
-void work_return(work *self, size_t bytes) { give_back(self, &self->borrowed, bytes); }
+void context_return(work_context *self, size_t bytes) { give_back(self, &self->borrowed, bytes); }
 
-void work_count_pairs(work *self, uint64_t solved, uint64_t pruned) {
+void context_count_pairs(work_context *self, uint64_t solved, uint64_t pruned) {
     if (!self->totals) return;
     self->totals->pairs_solved += solved;
     self->totals->pairs_pruned += pruned;
 }
 
-void work_end(work *self) { work_unreserve(self, self->reserved); }
+void context_end(work_context *self) { context_unreserve(self, self->reserved); }

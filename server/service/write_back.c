@@ -1,4 +1,4 @@
-#include "server/service/keeper.h"
+#include "server/service/write_back.h"
 
 #include <malloc.h>
 #include <unistd.h>
@@ -21,7 +21,7 @@ enum {
 /* The first lets the request that woke the keeper finish. */
 static const double QUIET_SECONDS = 0.2, RETRY_SECONDS = 2;
 
-struct keeper {
+struct write_back {
     service *owner;
     pthread_t thread;
     pthread_mutex_t lock;
@@ -205,7 +205,7 @@ static bool save_corpus(service *owner, corpus *subject, failure *why) {
     return saved;
 }
 
-bool keeper_tend(service *owner, failure *why) {
+bool write_back_tend(service *owner, failure *why) {
     for (corpus *each = NULL; (each = catalog_next(owner->catalog, each));) {
         listing list = list_sets(each);
         for (size_t i = 0; i < list.count; i++) measure(each, &list.sets[i].key);
@@ -219,7 +219,7 @@ bool keeper_tend(service *owner, failure *why) {
 }
 
 static void *run(void *argument) {
-    keeper *self = argument;
+    write_back *self = argument;
     bool failing = false;
     pthread_mutex_lock(&self->lock);
     while (self->wanted || !self->stopping) {
@@ -233,7 +233,7 @@ static void *run(void *argument) {
         self->wanted = false;
         pthread_mutex_unlock(&self->lock);
         failure why;
-        bool tended = keeper_tend(self->owner, &why);
+        bool tended = write_back_tend(self->owner, &why);
         if (!tended && !failing)
             log_message(LOG_WARNING, "cannot store the cache for now: %s", why.detail);
         failing = !tended;
@@ -244,11 +244,11 @@ static void *run(void *argument) {
     return NULL;
 }
 
-keeper *keeper_start(service *owner, failure *why) {
-    keeper *self = malloc(sizeof *self);
+write_back *write_back_start(service *owner, failure *why) {
+    write_back *self = malloc(sizeof *self);
     if (self) {
-        *self = (keeper){owner, .lock = PTHREAD_MUTEX_INITIALIZER,
-                         .woken = PTHREAD_COND_INITIALIZER, .wanted = true};
+        *self = (write_back){owner, .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .woken = PTHREAD_COND_INITIALIZER, .wanted = true};
         if (pthread_create(&self->thread, NULL, run, self) == 0) return self;
     }
     free(self);
@@ -256,16 +256,16 @@ keeper *keeper_start(service *owner, failure *why) {
     return NULL;
 }
 
-static void raise_flag(keeper *self, bool *flag) {
+static void raise_flag(write_back *self, bool *flag) {
     pthread_mutex_lock(&self->lock);
     if (!*flag) pthread_cond_signal(&self->woken);
     *flag = true;
     pthread_mutex_unlock(&self->lock);
 }
 
-void keeper_wake(keeper *self) { raise_flag(self, &self->wanted); }
+void write_back_wake(write_back *self) { raise_flag(self, &self->wanted); }
 
-void keeper_stop(keeper *self) {
+void write_back_stop(write_back *self) {
     if (!self) return;
     raise_flag(self, &self->stopping);
     pthread_join(self->thread, NULL);

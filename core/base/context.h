@@ -1,7 +1,8 @@
 /* What one request or job carries into the core: where to run, how much memory it may take, whether
  * anyone still wants the answer, and how far it has come.
  *
- * `work effort = {0}` runs on the calling thread without limits. Every call is thread-safe. */
+ * `work_context context = {0}` runs on the calling thread without limits. Every call is
+ * thread-safe. */
 #pragma once
 
 #include "core/base/pool.h"
@@ -30,22 +31,22 @@ typedef struct {
 
     atomic_size_t reserved, borrowed;
     atomic_uint_fast64_t steps_done, steps_planned; /* progress is their ratio */
-} work;
+} work_context;
 
 /* False once the work is cancelled. Costs about 25 ns; long loops call it at least every 50 ms. */
-bool work_continue(work *self, failure *why);
+bool context_continue(work_context *self, failure *why);
 
 /* Claims memory before a large allocation. Waits a little for others to give some back, then fails
  * as busy, or at once as past the limit if the work's own claims leave no room. */
-bool work_reserve(work *self, size_t bytes, failure *why);
-void work_unreserve(work *self, size_t bytes);
+bool context_reserve(work_context *self, size_t bytes, failure *why);
+void context_unreserve(work_context *self, size_t bytes);
 
 /* The same for scratch that a task gives back before it claims anything else. Where the work's
  * tasks cannot all have theirs at once, they take turns. */
-bool work_borrow(work *self, size_t bytes, failure *why);
-void work_return(work *self, size_t bytes);
+bool context_borrow(work_context *self, size_t bytes, failure *why);
+void context_return(work_context *self, size_t bytes);
 
-void work_count_pairs(work *self, uint64_t solved, uint64_t pruned);
+void context_count_pairs(work_context *self, uint64_t solved, uint64_t pruned);
 
 /* Gives back whatever is still claimed. */
-void work_end(work *self);
+void context_end(work_context *self);

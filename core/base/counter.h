@@ -6,22 +6,22 @@
 
 typedef struct {
     uint64_t key, count;
-} tally_entry;
+} counter_entry;
 
 typedef struct {
-    tally_entry *entries; /* a hash table in which a count of 0 is a free slot */
+    counter_entry *entries; /* a hash table in which a count of 0 is a free slot */
     size_t slot_count, capacity, used;
     bool failed;
-} tally;
+} counter;
 
 /* Empties it, with room for about `expected` distinct keys. More may be added, but not in
  * ascending order: those would crowd into one end of the table. */
-void tally_start(tally *self, size_t expected);
-void tally_grow(tally *self);
+void counter_start(counter *self, size_t expected);
+void counter_grow(counter *self);
 
 /* Ends the counting: the first `used` entries are then the keys, ascending. */
-void tally_sort(tally *self);
-void tally_free(tally *self);
+void counter_sort(counter *self);
+void counter_free(counter *self);
 
 /* A key's first choice among `slot_count` slots, which rises with the key. */
 static inline size_t slot_of_key(uint64_t key, size_t slot_count) {
@@ -29,19 +29,19 @@ static inline size_t slot_of_key(uint64_t key, size_t slot_count) {
 }
 
 /* A new key's count is 0, and the caller must raise it. NULL when memory ran out. */
-static inline tally_entry *tally_entry_of(tally *self, uint64_t key) {
-    if (2 * self->used >= self->slot_count) tally_grow(self);
+static inline counter_entry *counter_entry_of(counter *self, uint64_t key) {
+    if (2 * self->used >= self->slot_count) counter_grow(self);
     if (self->failed) return NULL;
     size_t slot = slot_of_key(key, self->slot_count);
     while (self->entries[slot].count && self->entries[slot].key != key)
         if (++slot == self->slot_count) slot = 0;
-    tally_entry *entry = &self->entries[slot];
+    counter_entry *entry = &self->entries[slot];
     self->used += !entry->count;
     entry->key = key;
     return entry;
 }
 
-static inline void tally_add(tally *self, uint64_t key, uint64_t count) {
-    tally_entry *entry = tally_entry_of(self, key);
+static inline void counter_add(counter *self, uint64_t key, uint64_t count) {
+    counter_entry *entry = counter_entry_of(self, key);
     if (entry) entry->count += count;
 }

@@ -1,0 +1,25 @@
+/* A request to learn from a corpus, which evaluating and training share. */
+#pragma once
+
+#include "core/base/names.h"
+#include "core/learn/evaluate.h"
+#include "server/api/query.h"
+
+typedef struct {
+    query *query;
+    cross_validation plan; /* its graphs belong to the query's view */
+    const char *target;    /* "class" or "meta.KEY" */
+    names classes;         /* empty for a regression */
+    size_t skipped;        /* graphs that pass the filter, but have no target */
+    size_t rarest_class, rarest_count;
+    evaluation outcome;
+} training_request;
+
+/* training_request.c. Reads the request and checks that there is something to learn. Starts as {0},
+ * and is closed whether this succeeds or not. */
+bool training_request_open(training_request *self, http_request *request, failure *why);
+void training_request_close(training_request *self);
+
+/* report.c. Both write members of an open object. */
+void training_request_write_report(buffer *out, const training_request *self);
+void training_request_write_predictions(buffer *out, const training_request *self);
