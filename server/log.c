@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "server/json/write.h"
-
 static const char *const LEVELS[] = {"debug", "info", "warning", "error"};
 static log_level threshold = LOG_INFO;
 
@@ -16,7 +14,7 @@ bool log_choose_level(const char *name, failure *why) {
                        "--log-level is debug, info, warning or error, not \"%s\".", name);
 }
 
-bool log_begin(buffer *line, log_level level, const char *message) {
+bool log_begin(json_writer *line, log_level level, const char *message) {
     if (level < threshold) return false;
     struct timespec now;
     struct tm calendar;
@@ -25,23 +23,19 @@ bool log_begin(buffer *line, log_level level, const char *message) {
     size_t length = strftime(stamp, sizeof stamp, "%FT%T", gmtime_r(&now.tv_sec, &calendar));
     snprintf(stamp + length, sizeof stamp - length, ".%03ldZ", now.tv_nsec / 1000000);
 
-    *line = (buffer){0};
-    buffer_append_text(line, "{");
-    log_text(line, "time", stamp);
-    log_text(line, "level", LEVELS[level]);
-    log_text(line, "message", message);
+    *line = (json_writer){0};
+    write_begin_object(line);
+    write_string_member(line, "time", stamp);
+    write_string_member(line, "level", LEVELS[level]);
+    write_string_member(line, "message", message);
     return true;
 }
 
-void log_text(buffer *line, const char *key, const char *text) {
-    write_key(line, key);
-    write_string(line, text);
-}
-
-void log_end(buffer *line) {
-    buffer_append_text(line, "}\n");
-    if (!line->failed) fwrite(line->data, 1, line->size, stderr);
-    buffer_free(line);
+void log_end(json_writer *line) {
+    write_end_object(line);
+    write_end_document(line);
+    if (!line->text.failed) fwrite(line->text.data, 1, line->text.size, stderr);
+    buffer_free(&line->text);
 }
 
 void log_message(log_level level, const char *format, ...) {
@@ -50,6 +44,6 @@ void log_message(log_level level, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    buffer line;
+    json_writer line;
     if (log_begin(&line, level, message)) log_end(&line);
 }

@@ -34,9 +34,9 @@ bool post_calibrate(http_request *request, failure *why) {
     query *self = query_open(request, WORDS("kernel"), why);
     bool calibrated = self && calibrate(self, why);
     if (calibrated) {
-        buffer out = {0};
+        json_writer out = {0};
         query_begin_reply(self, &out);
-        buffer_append_text(&out, "}");
+        write_end_object(&out);
         calibrated = reply_json(request, 200, &out, why);
     }
     query_close(self);

@@ -22,7 +22,7 @@ static bool resolve_for_pair(query *self, graph_entry a, graph_entry b, failure 
 }
 
 static bool compare(query *self, const graph_list *a, const graph_list *b, bool explain,
-                    buffer *out, failure *why) {
+                    json_writer *out, failure *why) {
     const kernel_spec *spec = &self->kernel.spec;
     graph_entry left = graph_list_at(a, 0), right = graph_list_at(b, 0);
     tile pair = {&left.features, &right.features, .row_count = 1, .column_count = 1};
@@ -32,24 +32,22 @@ static bool compare(query *self, const graph_list *a, const graph_list *b, bool 
         return false;
     context_count_pairs(self->context, 1, 0);
     query_begin_reply(self, out);
-    write_key(out, "value");
-    write_number(out, value);
-    write_key(out, "distance");
-    write_number(out, distance);
+    write_number_member(out, "value", value);
+    write_number_member(out, "distance", distance);
     return !explain || write_explanation(out, spec, left.graph, right.graph, self->context, why);
 }
 
 bool post_compare(http_request *request, failure *why) {
     query *self = query_open(request, WORDS("a", "b", "kernel", "explain"), why);
     graph_list a = {0}, b = {0};
-    buffer out = {0};
+    json_writer out = {0};
     bool explain = false;
     bool compared = self && read_boolean(self->body, "explain", &explain, why) &&
                     query_one(self, "a", &a, why) && query_one(self, "b", &b, why) &&
                     compare(self, &a, &b, explain, &out, why);
-    buffer_append_text(&out, "}");
+    write_end_object(&out);
     compared = compared && reply_json(request, 200, &out, why);
-    buffer_free(&out);
+    buffer_free(&out.text);
     graph_list_free(&a);
     graph_list_free(&b);
     query_close(self);

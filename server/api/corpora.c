@@ -4,42 +4,43 @@
 #include "server/service/summary.h"
 #include "server/service/writes.h"
 
-static bool describe(buffer *out, const corpus_view *view, work_context *context, failure *why) {
-    buffer_append_text(out, "{\"name\":");
-    write_string(out, view->corpus->name);
+static bool describe(json_writer *out, const corpus_view *view, work_context *context,
+                     failure *why) {
+    write_begin_object(out);
+    write_string_member(out, "name", view->corpus->name);
     corpus_write_settings(out, &view->state);
-    write_key(out, "revision");
-    write_integer(out, (int64_t)view->state.revision);
+    write_integer_member(out, "revision", (int64_t)view->state.revision);
     bool summarized = summary_write(out, view, context, why);
-    buffer_append_text(out, "}");
+    write_end_object(out);
     return summarized;
 }
 
 static bool reply_with_corpus(http_request *request, unsigned status, failure *why) {
     corpus_view view = {0};
-    buffer out = {0};
+    json_writer out = {0};
     bool replied = request_corpus(request, &view, why) &&
                    describe(&out, &view, http_context(request), why) &&
                    reply_json(request, status, &out, why);
-    buffer_free(&out);
+    buffer_free(&out.text);
     corpus_view_release(&view);
     return replied;
 }
 
 bool get_corpora(http_request *request, failure *why) {
     catalog *all = request_service(request)->catalog;
-    buffer out = {0};
-    buffer_append_text(&out, "{\"corpora\":[");
+    json_writer out = {0};
+    write_begin_object(&out);
+    write_begin_list_member(&out, "corpora");
     bool described = true;
     for (corpus *each = NULL; (each = catalog_next(all, each));) {
         corpus_view view = corpus_look(each);
-        write_comma(&out);
         described = described && describe(&out, &view, http_context(request), why);
         corpus_view_release(&view);
     }
-    buffer_append_text(&out, "]}");
+    write_end_list(&out);
+    write_end_object(&out);
     described = described && reply_json(request, 200, &out, why);
-    buffer_free(&out);
+    buffer_free(&out.text);
     return described;
 }
 
@@ -66,10 +67,10 @@ bool put_corpus(http_request *request, failure *why) {
 
 bool delete_corpus(http_request *request, failure *why) {
     const char *name = http_path_value(request, "corpus");
-    buffer out = {0};
-    write_json_new(&out, json_pack("{ss sb}", "name", name, "deleted", true));
+    json_writer out = {0};
+    write_deleted(&out, name);
     bool deleted =
         corpus_delete(request_service(request), name, why) && reply_json(request, 200, &out, why);
-    buffer_free(&out);
+    buffer_free(&out.text);
     return deleted;
 }

@@ -34,36 +34,27 @@ static bool choose_graphs(charting *self, failure *why) {
                              &self->landmarks, why);
 }
 
-static void write_texts(buffer *out, const char *key, const graph_list *graphs,
+static void write_texts(json_writer *out, const char *key, const graph_list *graphs,
                         const char *(*text_of)(const graph *)) {
-    write_key(out, key);
-    buffer_append_text(out, "[");
-    for (size_t i = 0; i < graphs->count; i++) {
-        const char *text = text_of(graph_list_at(graphs, i).graph);
-        write_comma(out);
-        if (text)
-            write_string(out, text);
-        else
-            buffer_append_text(out, "null");
-    }
-    buffer_append_text(out, "]");
+    write_begin_list_member(out, key);
+    for (size_t i = 0; i < graphs->count; i++)
+        write_string(out, text_of(graph_list_at(graphs, i).graph));
+    write_end_list(out);
 }
 
-static void write_embedding(buffer *out, const charting *self) {
+static void write_embedding(json_writer *out, const charting *self) {
     query_begin_reply(self->query, out);
-    write_key(out, "considered");
-    write_integer(out, (int64_t)self->passing.count);
+    write_integer_member(out, "considered", (int64_t)self->passing.count);
     write_key(out, "explained");
     write_numbers(out, self->result.explained, self->dimensions);
     write_texts(out, "landmarks", &self->landmarks, graph_id);
     write_texts(out, "ids", &self->graphs, graph_id);
     write_texts(out, "classes", &self->graphs, graph_class);
-    buffer_append_text(out, ",\"points\":[");
-    for (size_t i = 0; i < self->graphs.count; i++) {
-        write_comma(out);
+    write_begin_list_member(out, "points");
+    for (size_t i = 0; i < self->graphs.count; i++)
         write_numbers(out, self->result.points + i * self->dimensions, self->dimensions);
-    }
-    buffer_append_text(out, "]}");
+    write_end_list(out);
+    write_end_object(out);
 }
 
 bool post_embedding(http_request *request, failure *why) {
@@ -71,15 +62,15 @@ bool post_embedding(http_request *request, failure *why) {
         query_open(request, WORDS("kernel", "filter", "limit", "landmarks", "dimensions", "seed"),
                    why),
         .limit = INT64_MAX, .dimensions = 2};
-    buffer out = {0};
+    json_writer out = {0};
     bool made = self.query && read_options(&self, why) && choose_graphs(&self, why) &&
                 query_resolve(self.query, &self.passing, why) &&
                 embedding_of(&self.query->kernel.spec, &self.graphs, &self.landmarks,
                              self.dimensions, &self.result, self.query->context, why);
     if (made) write_embedding(&out, &self);
-    made = made && context_reserve(self.query->context, out.size, why) &&
+    made = made && context_reserve(self.query->context, out.text.size, why) &&
            reply_json(request, 200, &out, why);
-    buffer_free(&out);
+    buffer_free(&out.text);
     free(self.result.points);
     graph_list_free(&self.landmarks);
     graph_list_free(&self.graphs);

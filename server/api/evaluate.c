@@ -1,5 +1,4 @@
 /* Evaluating, and training, which is an evaluation that also keeps its winner. */
-#include <inttypes.h>
 #include <time.h>
 
 #include "server/api/training_request.h"
@@ -9,35 +8,38 @@
 typedef struct {
     stream stream;
     training_request training_request;
-    buffer reply;
+    json_writer reply;
     char model_name[]; /* empty for an evaluation */
 } training_stream;
 
-static void write_identity(buffer *out, const training_stream *self, span body) {
+static void write_identity(json_writer *out, const training_stream *self, span body) {
     char created[32];
     strftime(created, sizeof created, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    write_key(out, "name");
-    write_string(out, self->model_name);
-    buffer_format(
-        out,
-        ",\"digest\":\"%.*s\",\"created\":\"%s\",\"revision\":%" PRIu64 ",\"support_graphs\":%zu",
-        MODEL_DIGEST_SIZE, body.data, created, self->training_request.query->view.state.revision,
-        self->training_request.outcome.winner.supports.count);
+    write_string_member(out, "name", self->model_name);
+    write_key(out, "digest");
+    write_format(out, "%.*s", MODEL_DIGEST_SIZE, body.data);
+    write_string_member(out, "created", created);
+    write_integer_member(out, "revision",
+                         (int64_t)self->training_request.query->view.state.revision);
+    write_integer_member(out, "support_graphs",
+                         (int64_t)self->training_request.outcome.winner.supports.count);
 }
 
 static bool keep_model(training_stream *self, failure *why) {
     const training_request *learnt = &self->training_request;
     const query *asked = learnt->query;
-    buffer body = {0}, *summary = &self->reply;
+    buffer body = {0};
+    json_writer *summary = &self->reply;
     write_model(&body, &learnt->outcome.winner, &learnt->classes);
     if (!body.failed) write_identity(summary, self, buffer_span(&body));
     training_request_write_report(summary, learnt);
-    buffer_append_text(summary, "}\n");
-    bool kept = body.failed || summary->failed
+    write_end_object(summary);
+    write_end_document(summary);
+    bool kept = body.failed || summary->text.failed
                     ? failure_no_memory(why)
                     : models_put(asked->service, asked->view.corpus, self->model_name,
-                                 (span){summary->data, summary->size - 1}, buffer_span(&body),
-                                 asked->context, why);
+                                 (span){summary->text.data, summary->text.size - 1},
+                                 buffer_span(&body), asked->context, why);
     buffer_free(&body);
     return kept;
 }
@@ -45,27 +47,28 @@ static bool keep_model(training_stream *self, failure *why) {
 static bool report(training_stream *self, failure *why) {
     training_request_write_report(&self->reply, &self->training_request);
     training_request_write_predictions(&self->reply, &self->training_request);
-    buffer_append_text(&self->reply, "}\n");
-    return !self->reply.failed || failure_no_memory(why);
+    write_end_object(&self->reply);
+    write_end_document(&self->reply);
+    return !self->reply.text.failed || failure_no_memory(why);
 }
 
 static bool next_piece(stream *base, span *piece, failure *why) {
     training_stream *self = (training_stream *)base;
     training_request *learning = &self->training_request;
     *piece = (span){"", 0};
-    if (self->reply.size) return true;
-    buffer_append_text(&self->reply, "{");
+    if (self->reply.text.size) return true;
+    write_begin_object(&self->reply);
     if (!evaluate(&learning->plan, &learning->outcome, learning->query->context, why) ||
         !(learning->plan.trains ? keep_model : report)(self, why))
         return false;
-    *piece = buffer_span(&self->reply);
+    *piece = buffer_span(&self->reply.text);
     return true;
 }
 
 static void close_training(stream *base) {
     training_stream *self = (training_stream *)base;
     training_request_close(&self->training_request);
-    buffer_free(&self->reply);
+    buffer_free(&self->reply.text);
     free(self);
 }
 

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "core/kernels/kernel.h"
+#include "server/json/write.h"
 
 /* Appends `levels`, and `edit_distance` where the kernel bounds it, to an open JSON object. The
  * kernel must admit both graphs. */
-bool write_explanation(buffer *out, const kernel_spec *spec, const graph *a, const graph *b,
+bool write_explanation(json_writer *out, const kernel_spec *spec, const graph *a, const graph *b,
                        work_context *context, failure *why);

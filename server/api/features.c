@@ -25,9 +25,9 @@ static bool write_line(feature_stream *self, graph_entry row, failure *why) {
     for (size_t i = 0; i < BUFFER_COUNT(vector, sparse_entry); i++) {
         sparse_entry entry = BUFFER_ITEMS(vector, sparse_entry)[i];
         buffer_append_text(out, " ");
-        write_integer(out, (int64_t)entry.index);
+        append_integer(out, (int64_t)entry.index);
         buffer_append_text(out, ":");
-        write_number(out, entry.value);
+        append_number(out, entry.value);
     }
     buffer_append_text(out, "\n");
     return !out->failed || failure_no_memory(why);

@@ -28,23 +28,26 @@ bool get_graphs(http_request *request, failure *why) {
         !request_corpus(request, &view, why))
         return false;
     const snapshot *graphs = view.state.graphs;
-    buffer out = {0};
-    buffer_append_text(&out, "{\"graphs\":[");
+    json_writer out = {0};
+    write_begin_object(&out);
+    write_begin_list_member(&out, "graphs");
     place at = snapshot_seek(graphs, cursor);
-    for (; snapshot_holds(graphs, at) && limit && out.size < MOST_PAGE_BYTES; limit--) {
-        write_comma(&out);
+    for (; snapshot_holds(graphs, at) && limit && out.text.size < MOST_PAGE_BYTES; limit--) {
         export_graph(&out, snapshot_graph(graphs, at));
         snapshot_advance(graphs, &at);
     }
+    write_end_list(&out);
+    write_key(&out, "next_cursor");
     if (snapshot_holds(graphs, at))
-        buffer_format(&out, "],\"next_cursor\":\"%" PRIu64 "\"}", snapshot_sequence(graphs, at));
+        write_format(&out, "%" PRIu64, snapshot_sequence(graphs, at));
     else
-        buffer_append_text(&out, "],\"next_cursor\":null}");
+        write_null(&out);
+    write_end_object(&out);
     corpus_view_release(&view);
     return reply_json(request, 200, &out, why);
 }
 
-static bool export_named(const http_request *request, buffer *out, failure *why) {
+static bool export_named(const http_request *request, json_writer *out, failure *why) {
     const char *id = http_path_value(request, "id");
     corpus_view view;
     if (!request_corpus(request, &view, why)) return false;
@@ -57,18 +60,18 @@ static bool export_named(const http_request *request, buffer *out, failure *why)
 }
 
 bool get_graph(http_request *request, failure *why) {
-    buffer out = {0};
+    json_writer out = {0};
     return export_named(request, &out, why) && reply_json(request, 200, &out, why);
 }
 
 bool delete_graph(http_request *request, failure *why) {
     corpus_edit edit = {.removed_id = http_path_value(request, "id")};
-    buffer out = {0};
+    json_writer out = {0};
     bool deleted = export_named(request, &out, why) &&
                    corpus_write(request_service(request), http_path_value(request, "corpus"), &edit,
                                 &(edit_outcome){0}, http_context(request), why) &&
                    reply_json(request, 200, &out, why);
-    buffer_free(&out);
+    buffer_free(&out.text);
     return deleted;
 }
 
@@ -76,27 +79,27 @@ typedef struct {
     stream stream;
     corpus_view view;
     place at;
-    buffer piece;
+    json_writer piece;
 } export_stream;
 
 static bool export_next(stream *base, span *piece, failure *why) {
     export_stream *self = (export_stream *)base;
     const snapshot *graphs = self->view.state.graphs;
-    self->piece.size = 0;
-    while (snapshot_holds(graphs, self->at) && self->piece.size < EXPORT_PIECE_BYTES) {
+    self->piece.text.size = 0;
+    while (snapshot_holds(graphs, self->at) && self->piece.text.size < EXPORT_PIECE_BYTES) {
         export_graph(&self->piece, snapshot_graph(graphs, self->at));
-        buffer_append_text(&self->piece, "\n");
-        if (self->piece.failed) return failure_no_memory(why);
+        write_end_document(&self->piece);
+        if (self->piece.text.failed) return failure_no_memory(why);
         snapshot_advance(graphs, &self->at);
     }
-    *piece = buffer_span(&self->piece);
+    *piece = buffer_span(&self->piece.text);
     return true;
 }
 
 static void export_close(stream *base) {
     export_stream *self = (export_stream *)base;
     corpus_view_release(&self->view);
-    buffer_free(&self->piece);
+    buffer_free(&self->piece.text);
     free(self);
 }
 

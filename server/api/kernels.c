@@ -2,12 +2,11 @@
 #include "server/json/kernel.h"
 
 bool get_kernels(http_request *request, failure *why) {
-    buffer out = {0};
-    buffer_append_text(&out, "{\"kernels\":[");
-    for (const kernel *const *each = KERNELS; *each; each++) {
-        write_comma(&out);
-        write_kernel_description(&out, *each);
-    }
-    buffer_append_text(&out, "]}");
+    json_writer out = {0};
+    write_begin_object(&out);
+    write_begin_list_member(&out, "kernels");
+    for (const kernel *const *each = KERNELS; *each; each++) write_kernel_description(&out, *each);
+    write_end_list(&out);
+    write_end_object(&out);
     return reply_json(request, 200, &out, why);
 }

@@ -28,11 +28,11 @@ void class_numbers_write(buffer *out, const class_numbers *self, const graph *su
     const char *class = graph_class(subject), **found = NULL;
     double number;
     if (class && self->numeric && text_as_number(class, &number)) {
-        write_number(out, number);
+        append_number(out, number);
         return;
     }
     if (class) found = bsearch(&class, self->sorted, self->count, sizeof class, by_text);
-    write_integer(out, found ? found - self->sorted + 1 : 0);
+    append_integer(out, found ? found - self->sorted + 1 : 0);
 }
 
 void class_numbers_free(class_numbers *self) { free(self->sorted); }

@@ -10,19 +10,19 @@ typedef struct {
     pair_walk walk;
     size_t result, hit; /* the next to write, within the walk's stripe */
     size_t considered, solved;
-    bool started, any_written, ended;
-    buffer piece;
+    bool started, ended;
+    json_writer piece;
 } pair_stream;
 
 static void write_pair(pair_stream *self, size_t position, const hit *found) {
-    buffer *out = &self->piece;
-    buffer_append_text(out, self->any_written ? ",\n{\"a\":" : "\n{\"a\":");
-    write_string(out, graph_id(graph_list_at(&self->scope.whole, position).graph));
-    write_key(out, "b");
-    write_string(out, graph_id(graph_list_at(&self->scope.whole, found->position).graph));
+    json_writer *out = &self->piece;
+    write_line_break(out);
+    write_begin_object(out);
+    write_string_member(out, "a", graph_id(graph_list_at(&self->scope.whole, position).graph));
+    write_string_member(out, "b",
+                        graph_id(graph_list_at(&self->scope.whole, found->position).graph));
     write_hit_scores(out, found);
-    buffer_append_text(out, "}");
-    self->any_written = true;
+    write_end_object(out);
 }
 
 /* Writes what is left of the stripe, as far as the piece has room. */
@@ -30,7 +30,7 @@ static void write_stripe(pair_stream *self) {
     for (; self->result < self->walk.count; self->result++, self->hit = 0) {
         const search_result *result = &self->walk.results[self->result];
         for (; self->hit < result->hit_count; self->hit++) {
-            if (self->piece.size >= PIECE_BYTES) return;
+            if (self->piece.text.size >= PIECE_BYTES) return;
             write_pair(self, self->walk.positions[self->result], &result->hits[self->hit]);
         }
         self->considered += result->considered;
@@ -40,11 +40,11 @@ static void write_stripe(pair_stream *self) {
 
 static bool next_piece(stream *base, span *piece, failure *why) {
     pair_stream *self = (pair_stream *)base;
-    buffer *out = &self->piece;
-    out->size = 0;
+    json_writer *out = &self->piece;
+    out->text.size = 0;
     if (!self->started) {
         query_begin_reply(self->query, out);
-        buffer_append_text(out, ",\"pairs\":[");
+        write_begin_list_member(out, "pairs");
         pair_walk_open(&self->walk, &self->scope.terms, self->query->context);
         self->started = true;
     }
@@ -53,23 +53,24 @@ static bool next_piece(stream *base, span *piece, failure *why) {
         self->result = 0;
         self->ended = !self->walk.count;
         if (self->ended) {
-            buffer_append_text(out, "]");
+            write_end_list(out);
             write_search_counts(out, self->considered, self->solved);
-            buffer_append_text(out, "}\n");
+            write_end_object(out);
+            write_end_document(out);
         }
     }
     write_stripe(self);
     /* An empty piece would end the reply. This one also tells proxies that we are still here. */
-    if (!self->ended && !out->size) buffer_append_text(out, " ");
-    *piece = buffer_span(out);
-    return !out->failed || failure_no_memory(why);
+    if (!self->ended && !out->text.size) buffer_append_text(&out->text, " ");
+    *piece = buffer_span(&out->text);
+    return !out->text.failed || failure_no_memory(why);
 }
 
 static void close_pairs(stream *base) {
     pair_stream *self = (pair_stream *)base;
     pair_walk_close(&self->walk);
     search_scope_close(&self->scope);
-    buffer_free(&self->piece);
+    buffer_free(&self->piece.text);
     query_close(self->query);
     free(self);
 }

@@ -177,10 +177,11 @@ bool query_resolve(query *self, const graph_list *fit_on, failure *why) {
     return calibrations_resolve(self->service, &self->view, &self->kernel, self->context, why);
 }
 
-void query_begin_reply(const query *self, buffer *out) {
-    buffer_append_text(out, "{\"kernel\":");
+void query_begin_reply(const query *self, json_writer *out) {
+    write_begin_object(out);
+    write_key(out, "kernel");
     write_kernel(out, &self->kernel.spec);
-    if (self->kernel.provisional) buffer_append_text(out, ",\"provisional\":true");
+    if (self->kernel.provisional) write_boolean_member(out, "provisional", true);
 }
 
 bool query_reply(query *self, http_request *request, const char *kind, stream *body, failure *why) {
@@ -189,7 +190,7 @@ bool query_reply(query *self, http_request *request, const char *kind, stream *b
     job_order order = {kind, http_path_value(request, "corpus"),
                        http_granted(request) == ACCESS_WRITE, body, self->context};
     file_name id;
-    buffer out = {0};
+    json_writer out = {0};
     if (!jobs_submit(queue, &order, &id, why) || !jobs_describe(queue, id.text, &out, why))
         return false;
     char location[64];

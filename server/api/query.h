@@ -45,7 +45,7 @@ bool query_filtered(query *self, graph_list *filtered, failure *why);
 bool query_resolve(query *self, const graph_list *fit_on, failure *why);
 
 /* Starts a reply: {"kernel": ..., and "provisional" if it is. */
-void query_begin_reply(const query *self, buffer *out);
+void query_begin_reply(const query *self, json_writer *out);
 
 /* Sends a stream that owns the query or, with ?async=true, makes it a job of this kind. */
 bool query_reply(query *self, http_request *request, const char *kind, stream *body, failure *why);

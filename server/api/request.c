@@ -69,3 +69,10 @@ bool request_reading(const http_request *request, reading_options *reading, impo
     };
     return true;
 }
+
+void write_deleted(json_writer *out, const char *name) {
+    write_begin_object(out);
+    write_string_member(out, "name", name);
+    write_boolean_member(out, "deleted", true);
+    write_end_object(out);
+}

@@ -30,8 +30,12 @@ bool request_choice(const http_request *request, const char *key, const char *co
 bool request_reading(const http_request *request, reading_options *reading, import_options *options,
                      failure *why);
 
-/* Takes the buffer's memory. */
-static inline bool reply_json(http_request *request, unsigned status, buffer *body, failure *why) {
-    buffer_append_text(body, "\n");
-    return http_reply(request, status, "application/json", body, why);
+/* What a DELETE of a corpus or a model answers. */
+void write_deleted(json_writer *out, const char *name);
+
+/* Takes the writer's memory. */
+static inline bool reply_json(http_request *request, unsigned status, json_writer *body,
+                              failure *why) {
+    write_end_document(body);
+    return http_reply(request, status, "application/json", &body->text, why);
 }

@@ -19,18 +19,14 @@ void search_scope_close(search_scope *self) {
     free(self->passing);
 }
 
-void write_hit_scores(buffer *out, const hit *found) {
-    write_key(out, "value");
-    write_number(out, found->value);
-    write_key(out, "distance");
-    write_number(out, found->distance);
+void write_hit_scores(json_writer *out, const hit *found) {
+    write_number_member(out, "value", found->value);
+    write_number_member(out, "distance", found->distance);
 }
 
-void write_search_counts(buffer *out, size_t considered, size_t solved) {
-    write_key(out, "considered");
-    write_integer(out, (int64_t)considered);
-    write_key(out, "solved");
-    write_integer(out, (int64_t)solved);
+void write_search_counts(json_writer *out, size_t considered, size_t solved) {
+    write_integer_member(out, "considered", (int64_t)considered);
+    write_integer_member(out, "solved", (int64_t)solved);
 }
 
 typedef struct {
@@ -39,7 +35,7 @@ typedef struct {
     bool include_self;
     graph_list asked;
     search_scope scope;
-    buffer out;
+    json_writer out;
     size_t considered, solved;
 } searching;
 
@@ -69,42 +65,33 @@ static search_query query_at(const searching *self, size_t index) {
     return asked;
 }
 
-static void write_hits(buffer *out, const graph_list *whole, const search_result *result) {
-    write_key(out, "hits");
-    buffer_append_text(out, "[");
+static void write_hits(json_writer *out, const graph_list *whole, const search_result *result) {
+    write_begin_list_member(out, "hits");
     for (size_t i = 0; i < result->hit_count; i++) {
         const graph *found = graph_list_at(whole, result->hits[i].position).graph;
-        write_comma(out);
-        buffer_append_text(out, "{\"id\":");
-        write_string(out, graph_id(found));
+        write_begin_object(out);
+        write_string_member(out, "id", graph_id(found));
         write_hit_scores(out, &result->hits[i]);
-        write_key(out, "class");
-        if (graph_class(found))
-            write_string(out, graph_class(found));
-        else
-            buffer_append_text(out, "null");
+        write_string_member(out, "class", graph_class(found));
         write_key(out, "meta");
         export_meta(out, found);
-        buffer_append_text(out, "}");
+        write_end_object(out);
     }
-    buffer_append_text(out, "]");
+    write_end_list(out);
 }
 
 static bool write_result(searching *self, const search_result *result, failure *why) {
-    buffer *out = &self->out;
-    size_t before = out->size;
+    json_writer *out = &self->out;
+    size_t before = out->text.size;
     self->considered += result->considered;
     self->solved += result->solved;
-    if (self->list) {
-        write_comma(out);
-        buffer_append_text(out, "{");
-    }
+    if (self->list) write_begin_object(out);
     write_hits(out, &self->scope.whole, result);
     if (self->list) {
         write_search_counts(out, result->considered, result->solved);
-        buffer_append_text(out, "}");
+        write_end_object(out);
     }
-    return context_reserve(self->query->context, out->size - before, why);
+    return context_reserve(self->query->context, out->text.size - before, why);
 }
 
 static bool answer_stripe(searching *self, size_t first, failure *why) {
@@ -121,12 +108,12 @@ static bool answer_stripe(searching *self, size_t first, failure *why) {
 
 static bool answer(searching *self, failure *why) {
     query_begin_reply(self->query, &self->out);
-    if (self->list) buffer_append_text(&self->out, ",\"results\":[");
+    if (self->list) write_begin_list_member(&self->out, "results");
     for (size_t first = 0; first < self->asked.count; first += BATCH_STRIPE)
         if (!answer_stripe(self, first, why)) return false;
-    if (self->list) buffer_append_text(&self->out, "]");
+    if (self->list) write_end_list(&self->out);
     write_search_counts(&self->out, self->considered, self->solved);
-    buffer_append_text(&self->out, "}");
+    write_end_object(&self->out);
     return true;
 }
 
@@ -137,7 +124,7 @@ bool post_search(http_request *request, failure *why) {
     bool answered = self.query && read_queries(&self, why) &&
                     search_scope_open(&self.scope, self.query, DEFAULT_K, why) &&
                     answer(&self, why) && reply_json(request, 200, &self.out, why);
-    buffer_free(&self.out);
+    buffer_free(&self.out.text);
     search_scope_close(&self.scope);
     graph_list_free(&self.asked);
     query_close(self.query);

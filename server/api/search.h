@@ -16,5 +16,5 @@ bool search_scope_open(search_scope *self, query *source, size_t default_k, fail
 void search_scope_close(search_scope *self);
 
 /* These append members to an open object. */
-void write_hit_scores(buffer *out, const hit *found);
-void write_search_counts(buffer *out, size_t considered, size_t solved);
+void write_hit_scores(json_writer *out, const hit *found);
+void write_search_counts(json_writer *out, size_t considered, size_t solved);

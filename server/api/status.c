@@ -1,26 +1,22 @@
 /* What the server says about itself. */
 #include "core/base/embed.h"
 #include "core/simd/simd.h"
-#include "server/api/routes.h"
+#include "server/api/request.h"
 #include "server/machine.h"
 #include "server/service/jobs.h"
 
 EMBED(openapi_spec, "server/api/openapi.json");
 
-static bool reply_with_json(http_request *request, span text, failure *why) {
-    buffer out = {0};
-    buffer_append(&out, text.data, text.size);
-    return http_reply(request, 200, "application/json", &out, why);
-}
-
 bool get_health(http_request *request, failure *why) {
     const service *state = http_application(request);
-    char text[128];
-    size_t size = snprintf(text, sizeof text,
-                           "{\"status\":\"ok\",\"version\":\"" GRAPHKIN_VERSION
-                           "\",\"threads\":%u,\"simd\":\"%s\"}\n",
-                           pool_threads(state->pool), simd_name(simd_chosen()));
-    return reply_with_json(request, (span){text, size}, why);
+    json_writer out = {0};
+    write_begin_object(&out);
+    write_string_member(&out, "status", "ok");
+    write_string_member(&out, "version", GRAPHKIN_VERSION);
+    write_integer_member(&out, "threads", pool_threads(state->pool));
+    write_string_member(&out, "simd", simd_name(simd_chosen()));
+    write_end_object(&out);
+    return reply_json(request, 200, &out, why);
 }
 
 bool get_readiness(http_request *request, failure *why) {
@@ -28,7 +24,9 @@ bool get_readiness(http_request *request, failure *why) {
 }
 
 bool get_openapi(http_request *request, failure *why) {
-    return reply_with_json(request, (span){openapi_spec, openapi_spec_end - openapi_spec}, why);
+    buffer out = {0};
+    buffer_append(&out, openapi_spec, openapi_spec_end - openapi_spec);
+    return http_reply(request, 200, "application/json", &out, why);
 }
 
 bool get_metrics(http_request *request, failure *why) {

@@ -12,7 +12,7 @@ static void write_cells(const table *self, const double *cells, size_t first, si
     for (size_t column = first; column < end; column++) {
         if (self->format->cells == CELLS_NUMBERED) {
             out->data[out->size++] = ' ';
-            write_integer(out, (int64_t)column + 1);
+            append_integer(out, (int64_t)column + 1);
             out->data[out->size++] = ':';
         } else if (column || self->format->cells == CELLS_AFTER_COMMAS) {
             out->data[out->size++] = ',';

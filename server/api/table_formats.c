@@ -3,25 +3,24 @@
 #include "core/query/filter.h"
 #include "server/api/table.h"
 
-static void json_ids(buffer *out, const char *key, const graph_list *side) {
-    write_key(out, key);
-    buffer_append_text(out, "[");
+static void json_ids(json_writer *out, const char *key, const graph_list *side) {
+    write_begin_list_member(out, key);
     for (size_t i = 0; i < side->count; i++) {
         const char *id = graph_id(graph_list_at(side, i).graph);
-        write_comma(out);
-        if (*id)
-            write_string(out, id);
-        else
-            buffer_append_text(out, "null");
+        write_string(out, *id ? id : NULL);
     }
-    buffer_append_text(out, "]");
+    write_end_list(out);
 }
 
-static void json_head(const table *self, buffer *out) {
-    query_begin_reply(self->query, out);
-    if (!self->is_row) json_ids(out, "rows", &self->rows);
-    json_ids(out, self->is_row ? "ids" : "columns", &self->columns);
-    buffer_append_text(out, ",\"values\":[");
+/* Leaves the list of values open. Threads write its rows apart from each other, so the rows and the
+ * tail bring their own punctuation. */
+static void json_head(const table *self, buffer *text) {
+    json_writer out = {*text};
+    query_begin_reply(self->query, &out);
+    if (!self->is_row) json_ids(&out, "rows", &self->rows);
+    json_ids(&out, self->is_row ? "ids" : "columns", &self->columns);
+    write_begin_list_member(&out, "values");
+    *text = out.text;
 }
 
 static void json_begin_row(const table *self, size_t row, buffer *out) {
@@ -37,7 +36,7 @@ static void json_end_row(const table *self, buffer *out) {
 static void csv_id(buffer *out, const graph_list *side, size_t position) {
     const char *id = graph_id(graph_list_at(side, position).graph);
     if (!*id) {
-        write_integer(out, (int64_t)position);
+        append_integer(out, (int64_t)position);
         return;
     }
     char first = id[strspn(id, " ")];

@@ -21,5 +21,5 @@ bool training_request_open(training_request *self, http_request *request, failur
 void training_request_close(training_request *self);
 
 /* report.c. Both write members of an open object. */
-void training_request_write_report(buffer *out, const training_request *self);
-void training_request_write_predictions(buffer *out, const training_request *self);
+void training_request_write_report(json_writer *out, const training_request *self);
+void training_request_write_predictions(json_writer *out, const training_request *self);

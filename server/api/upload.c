@@ -46,7 +46,7 @@ static bool upload_store(const upload *self, const graph **graphs, size_t count,
     return corpus_write(self->service, self->name, &edit, outcome, context, why);
 }
 
-static void write_warnings(buffer *out, const upload *self, const import_result *read) {
+static void write_warnings(json_writer *out, const upload *self, const import_result *read) {
     size_t labeled = 0, refused = 0;
     failure refusal;
     for (size_t i = 0; i < BUFFER_COUNT(&read->graphs, const graph *); i++) {
@@ -55,46 +55,38 @@ static void write_warnings(buffer *out, const upload *self, const import_result 
         refused += !kernel_admits(&self->usual, subject,
                                   self->service->config->max_assignment_vertices, &refusal);
     }
-    buffer_append_text(out, ",\"warnings\":[");
-    for (size_t i = 0; i < json_array_size(read->warnings); i++) {
-        write_comma(out);
-        write_json(out, json_array_get(read->warnings, i));
-    }
-    if (labeled) {
-        write_comma(out);
-        buffer_format(out,
-                      "\"The edge labels of %zu graph%s are stored, but the default kernel leaves "
-                      "them out. A kernel with edge_labels set to true uses them.\"",
-                      labeled, labeled == 1 ? "" : "s");
-    }
-    if (refused) {
-        write_comma(out);
-        write_json_new(out,
-                       json_sprintf("Stored, but too large for the default kernel: %zu graph%s. %s",
-                                    refused, refused == 1 ? "" : "s", refusal.detail));
-    }
-    buffer_append_text(out, "]");
+    write_begin_list_member(out, "warnings");
+    write_serialized(out, buffer_span(&read->warnings.text));
+    if (labeled)
+        write_format(out,
+                     "The edge labels of %zu graph%s are stored, but the default kernel leaves "
+                     "them out. A kernel with edge_labels set to true uses them.",
+                     labeled, labeled == 1 ? "" : "s");
+    if (refused)
+        write_format(out, "Stored, but too large for the default kernel: %zu graph%s. %s", refused,
+                     refused == 1 ? "" : "s", refusal.detail);
+    write_end_list(out);
 }
 
-static void write_outcome(buffer *out, const upload *self, const import_result *read,
+static void write_outcome(json_writer *out, const upload *self, const import_result *read,
                           const edit_outcome *outcome) {
-    buffer_format(out, "{\"inserted\":%zu,\"replaced\":%zu,\"revision\":%llu", outcome->inserted,
-                  outcome->replaced, (unsigned long long)outcome->revision);
+    write_begin_object(out);
+    write_integer_member(out, "inserted", (int64_t)outcome->inserted);
+    write_integer_member(out, "replaced", (int64_t)outcome->replaced);
+    write_integer_member(out, "revision", (int64_t)outcome->revision);
     write_warnings(out, self, read);
     if (self->options.skip_errors) {
-        buffer_format(out, ",\"skipped\":%zu,\"errors\":[", read->skipped);
-        for (size_t i = 0; i < BUFFER_COUNT(&read->failures, failure); i++) {
-            write_comma(out);
+        write_integer_member(out, "skipped", (int64_t)read->skipped);
+        write_begin_list_member(out, "errors");
+        for (size_t i = 0; i < BUFFER_COUNT(&read->failures, failure); i++)
             http_write_problem(out, &BUFFER_ITEMS(&read->failures, failure)[i]);
-        }
-        buffer_append_text(out, "]");
+        write_end_list(out);
     }
-    buffer_append_text(out, ",\"ids\":[");
-    for (size_t i = 0; i < BUFFER_COUNT(&read->graphs, const graph *); i++) {
-        write_comma(out);
+    write_begin_list_member(out, "ids");
+    for (size_t i = 0; i < BUFFER_COUNT(&read->graphs, const graph *); i++)
         write_string(out, graph_id(BUFFER_ITEMS(&read->graphs, const graph *)[i]));
-    }
-    buffer_append_text(out, "]}");
+    write_end_list(out);
+    write_end_object(out);
 }
 
 bool post_graphs(http_request *request, failure *why) {
@@ -107,7 +99,7 @@ bool post_graphs(http_request *request, failure *why) {
     work_context *context = http_context(request);
     import_result read = {0};
     edit_outcome outcome;
-    buffer out = {0};
+    json_writer out = {0};
     bool stored = import_upload(http_body(request), &self.options, &read, context, why) &&
                   upload_store(&self, BUFFER_ITEMS(&read.graphs, const graph *),
                                BUFFER_COUNT(&read.graphs, const graph *), &outcome, context, why);
@@ -146,7 +138,7 @@ bool put_graph(http_request *request, failure *why) {
     import_result read = {0};
     const graph *named = NULL;
     edit_outcome outcome;
-    buffer out = {0};
+    json_writer out = {0};
     bool stored = import_upload(http_body(request), &self.options, &read, context, why) &&
                   (named = graph_to_put(&read, http_path_value(request, "id"), why)) &&
                   upload_store(&self, &named, 1, &outcome, context, why);

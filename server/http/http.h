@@ -8,6 +8,7 @@
 #include "core/base/context.h"
 #include "core/base/spool.h"
 #include "core/base/stream.h"
+#include "server/json/write.h"
 
 typedef struct http_request http_request;
 
@@ -56,7 +57,7 @@ bool http_reply_stream(http_request *request, stream *body, failure *why);
 
 /* The status of a failure, and the failure as an RFC 9457 object. */
 unsigned http_status_of(failure_kind kind);
-void http_write_problem(buffer *out, const failure *why);
+void http_write_problem(json_writer *out, const failure *why);
 
 /* The most that the request's key allows. */
 http_access http_granted(const http_request *request);

@@ -1,5 +1,4 @@
 #include "server/http/internal.h"
-#include "server/json/write.h"
 
 unsigned http_status_of(failure_kind kind) {
     static const unsigned STATUSES[] = {
@@ -14,24 +13,16 @@ unsigned http_status_of(failure_kind kind) {
     return STATUSES[kind];
 }
 
-void http_write_problem(buffer *out, const failure *why) {
+void http_write_problem(json_writer *out, const failure *why) {
     unsigned status = http_status_of(why->kind);
-    buffer_append_text(out, "{\"type\":\"about:blank\"");
-    write_key(out, "title");
-    write_string(out, status == HTTP_CLIENT_LEFT ? "Cancelled" : MHD_get_reason_phrase_for(status));
-    write_key(out, "status");
-    write_integer(out, status);
-    write_key(out, "code");
-    write_string(out, why->code ? why->code : "internal_error");
-    write_key(out, "detail");
-    write_string(out, why->detail);
-    if (*why->pointer) {
-        write_key(out, "pointer");
-        write_string(out, why->pointer);
-    }
-    if (why->line) {
-        write_key(out, "line");
-        write_integer(out, (int64_t)why->line);
-    }
-    buffer_append_text(out, "}");
+    write_begin_object(out);
+    write_string_member(out, "type", "about:blank");
+    write_string_member(
+        out, "title", status == HTTP_CLIENT_LEFT ? "Cancelled" : MHD_get_reason_phrase_for(status));
+    write_integer_member(out, "status", status);
+    write_string_member(out, "code", why->code ? why->code : "internal_error");
+    write_string_member(out, "detail", why->detail);
+    if (*why->pointer) write_string_member(out, "pointer", why->pointer);
+    if (why->line) write_integer_member(out, "line", (int64_t)why->line);
+    write_end_object(out);
 }

@@ -111,10 +111,10 @@ static bool reply_with_problem(http_request *request) {
     if (kind != FAILURE_NOT_ALLOWED) reply_free(request); /* that one has its Allow header */
     if (kind == FAILURE_UNAUTHORIZED) http_add_header(request, "WWW-Authenticate", "Bearer");
     if (kind == FAILURE_BUSY) http_add_header(request, "Retry-After", "1");
-    buffer body = {0};
+    json_writer body = {0};
     http_write_problem(&body, &request->why);
-    buffer_append_text(&body, "\n");
-    return http_reply(request, http_status_of(kind), PROBLEM_TYPE, &body, &request->why);
+    write_end_document(&body);
+    return http_reply(request, http_status_of(kind), PROBLEM_TYPE, &body.text, &request->why);
 }
 
 static bool attach_headers(http_request *request) {
@@ -152,13 +152,14 @@ enum MHD_Result reply_send(http_request *request) {
 
 struct MHD_Response *reply_for_out_of_memory(void) {
     failure why;
-    buffer body = {0};
+    json_writer body = {0};
     failure_no_memory(&why);
     http_write_problem(&body, &why);
     struct MHD_Response *response =
-        body.failed ? NULL
-                    : MHD_create_response_from_buffer(body.size, body.data, MHD_RESPMEM_MUST_COPY);
-    buffer_free(&body);
+        body.text.failed ? NULL
+                         : MHD_create_response_from_buffer(body.text.size, body.text.data,
+                                                           MHD_RESPMEM_MUST_COPY);
+    buffer_free(&body.text);
     if (!response || (MHD_add_response_header(response, "Content-Type", PROBLEM_TYPE) &&
                       MHD_add_response_header(response, "Retry-After", "1")))
         return response;

@@ -148,27 +148,23 @@ static log_level level_of(const http_request *request) {
 
 /* Headers and the query are left out: a key may be in either. */
 static void log_request(const http_request *request, double seconds) {
-    buffer line;
+    json_writer line;
     if (!log_begin(&line, level_of(request), "request")) return;
     const union MHD_ConnectionInfo *peer =
         MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
     char address[64];
-    log_text(&line, "request_id", request->id);
+    write_string_member(&line, "request_id", request->id);
     if (getnameinfo(peer->client_addr, sizeof(struct sockaddr_in6), address, sizeof address, NULL,
                     0, NI_NUMERICHOST) == 0)
-        log_text(&line, "client", address);
-    log_text(&line, "method", request->method);
-    log_text(&line, "path", request->path);
-    write_key(&line, "status");
-    write_integer(&line, request->status);
-    write_key(&line, "ms");
-    write_number(&line, (double)(int64_t)(seconds * 1e6) / 1e3);
-    write_key(&line, "received");
-    write_integer(&line, (int64_t)request->received);
-    write_key(&line, "sent");
-    write_integer(&line, (int64_t)request->sent);
-    if (request->why.kind) log_text(&line, "code", request->why.code);
-    if (level_of(request) == LOG_ERROR) log_text(&line, "detail", request->why.detail);
+        write_string_member(&line, "client", address);
+    write_string_member(&line, "method", request->method);
+    write_string_member(&line, "path", request->path);
+    write_integer_member(&line, "status", request->status);
+    write_number_member(&line, "ms", (double)(int64_t)(seconds * 1e6) / 1e3);
+    write_integer_member(&line, "received", (int64_t)request->received);
+    write_integer_member(&line, "sent", (int64_t)request->sent);
+    if (request->why.kind) write_string_member(&line, "code", request->why.code);
+    if (level_of(request) == LOG_ERROR) write_string_member(&line, "detail", request->why.detail);
     log_end(&line);
 }
 

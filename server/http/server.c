@@ -97,14 +97,13 @@ static struct MHD_Daemon *start(http_server *self, failure *why) {
 }
 
 static void announce(const http_server *self) {
-    buffer line;
+    json_writer line;
     if (!log_begin(&line, LOG_INFO, "listening")) return;
-    log_text(&line, "url", self->url);
-    log_text(&line, "version", GRAPHKIN_VERSION);
-    log_text(&line, "db", self->settings->db);
-    log_text(&line, "simd", simd_name(simd_chosen()));
-    write_key(&line, "threads");
-    write_integer(&line, (int64_t)self->settings->threads);
+    write_string_member(&line, "url", self->url);
+    write_string_member(&line, "version", GRAPHKIN_VERSION);
+    write_string_member(&line, "db", self->settings->db);
+    write_string_member(&line, "simd", simd_name(simd_chosen()));
+    write_integer_member(&line, "threads", (int64_t)self->settings->threads);
     log_end(&line);
 }
 

@@ -31,7 +31,9 @@ void reader_add_meta(reader *self, const char *key, const json_t *value) {
     metadata_field entry = {key, METADATA_TEXT, json_string_value(value), json_number_value(value)};
     if (!entry.text) {
         self->text.size = 0;
-        write_json(&self->text, value);
+        json_writer serialized = {self->text};
+        write_json(&serialized, value);
+        self->text = serialized.text;
         entry.type = json_is_number(value) ? METADATA_NUMBER : METADATA_JSON;
         entry.text = terminated(&self->text);
     }

@@ -6,6 +6,7 @@
 #include "core/base/context.h"
 #include "core/base/spool.h"
 #include "core/graph/graph.h"
+#include "server/json/write.h"
 
 enum { MAX_ID_BYTES = 1024 };
 
@@ -27,8 +28,8 @@ enum { MAX_LISTED_FAILURES = 1000 };
 
 /* Starts as {0}. */
 typedef struct {
-    buffer graphs;    /* const graph *, in the order of the body; those without an id have "" */
-    json_t *warnings; /* a list of sentences */
+    buffer graphs;        /* const graph *, in the order of the body; those without an id have "" */
+    json_writer warnings; /* sentences, as a run of strings for a list */
     size_t skipped;
     buffer failures; /* failure: why the first MAX_LISTED_FAILURES of those were skipped */
 } import_result;
@@ -45,7 +46,7 @@ const graph *import_graph(const json_t *value, const import_options *options, wo
                           failure *why);
 
 /* Appends a graph in the service's own format, which import_graph reads back as the same graph. */
-void export_graph(buffer *out, const graph *subject);
+void export_graph(json_writer *out, const graph *subject);
 
 /* Appends a graph's `meta` object, which may be empty. */
-void export_meta(buffer *out, const graph *subject);
+void export_meta(json_writer *out, const graph *subject);

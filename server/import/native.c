@@ -72,71 +72,57 @@ bool read_native(reader *self, const json_t *object, failure *why) {
     return true;
 }
 
-void export_meta(buffer *out, const graph *subject) {
+void export_meta(json_writer *out, const graph *subject) {
     metadata_field entry;
-    buffer_append_text(out, "{");
+    write_begin_object(out);
     for (span rest = graph_metadata(subject); metadata_next(&rest, &entry);) {
         write_key(out, entry.key);
         if (entry.type == METADATA_TEXT)
             write_string(out, entry.text);
         else
-            buffer_append_text(out, entry.text);
+            write_serialized(out, (span){entry.text, strlen(entry.text)});
     }
-    buffer_append_text(out, "}");
+    write_end_object(out);
 }
 
-static void export_texts(buffer *out, const char *key, const char *const *texts,
+static void export_texts(json_writer *out, const char *key, const char *const *texts,
                          const uint32_t *order, uint32_t count) {
-    write_key(out, key);
-    buffer_append_text(out, "[");
-    for (uint32_t i = 0; i < count; i++) {
-        write_comma(out);
-        write_string(out, texts[order ? order[i] : i]);
-    }
-    buffer_append_text(out, "]");
+    write_begin_list_member(out, key);
+    for (uint32_t i = 0; i < count; i++) write_string(out, texts[order ? order[i] : i]);
+    write_end_list(out);
 }
 
-static void export_edges(buffer *out, const graph_contents *contents) {
-    write_key(out, "edges");
-    buffer_append_text(out, "[");
+static void export_edges(json_writer *out, const graph_contents *contents) {
+    write_begin_list_member(out, "edges");
     for (uint32_t e = 0; e < contents->listed_edge_count; e++) {
         graph_edge edge = contents->edges[e];
-        buffer_append_text(out, e ? ",[" : "[");
+        write_begin_list(out);
         write_integer(out, edge.from);
-        buffer_append_text(out, ",");
         write_integer(out, edge.to);
-        if (*contents->edge_labels[edge.label]) {
-            buffer_append_text(out, ",");
+        if (*contents->edge_labels[edge.label])
             write_string(out, contents->edge_labels[edge.label]);
-        }
-        buffer_append_text(out, "]");
+        write_end_list(out);
     }
-    buffer_append_text(out, "]");
+    write_end_list(out);
 }
 
-void export_graph(buffer *out, const graph *subject) {
+void export_graph(json_writer *out, const graph *subject) {
     graph_contents contents;
     if (!graph_unpack(subject, &contents, &(failure){0})) {
-        out->failed = true;
+        out->text.failed = true;
         return;
     }
-    buffer_append_text(out, "{");
-    if (*graph_id(subject)) {
-        write_key(out, "id");
-        write_string(out, graph_id(subject));
-    }
+    write_begin_object(out);
+    if (*graph_id(subject)) write_string_member(out, "id", graph_id(subject));
     export_texts(out, "nodes", contents.labels, contents.label_of, contents.vertex_count);
     if (contents.vertex_ids)
         export_texts(out, "node_ids", contents.vertex_ids, NULL, contents.vertex_count);
     export_edges(out, &contents);
-    if (graph_class(subject)) {
-        write_key(out, "class");
-        write_string(out, graph_class(subject));
-    }
+    if (graph_class(subject)) write_string_member(out, "class", graph_class(subject));
     if (graph_metadata(subject).size) {
         write_key(out, "meta");
         export_meta(out, subject);
     }
-    buffer_append_text(out, "}");
+    write_end_object(out);
     graph_contents_free(&contents);
 }

@@ -93,7 +93,6 @@ static bool count_unlike_graphs(const buffer *graphs, uint64_t *count, failure *
 }
 
 bool remarks_to_warnings(const remarks *self, import_result *result, failure *why) {
-    if (!(result->warnings = json_array())) return failure_no_memory(why);
     for (remark_kind kind = 0; kind < REMARK_KINDS; kind++) {
         const names *subjects = &self->subjects[kind];
         uint64_t count = self->counts[kind];
@@ -101,11 +100,9 @@ bool remarks_to_warnings(const remarks *self, import_result *result, failure *wh
         if (kind == REMARK_DISTINCT_LABELS && !count_unlike_graphs(&result->graphs, &count, why))
             return false;
         if (!count || !WORDING[kind].what) continue;
-        json_t *sentence = json_sprintf("%s (%" PRIu64 " %s%s%s). %s", WORDING[kind].what, count,
-                                        count == 1 ? WORDING[kind].one : WORDING[kind].many,
-                                        subjects->count ? ": " : "", list_names(subjects).text,
-                                        WORDING[kind].advice);
-        if (json_array_append_new(result->warnings, sentence)) return failure_no_memory(why);
+        write_format(&result->warnings, "%s (%" PRIu64 " %s%s%s). %s", WORDING[kind].what, count,
+                     count == 1 ? WORDING[kind].one : WORDING[kind].many,
+                     subjects->count ? ": " : "", list_names(subjects).text, WORDING[kind].advice);
     }
-    return true;
+    return !result->warnings.text.failed || failure_no_memory(why);
 }

@@ -70,9 +70,9 @@ static bool read_label(table *self, const char *text, failure *why) {
         if (!length || end != text + length || !(fabs(number) < 0x1p53))
             buffer_append(label, text, length);
         else if (number == floor(number))
-            write_integer(label, (int64_t)number);
+            append_integer(label, (int64_t)number);
         else
-            write_number(label, number);
+            append_number(label, number);
         buffer_append(label, text += field, 1);
     }
     if (!label->failed) BUFFER_PUSH(&self->cells, uint32_t, names_add(&self->labels, label->data));

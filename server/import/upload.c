@@ -93,6 +93,6 @@ void import_result_free(import_result *result) {
         graph_release(BUFFER_ITEMS(&result->graphs, const graph *)[i]);
     buffer_free(&result->graphs);
     buffer_free(&result->failures);
-    json_decref(result->warnings);
+    buffer_free(&result->warnings.text);
     *result = (import_result){0};
 }

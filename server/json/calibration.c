@@ -5,7 +5,6 @@
 
 #include "core/base/hash.h"
 #include "server/json/read.h"
-#include "server/json/write.h"
 
 static const char *const GROUPS[] = {"vertex_labels", "edge_labels"};
 
@@ -75,22 +74,22 @@ const standardizer *read_calibration(const json_t *value, uint32_t h, failure *w
     return fitted;
 }
 
-void write_calibration(buffer *out, const standardizer *fitted) {
-    buffer_format(out, "{\"id\":\"%s\"", calibration_id_of(fitted).text);
+void write_calibration(json_writer *out, const standardizer *fitted) {
+    write_begin_object(out);
+    write_string_member(out, "id", calibration_id_of(fitted).text);
     for (size_t g = 0; g < COUNT_OF(GROUPS); g++) {
-        write_key(out, GROUPS[g]);
-        buffer_append_text(out, "{");
+        write_begin_object_member(out, GROUPS[g]);
         for (uint32_t i = 0; i < fitted->label_count; i++) {
             const label_moments *each = &fitted->labels[i];
             if (each->label.of_edge != g) continue;
-            write_key(out, each->label.text);
-            buffer_append_text(out, "{\"mean\":");
+            write_begin_object_member(out, each->label.text);
+            write_key(out, "mean");
             write_numbers(out, each->mean + 1, fitted->h);
             write_key(out, "deviation");
             write_numbers(out, each->deviation + 1, fitted->h);
-            buffer_append_text(out, "}");
+            write_end_object(out);
         }
-        buffer_append_text(out, "}");
+        write_end_object(out);
     }
-    buffer_append_text(out, "}");
+    write_end_object(out);
 }

@@ -7,6 +7,7 @@
 #include <jansson.h>
 
 #include "core/features/standardizer.h"
+#include "server/json/write.h"
 
 /* A digest of a standardizer, by which a request may name one instead of spelling it out. */
 typedef struct {
@@ -16,4 +17,4 @@ typedef struct {
 calibration_id calibration_id_of(const standardizer *fitted);
 
 const standardizer *read_calibration(const json_t *value, uint32_t h, failure *why);
-void write_calibration(buffer *out, const standardizer *fitted);
+void write_calibration(json_writer *out, const standardizer *fitted);

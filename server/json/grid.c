@@ -2,7 +2,6 @@
 
 #include "core/query/calibrate.h"
 #include "server/json/read.h"
-#include "server/json/write.h"
 
 static const double LEAST_FACTOR = 1e-6, MOST_FACTOR = 1e6;
 
@@ -128,9 +127,9 @@ unsigned grid_open_axes(const json_t *kernel_given, const kernel_spec *base) {
     return ~fixed;
 }
 
-static void write_value(buffer *out, axis_name name, double value) {
+static void write_value(json_writer *out, axis_name name, double value) {
     if (name == AXIS_EDGE_LABELS)
-        write_json(out, json_boolean(value));
+        write_boolean(out, value);
     else if (name == AXIS_FORM)
         write_string(out, FORMS[(int)value]);
     else if (name == AXIS_SIGMA && !value)
@@ -144,27 +143,24 @@ static bool is_shown(const grid *space, axis_name name) {
     return takes(&space->base, name) && (name != AXIS_SIGMA || sigma_is_auto(&space->base));
 }
 
-void write_grid(buffer *out, const grid *space) {
-    buffer_append_text(out, "{");
+void write_grid(json_writer *out, const grid *space) {
+    write_begin_object(out);
     for (axis_name name = 0; name < AXIS_COUNT; name++) {
         if (!is_shown(space, name)) continue;
-        write_key(out, AXES[name].key);
-        buffer_append_text(out, "[");
-        for (size_t i = 0; i < space->axes[name].count; i++) {
-            write_comma(out);
+        write_begin_list_member(out, AXES[name].key);
+        for (size_t i = 0; i < space->axes[name].count; i++)
             write_value(out, name, space->axes[name].values[i]);
-        }
-        buffer_append_text(out, "]");
+        write_end_list(out);
     }
-    buffer_append_text(out, "}");
+    write_end_object(out);
 }
 
-void write_candidate(buffer *out, const grid *space, size_t candidate) {
-    buffer_append_text(out, "{");
+void write_candidate(json_writer *out, const grid *space, size_t candidate) {
+    write_begin_object(out);
     for (axis_name name = 0; name < AXIS_COUNT; name++) {
         if (!is_shown(space, name)) continue;
         write_key(out, AXES[name].key);
         write_value(out, name, grid_value(space, candidate, name));
     }
-    buffer_append_text(out, "}");
+    write_end_object(out);
 }

@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "core/learn/grid.h"
+#include "server/json/write.h"
 
 /* Fills the axes that `value` lists, checked against `space->base`. */
 bool read_grid(const json_t *value, grid *space, failure *why);
@@ -13,7 +14,7 @@ bool read_grid(const json_t *value, grid *space, failure *why);
  * may be NULL, and the kernel that was read from it leave open. */
 unsigned grid_open_axes(const json_t *kernel_given, const kernel_spec *base);
 
-void write_grid(buffer *out, const grid *space);
+void write_grid(json_writer *out, const grid *space);
 
 /* The same with one value on each axis. */
-void write_candidate(buffer *out, const grid *space, size_t candidate);
+void write_candidate(json_writer *out, const grid *space, size_t candidate);

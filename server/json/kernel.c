@@ -109,7 +109,7 @@ bool read_kernel(const json_t *value, kernel_spec *spec, calibration_id *named, 
     return !is_object || read_parameters(value, spec, named, why);
 }
 
-static void write_sigma(buffer *out, const kernel_spec *spec) {
+static void write_sigma(json_writer *out, const kernel_spec *spec) {
     uint32_t levels = kernel_levels(spec), same = 1;
     while (same < levels && spec->sigma[same] == spec->sigma[0]) same++;
     if (sigma_is_auto(spec))
@@ -121,80 +121,86 @@ static void write_sigma(buffer *out, const kernel_spec *spec) {
 }
 
 /* Leaves the object open. */
-static void write_parameters(buffer *out, const kernel_spec *spec) {
-    buffer_append_text(out, "{\"name\":");
-    write_string(out, spec->kernel->name);
-    if (spec->kernel->takes & TAKES_H) {
-        write_key(out, "h");
-        write_integer(out, spec->options.h);
-    }
+static void write_parameters(json_writer *out, const kernel_spec *spec) {
+    write_begin_object(out);
+    write_string_member(out, "name", spec->kernel->name);
+    if (spec->kernel->takes & TAKES_H) write_integer_member(out, "h", spec->options.h);
     if (spec->kernel->takes & TAKES_SIGMA) {
         write_key(out, "sigma");
         write_sigma(out, spec);
-        write_key(out, "form");
-        write_string(out, FORMS[spec->form]);
+        write_string_member(out, "form", FORMS[spec->form]);
     }
     if (spec->kernel->takes & TAKES_BITS) {
-        write_key(out, "bits");
-        write_integer(out, spec->options.bits);
-        write_key(out, "seed");
-        write_integer(out, (int64_t)spec->options.seed);
+        write_integer_member(out, "bits", spec->options.bits);
+        write_integer_member(out, "seed", (int64_t)spec->options.seed);
     }
-    write_key(out, "normalize");
-    write_json(out, json_boolean(spec->normalize));
-    write_key(out, "edge_labels");
-    write_json(out, json_boolean(spec->options.edge_labels));
+    write_boolean_member(out, "normalize", spec->normalize);
+    write_boolean_member(out, "edge_labels", spec->options.edge_labels);
 }
 
-void write_kernel(buffer *out, const kernel_spec *spec) {
+void write_kernel(json_writer *out, const kernel_spec *spec) {
     write_parameters(out, spec);
     if (spec->standardizer) {
         write_key(out, "calibration");
         write_calibration(out, spec->standardizer);
     }
-    buffer_append_text(out, "}");
+    write_end_object(out);
 }
 
 void write_kernel_header(buffer *out, const kernel_spec *spec) {
-    buffer whole = {0};
+    json_writer whole = {0}, brief = {0};
     size_t start = out->size;
     write_kernel(&whole, spec);
-    write_as_ascii(out, buffer_span(&whole));
-    out->failed = out->failed || whole.failed;
-    buffer_free(&whole);
-    if (out->size - start <= MOST_HEADER_BYTES) return;
-    out->size = start;
-    write_parameters(out, spec);
-    buffer_format(out, ",\"calibration\":\"%s\"}", calibration_id_of(spec->standardizer).text);
+    append_as_ascii(out, buffer_span(&whole.text));
+    if (out->size - start > MOST_HEADER_BYTES) {
+        write_parameters(&brief, spec);
+        write_string_member(&brief, "calibration", calibration_id_of(spec->standardizer).text);
+        write_end_object(&brief);
+        out->size = start;
+        append_as_ascii(out, buffer_span(&brief.text));
+    }
+    out->failed = out->failed || whole.text.failed || brief.text.failed;
+    buffer_free(&whole.text);
+    buffer_free(&brief.text);
 }
 
-static void write_range(buffer *out, const kernel *self, const char *parameter) {
-    static const char range[] = ",\"minimum\":%d,\"maximum\":%d";
-    if (!strcmp(parameter, "h")) buffer_format(out, range, self->least_h, MAX_H);
-    if (!strcmp(parameter, "bits")) buffer_format(out, range, LEAST_BITS, MOST_BITS);
-    if (!strcmp(parameter, "seed")) buffer_append_text(out, ",\"minimum\":0");
-    if (!strcmp(parameter, "form"))
-        buffer_format(out, ",\"choices\":[\"%s\",\"%s\"]", FORMS[0], FORMS[1]);
+static void write_bounds(json_writer *out, int64_t least, int64_t most) {
+    write_integer_member(out, "minimum", least);
+    write_integer_member(out, "maximum", most);
 }
 
-void write_kernel_description(buffer *out, const kernel *self) {
-    buffer_format(out, "{\"name\":\"%s\",\"family\":\"%s\",\"aliases\":[", self->name,
-                  self->match ? "assignment" : "histogram");
+static void write_range(json_writer *out, const kernel *self, const char *parameter) {
+    if (!strcmp(parameter, "h")) write_bounds(out, self->least_h, MAX_H);
+    if (!strcmp(parameter, "bits")) write_bounds(out, LEAST_BITS, MOST_BITS);
+    if (!strcmp(parameter, "seed")) write_integer_member(out, "minimum", 0);
+    if (!strcmp(parameter, "form")) {
+        write_begin_list_member(out, "choices");
+        for (const char *const *form = FORMS; *form; form++) write_string(out, *form);
+        write_end_list(out);
+    }
+}
+
+void write_kernel_description(json_writer *out, const kernel *self) {
+    write_begin_object(out);
+    write_string_member(out, "name", self->name);
+    write_string_member(out, "family", self->match ? "assignment" : "histogram");
+    write_begin_list_member(out, "aliases");
     if (self->alias) write_string(out, self->alias);
-    buffer_append_text(out, "],\"summary\":");
-    write_string(out, self->summary);
-    buffer_append_text(out, ",\"parameters\":{");
+    write_end_list(out);
+    write_string_member(out, "summary", self->summary);
+    write_begin_object_member(out, "parameters");
     for (const struct parameter *each = PARAMETERS; each < PARAMETERS + COUNT_OF(PARAMETERS);
          each++) {
         if (!takes(self, each)) continue;
-        write_key(out, each->name);
-        buffer_format(out, "{\"type\":\"%s\",\"summary\":", each->type);
-        write_string(out, each->summary);
+        write_begin_object_member(out, each->name);
+        write_string_member(out, "type", each->type);
+        write_string_member(out, "summary", each->summary);
         write_range(out, self, each->name);
-        buffer_append_text(out, "}");
+        write_end_object(out);
     }
-    buffer_append_text(out, "},\"defaults\":");
+    write_end_object(out);
+    write_key(out, "defaults");
     kernel_spec defaults = kernel_defaults(self);
     write_kernel(out, &defaults);
-    buffer_append_text(out, "}");
+    write_end_object(out);
 }

@@ -11,10 +11,10 @@
 bool read_kernel(const json_t *value, kernel_spec *spec, calibration_id *named, failure *why);
 
 /* What read_kernel takes back as the very same numbers. */
-void write_kernel(buffer *out, const kernel_spec *spec);
+void write_kernel(json_writer *out, const kernel_spec *spec);
 
 /* The same in ASCII, and short enough for proxies: a large calibration is only named. */
 void write_kernel_header(buffer *out, const kernel_spec *spec);
 
 /* One entry of GET /v1/kernels. */
-void write_kernel_description(buffer *out, const kernel *self);
+void write_kernel_description(json_writer *out, const kernel *self);

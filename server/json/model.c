@@ -8,7 +8,6 @@
 #include "server/json/kernel.h"
 #include "server/json/parse.h"
 #include "server/json/read.h"
-#include "server/json/write.h"
 
 enum { FORMAT = 1 };
 
@@ -17,29 +16,38 @@ static void digest_of(span body, char text[static MODEL_DIGEST_SIZE + 1]) {
              hash_bytes(body.data + MODEL_DIGEST_SIZE, body.size - MODEL_DIGEST_SIZE, 0));
 }
 
-void write_classes(buffer *out, const names *classes) {
-    buffer_append_text(out, "[");
-    for (uint32_t c = 0; c < classes->count; c++) {
-        write_comma(out);
-        write_string(out, names_text(classes, c));
-    }
-    buffer_append_text(out, "]");
+void write_classes(json_writer *out, const names *classes) {
+    write_begin_list(out);
+    for (uint32_t c = 0; c < classes->count; c++) write_string(out, names_text(classes, c));
+    write_end_list(out);
 }
 
-void write_model(buffer *out, const model *trained, const names *classes) {
+static void write_head(json_writer *out, const model *trained, const names *classes) {
     const svm *machine = &trained->machine;
-    buffer_format(out, "%*s{\"format\":%d,\"kernel\":", MODEL_DIGEST_SIZE, "", FORMAT);
+    write_begin_object(out);
+    write_integer_member(out, "format", FORMAT);
+    write_key(out, "kernel");
     write_kernel(out, &trained->spec);
     write_key(out, "classes");
     write_classes(out, classes);
-    buffer_append_text(out, ",\"group_start\":[0");
+    write_begin_list_member(out, "group_start");
+    write_integer(out, 0);
     for (size_t group = 1; group <= svm_groups(machine); group++)
-        buffer_format(out, ",%" PRIu32, machine->group_start[group]);
-    buffer_append_text(out, "],\"weights\":");
+        write_integer(out, machine->group_start[group]);
+    write_end_list(out);
+    write_key(out, "weights");
     write_numbers(out, machine->weights, svm_weights_a_row(machine) * machine->row_count);
     write_key(out, "offsets");
     write_numbers(out, machine->offsets, svm_problems(machine));
-    buffer_append(out, "}", 2);
+    write_end_object(out);
+}
+
+void write_model(buffer *out, const model *trained, const names *classes) {
+    json_writer head = {*out};
+    buffer_extend(&head.text, MODEL_DIGEST_SIZE); /* filled in last */
+    write_head(&head, trained, classes);
+    *out = head.text;
+    buffer_append(out, "", 1);
     for (size_t i = 0; i < trained->supports.count; i++) {
         const graph *support = graph_list_at(&trained->supports, i).graph;
         varint_append(out, support->size);

@@ -9,6 +9,7 @@
 
 #include "core/base/names.h"
 #include "core/learn/model.h"
+#include "server/json/write.h"
 
 enum { MODEL_DIGEST_SIZE = 16 };
 
@@ -18,4 +19,4 @@ void write_model(buffer *out, const model *trained, const names *classes);
 /* Relabels the support graphs. The caller frees both results, also after a failure. */
 bool read_model(span body, model *trained, names *classes, work_context *context, failure *why);
 
-void write_classes(buffer *out, const names *classes);
+void write_classes(json_writer *out, const names *classes);

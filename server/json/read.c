@@ -12,16 +12,16 @@ json_t *read_member(const json_t *object, const char *key) {
 }
 
 bool read_mismatch(const json_t *value, const char *expected, failure *why) {
-    buffer quoted = {0};
+    json_writer quoted = {0};
     if (json_is_array(value))
-        buffer_format(&quoted, "a list of %zu", json_array_size(value));
+        buffer_format(&quoted.text, "a list of %zu", json_array_size(value));
     else if (json_is_object(value))
-        buffer_append_text(&quoted, "an object");
+        buffer_append_text(&quoted.text, "an object");
     else
         write_json(&quoted, value ? value : json_null());
     failure_record(why, FAILURE_INVALID, "invalid_value", "Expected %s, but found %.*s.", expected,
-                   (int)MIN(quoted.size, 100), quoted.size ? quoted.data : "");
-    buffer_free(&quoted);
+                   (int)MIN(quoted.text.size, 100), quoted.text.size ? quoted.text.data : "");
+    buffer_free(&quoted.text);
     return false;
 }
 

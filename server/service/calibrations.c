@@ -109,15 +109,16 @@ static bool commit_fit(service *owner, corpus *subject, const kernel_spec *fit, 
     char name[96];
     snprintf(name, sizeof name, "%s h=%u edge_labels=%d %s", fit->kernel->name, fit->options.h,
              fit->options.edge_labels, id.text);
-    buffer text = {0};
-    write_kernel(&text, fit);
+    json_writer out = {0};
+    write_kernel(&out, fit);
     pthread_mutex_lock(&subject->lock);
-    bool room = !text.failed && buffer_make_room(&subject->calibrations, sizeof *fit);
+    bool room = !out.text.failed && buffer_make_room(&subject->calibrations, sizeof *fit);
     pthread_mutex_unlock(&subject->lock);
-    bool stored = (room || failure_no_memory(why)) &&
-                  store_put_calibration(owner->store, subject->id, name, buffer_span(&text), why) &&
-                  store_commit(owner->store, why);
-    buffer_free(&text);
+    bool stored =
+        (room || failure_no_memory(why)) &&
+        store_put_calibration(owner->store, subject->id, name, buffer_span(&out.text), why) &&
+        store_commit(owner->store, why);
+    buffer_free(&out.text);
     if (!stored) return false;
     pthread_mutex_lock(&subject->lock);
     kernel_spec *replaced = find_fit(&subject->calibrations, fit, id);

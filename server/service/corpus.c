@@ -4,7 +4,6 @@
 
 #include "server/json/kernel.h"
 #include "server/json/parse.h"
-#include "server/json/write.h"
 
 corpus *corpus_new(const char *name) {
     corpus *self = calloc(1, sizeof *self + strlen(name) + 1);
@@ -85,19 +84,13 @@ cached_set *corpus_find_set(corpus *self, const feature_key *key) {
     return NULL;
 }
 
-void corpus_write_settings(buffer *out, const corpus_state *state) {
+void corpus_write_settings(json_writer *out, const corpus_state *state) {
     const reading_options *reading = &state->reading;
     write_key(out, "kernel");
     write_kernel(out, &state->kernel);
-    if (*reading->node_label) {
-        write_key(out, "node_label");
-        write_string(out, reading->node_label);
-    }
-    if (*reading->edge_label) {
-        write_key(out, "edge_label");
-        write_string(out, reading->edge_label);
-    }
-    if (reading->ignore_direction) buffer_append_text(out, ",\"direction\":\"ignore\"");
+    if (*reading->node_label) write_string_member(out, "node_label", reading->node_label);
+    if (*reading->edge_label) write_string_member(out, "edge_label", reading->edge_label);
+    if (reading->ignore_direction) write_string_member(out, "direction", "ignore");
 }
 
 static void copy_option(char option[static MAX_OPTION_BYTES], const json_t *given) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/corpus/snapshot.h"
+#include "server/json/write.h"
 
 enum { MAX_OPTION_BYTES = 256, MOST_CACHED_SETS = 16 };
 
@@ -75,5 +76,5 @@ void corpus_publish(corpus *self, corpus_state *next);
 cached_set *corpus_find_set(corpus *self, const feature_key *key);
 
 /* The default kernel and the reading options: as members of an open object, and from an object. */
-void corpus_write_settings(buffer *out, const corpus_state *state);
+void corpus_write_settings(json_writer *out, const corpus_state *state);
 bool corpus_read_settings(span text, corpus_state *state, failure *why);

@@ -46,16 +46,23 @@ void job_finish(job *self, job_state state, const failure *why) {
     if (state == JOB_FAILED) self->why = *why;
 }
 
-void job_write_record(buffer *out, const job *self) {
-    write_json_new(out,
-                   json_pack("{ss ss sb sO s[fff]}", "id", self->id.text, "state",
-                             JOB_STATES[self->state], "privileged", self->privileged, "details",
-                             self->details, "times", self->created, self->started, self->finished));
-    if (self->state != JOB_FAILED || out->failed) return;
-    out->size--;
-    buffer_format(out, ",\"failure\":[%d,\"%s\",", self->why.kind, self->why.code);
-    write_string(out, self->why.detail);
-    buffer_append_text(out, "]}");
+void job_write_record(json_writer *out, const job *self) {
+    write_begin_object(out);
+    write_string_member(out, "id", self->id.text);
+    write_string_member(out, "state", JOB_STATES[self->state]);
+    write_boolean_member(out, "privileged", self->privileged);
+    write_key(out, "details");
+    write_json(out, self->details);
+    write_key(out, "times");
+    write_numbers(out, (double[]){self->created, self->started, self->finished}, 3);
+    if (self->state == JOB_FAILED) {
+        write_begin_list_member(out, "failure");
+        write_integer(out, self->why.kind);
+        write_string(out, self->why.code ? self->why.code : "internal_error");
+        write_string(out, self->why.detail);
+        write_end_list(out);
+    }
+    write_end_object(out);
 }
 
 job *job_from_record(span record, failure *why) {
@@ -88,13 +95,12 @@ job *job_from_record(span record, failure *why) {
     return self;
 }
 
-static void write_time(buffer *out, const char *key, double seconds) {
+static void write_time(json_writer *out, const char *key, double seconds) {
     if (seconds == 0) return;
     char text[32];
     struct tm parts;
     strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){(time_t)seconds}, &parts));
-    write_key(out, key);
-    write_string(out, text);
+    write_string_member(out, key, text);
 }
 
 static double progress_of(const job *self) {
@@ -103,27 +109,31 @@ static double progress_of(const job *self) {
     return planned > 0 ? fmin((double)self->context->steps_done / planned, 1) : 0;
 }
 
-void job_write_description(buffer *out, const job *self, double lifetime) {
-    buffer_format(out, "{\"id\":\"%s\",\"state\":\"%s\",\"kind\":", self->id.text,
-                  JOB_STATES[self->state]);
+void job_write_description(json_writer *out, const job *self, double lifetime) {
+    write_begin_object(out);
+    write_string_member(out, "id", self->id.text);
+    write_string_member(out, "state", JOB_STATES[self->state]);
+    write_key(out, "kind");
     write_json(out, json_object_get(self->details, "kind"));
     write_key(out, "corpus");
     write_json(out, json_object_get(self->details, "corpus"));
     double progress = progress_of(self), elapsed = clock_calendar_seconds() - self->started;
-    write_key(out, "progress");
-    write_number(out, progress);
-    write_key(out, "seconds_left"); /* null until there is progress to judge by */
-    write_number(out,
-                 job_has_ended(self) ? 0 : round(10 * elapsed * (1 - progress) / progress) / 10);
+    write_number_member(out, "progress", progress);
+    /* Not finite, and so null, until there is progress to judge by. */
+    write_number_member(out, "seconds_left",
+                        job_has_ended(self) ? 0
+                                            : round(10 * elapsed * (1 - progress) / progress) / 10);
     write_time(out, "created", self->created);
     write_time(out, "started", self->started);
     write_time(out, "finished", self->finished);
     write_time(out, "expires", job_has_ended(self) ? self->finished + lifetime : 0);
-    if (self->state == JOB_SUCCEEDED)
-        buffer_format(out, ",\"result\":\"/v1/jobs/%s/result\"", self->id.text);
+    if (self->state == JOB_SUCCEEDED) {
+        write_key(out, "result");
+        write_format(out, "/v1/jobs/%s/result", self->id.text);
+    }
     if (self->state == JOB_FAILED) {
         write_key(out, "error");
         http_write_problem(out, &self->why);
     }
-    buffer_append_text(out, "}");
+    write_end_object(out);
 }

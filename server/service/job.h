@@ -31,5 +31,5 @@ static inline bool job_has_ended(const job *self) { return self->state >= JOB_SU
 /* Sets the state, the time and, if there is one, the failure. */
 void job_finish(job *self, job_state state, const failure *why);
 
-void job_write_record(buffer *out, const job *self);
-void job_write_description(buffer *out, const job *self, double lifetime);
+void job_write_record(json_writer *out, const job *self);
+void job_write_description(json_writer *out, const job *self, double lifetime);

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "core/base/clock.h"
-#include "server/json/write.h"
 #include "server/service/job.h"
 #include "store/jobs.h"
 
@@ -44,12 +43,12 @@ static size_t count_in_state(const jobs *self, job_state state) {
 }
 
 static bool record(jobs *self, const job *subject, failure *why) {
-    buffer text = {0};
-    job_write_record(&text, subject);
-    bool stored =
-        text.failed ? failure_no_memory(why)
-                    : store_put_job(self->owner->store, subject->id.text, buffer_span(&text), why);
-    buffer_free(&text);
+    json_writer out = {0};
+    job_write_record(&out, subject);
+    bool stored = out.text.failed ? failure_no_memory(why)
+                                  : store_put_job(self->owner->store, subject->id.text,
+                                                  buffer_span(&out.text), why);
+    buffer_free(&out.text);
     return stored;
 }
 
@@ -161,11 +160,11 @@ bool jobs_submit(jobs *self, const job_order *order, file_name *id, failure *why
     return accepted;
 }
 
-static void describe(const jobs *self, const job *subject, buffer *out) {
+static void describe(const jobs *self, const job *subject, json_writer *out) {
     job_write_description(out, subject, (double)self->owner->config->job_lifetime);
 }
 
-bool jobs_describe(jobs *self, const char *id, buffer *out, failure *why) {
+bool jobs_describe(jobs *self, const char *id, json_writer *out, failure *why) {
     pthread_mutex_lock(&self->lock);
     const job *found = find(self, id, why);
     if (found) describe(self, found, out);
@@ -173,19 +172,18 @@ bool jobs_describe(jobs *self, const char *id, buffer *out, failure *why) {
     return found;
 }
 
-void jobs_describe_all(jobs *self, buffer *out) {
-    buffer_append_text(out, "[");
+void jobs_describe_all(jobs *self, json_writer *out) {
+    write_begin_list(out);
     pthread_mutex_lock(&self->lock);
     for (const job *each = self->newest; each; each = each->older) {
         if (has_expired(self, each)) continue;
-        write_comma(out);
         describe(self, each, out);
     }
     pthread_mutex_unlock(&self->lock);
-    buffer_append_text(out, "]");
+    write_end_list(out);
 }
 
-bool jobs_end(jobs *self, const char *id, bool privileged, buffer *out, failure *why) {
+bool jobs_end(jobs *self, const char *id, bool privileged, json_writer *out, failure *why) {
     pthread_mutex_lock(&self->lock);
     job *found = find(self, id, why);
     if (found && found->privileged && !privileged) {

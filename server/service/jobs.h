@@ -3,7 +3,7 @@
  * either has its result or says that it failed. Every call is thread-safe. */
 #pragma once
 
-#include "core/base/buffer.h"
+#include "server/json/write.h"
 #include "server/service/files.h"
 
 typedef struct jobs jobs;
@@ -28,11 +28,11 @@ void jobs_stop(jobs *self);
 bool jobs_submit(jobs *self, const job_order *order, file_name *id, failure *why);
 
 /* Appends one job as JSON, or a list of all, newest first. */
-bool jobs_describe(jobs *self, const char *id, buffer *out, failure *why);
-void jobs_describe_all(jobs *self, buffer *out);
+bool jobs_describe(jobs *self, const char *id, json_writer *out, failure *why);
+void jobs_describe_all(jobs *self, json_writer *out);
 
 /* Cancels a job that has not ended, and removes one that has. Appends what it then is. */
-bool jobs_end(jobs *self, const char *id, bool privileged, buffer *out, failure *why);
+bool jobs_end(jobs *self, const char *id, bool privileged, json_writer *out, failure *why);
 
 /* The result, and through `add_header` the headers that go with it. */
 stream *jobs_result(jobs *self, const char *id,

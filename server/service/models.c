@@ -74,8 +74,8 @@ static bool append(void *out, span text, failure *why) {
 }
 
 static bool append_item(void *out, span text, failure *why) {
-    write_comma(out);
-    return append(out, text, why);
+    write_serialized(out, text);
+    return !((json_writer *)out)->text.failed || failure_no_memory(why);
 }
 
 static bool read_part(service *owner, const corpus *subject, const char *name, model_part part,
@@ -86,15 +86,21 @@ static bool read_part(service *owner, const corpus *subject, const char *name, m
            (out->size > before || failure_no_model(why, subject, name));
 }
 
-bool models_describe(service *owner, const corpus *subject, const char *name, buffer *out,
+bool models_describe(service *owner, const corpus *subject, const char *name, json_writer *out,
                      failure *why) {
-    return read_part(owner, subject, name, MODEL_SUMMARY, out, why);
+    buffer summary = {0};
+    bool found = read_part(owner, subject, name, MODEL_SUMMARY, &summary, why);
+    if (found) write_serialized(out, buffer_span(&summary));
+    buffer_free(&summary);
+    return found;
 }
 
-bool models_describe_all(service *owner, const corpus *subject, buffer *out, failure *why) {
-    buffer_append_text(out, "[");
-    return store_each_model(owner->store, subject->id, append_item, out, why) &&
-           still_there(subject, why) && append(out, (span){"]", 1}, why);
+bool models_describe_all(service *owner, const corpus *subject, json_writer *out, failure *why) {
+    write_begin_list(out);
+    bool listed = store_each_model(owner->store, subject->id, append_item, out, why) &&
+                  still_there(subject, why);
+    write_end_list(out);
+    return listed;
 }
 
 /* The model with this digest, which becomes the most recently used. If there is none, `loaded`

@@ -26,9 +26,9 @@ bool models_put(service *owner, corpus *subject, const char *name, span summary,
 bool models_delete(service *owner, corpus *subject, const char *name, failure *why);
 
 /* Appends one model's summary, or a list with a short one for each. */
-bool models_describe(service *owner, const corpus *subject, const char *name, buffer *out,
+bool models_describe(service *owner, const corpus *subject, const char *name, json_writer *out,
                      failure *why);
-bool models_describe_all(service *owner, const corpus *subject, buffer *out, failure *why);
+bool models_describe_all(service *owner, const corpus *subject, json_writer *out, failure *why);
 
 ready_model *models_open(service *owner, const corpus *subject, const char *name,
                          work_context *context, failure *why);

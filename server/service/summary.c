@@ -32,18 +32,19 @@ static int commonest_first(const void *left, const void *right, void *counts) {
     return order ? order : COMPARE(a, b);
 }
 
-static void tally_write(buffer *out, const char *key, const char *count_key, const tally *self) {
+static void tally_write(json_writer *out, const char *key, const char *count_key,
+                        const tally *self) {
     uint32_t count = self->texts.count, *order = ALLOCATE(uint32_t, count);
-    out->failed = out->failed || !order || self->texts.failed || self->counts.failed;
-    if (!out->failed) {
+    out->text.failed = out->text.failed || !order || self->texts.failed || self->counts.failed;
+    if (!out->text.failed) {
         for (uint32_t i = 0; i < count; i++) order[i] = i;
         qsort_r(order, count, sizeof *order, commonest_first, self->counts.data);
-        buffer_format(out, ",\"%s\":%" PRIu32 ",\"%s\":{", count_key, count, key);
-        for (uint32_t i = 0; i < MIN(count, MOST_LISTED); i++) {
-            write_key(out, names_text(&self->texts, order[i]));
-            write_integer(out, BUFFER_ITEMS(&self->counts, int64_t)[order[i]]);
-        }
-        buffer_append_text(out, "}");
+        write_integer_member(out, count_key, count);
+        write_begin_object_member(out, key);
+        for (uint32_t i = 0; i < MIN(count, MOST_LISTED); i++)
+            write_integer_member(out, names_text(&self->texts, order[i]),
+                                 BUFFER_ITEMS(&self->counts, int64_t)[order[i]]);
+        write_end_object(out);
     }
     free(order);
 }
@@ -76,30 +77,32 @@ static const blob *summarize(const snapshot *graphs, work_context *context, fail
     for (place at = {0}; counted && snapshot_holds(graphs, at); snapshot_advance(graphs, &at))
         counted =
             context_continue(context, why) && count_graph(&found, snapshot_graph(graphs, at), why);
-    buffer out = {0};
-    buffer_format(&out,
-                  ",\"digest\":\"%016" PRIx64 "\",\"graphs\":%zu,\"vertices\":%" PRIu64
-                  ",\"edges\":%" PRIu64 ",\"smallest\":%" PRIu32 ",\"largest\":%" PRIu32,
-                  found.digest, graphs->graph_count, graphs->vertex_count, graphs->edge_count,
-                  found.smallest, found.largest);
+    json_writer out = {0};
+    write_key(&out, "digest");
+    write_format(&out, "%016" PRIx64, found.digest);
+    write_integer_member(&out, "graphs", (int64_t)graphs->graph_count);
+    write_integer_member(&out, "vertices", (int64_t)graphs->vertex_count);
+    write_integer_member(&out, "edges", (int64_t)graphs->edge_count);
+    write_integer_member(&out, "smallest", found.smallest);
+    write_integer_member(&out, "largest", found.largest);
     tally_write(&out, "labels", "label_count", &found.labels);
     tally_write(&out, "classes", "class_count", &found.classes);
-    const blob *summary = counted && !out.failed ? blob_new(buffer_span(&out)) : NULL;
+    const blob *summary = counted && !out.text.failed ? blob_new(buffer_span(&out.text)) : NULL;
     if (counted && !summary) failure_no_memory(why);
-    buffer_free(&out);
+    buffer_free(&out.text);
     tally_free(&found.labels);
     tally_free(&found.classes);
     return summary;
 }
 
-bool summary_write(buffer *out, const corpus_view *view, work_context *context, failure *why) {
+bool summary_write(json_writer *out, const corpus_view *view, work_context *context, failure *why) {
     corpus *subject = view->corpus;
     pthread_mutex_lock(&subject->lock);
     const blob *summary =
         subject->summary_revision == view->state.revision ? blob_retain(subject->summary) : NULL;
     pthread_mutex_unlock(&subject->lock);
     if (!summary && !(summary = summarize(view->state.graphs, context, why))) return false;
-    buffer_append(out, summary->data, summary->size);
+    write_serialized(out, (span){summary->data, summary->size});
 
     pthread_mutex_lock(&subject->lock);
     blob_release(subject->summary);

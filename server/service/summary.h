@@ -4,4 +4,4 @@
 #include "server/service/corpus.h"
 
 /* Appends them as members of an open object. The first call after a write reads every graph. */
-bool summary_write(buffer *out, const corpus_view *view, work_context *context, failure *why);
+bool summary_write(json_writer *out, const corpus_view *view, work_context *context, failure *why);

@@ -143,15 +143,15 @@ static bool build_next(writing *self, failure *why) {
 }
 
 static bool store_settings(writing *self, failure *why) {
-    buffer settings = {0};
-    buffer_append_text(&settings, "{");
+    json_writer settings = {0};
+    write_begin_object(&settings);
     corpus_write_settings(&settings, &self->next);
-    buffer_append_text(&settings, "}");
-    corpus_row row = {0, self->name, buffer_span(&settings), self->next.revision,
+    write_end_object(&settings);
+    corpus_row row = {0, self->name, buffer_span(&settings.text), self->next.revision,
                       self->next.next_sequence};
-    bool stored =
-        settings.failed ? failure_no_memory(why) : store_put_corpus(self->owner->store, &row, why);
-    buffer_free(&settings);
+    bool stored = settings.text.failed ? failure_no_memory(why)
+                                       : store_put_corpus(self->owner->store, &row, why);
+    buffer_free(&settings.text);
     if (self->outcome->created) self->subject->id = row.id;
     return stored;
 }

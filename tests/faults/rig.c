@@ -16,8 +16,8 @@
 #include "store/features.h"
 
 /* Thousands of failures are expected, so their log lines are made but not printed. */
-void __wrap_log_end(buffer *line);
-void __wrap_log_end(buffer *line) { buffer_free(line); }
+void __wrap_log_end(json_writer *line);
+void __wrap_log_end(json_writer *line) { buffer_free(&line->text); }
 
 static sigset_t stop_signal(void) {
     sigset_t stop;
@@ -127,27 +127,27 @@ const reply *rig_call(rig *self, const char *request) {
 }
 
 static uint64_t digest_catalog(catalog *all, bool with_calibrations) {
-    buffer out = {0};
+    json_writer out = {0};
     for (corpus *each = NULL; (each = catalog_next(all, each));) {
         corpus_view view = corpus_look(each);
         const snapshot *graphs = view.state.graphs;
-        buffer_format(&out, "{%s %ld %lu %lu %zu %lu %lu", each->name, each->id,
+        buffer_format(&out.text, "{%s %ld %lu %lu %zu %lu %lu", each->name, each->id,
                       view.state.revision, view.state.next_sequence, graphs->graph_count,
                       graphs->vertex_count, graphs->edge_count);
         corpus_write_settings(&out, &view.state);
         for (place at = {0}, found; snapshot_holds(graphs, at); snapshot_advance(graphs, &at)) {
             const graph *subject = snapshot_graph(graphs, at);
             if (!snapshot_find(graphs, graph_id(subject), &found)) abort();
-            BUFFER_PUSH(&out, uint64_t, snapshot_sequence(graphs, found));
-            buffer_append(&out, subject->packed, subject->size);
+            BUFFER_PUSH(&out.text, uint64_t, snapshot_sequence(graphs, found));
+            buffer_append(&out.text, subject->packed, subject->size);
         }
         for (size_t i = 0; with_calibrations && i < BUFFER_COUNT(&each->calibrations, kernel_spec);
              i++)
             write_kernel(&out, &BUFFER_ITEMS(&each->calibrations, kernel_spec)[i]);
         corpus_view_release(&view);
     }
-    uint64_t digest = hash_bytes(out.data, out.size, 0);
-    buffer_free(&out);
+    uint64_t digest = hash_bytes(out.text.data, out.text.size, 0);
+    buffer_free(&out.text);
     return digest;
 }
 

@@ -23,18 +23,18 @@ static void check_failure(const failure *why) {
 }
 
 static void check_round_trip(const graph *subject) {
-    buffer text = {0};
+    json_writer out = {0};
     failure why = {0};
-    export_graph(&text, subject);
+    export_graph(&out, subject);
     tree_arena arena = {.context = &(work_context){0}};
-    const json_t *tree = parse_json_in(&arena, buffer_span(&text), &why);
+    const json_t *tree = parse_json_in(&arena, buffer_span(&out.text), &why);
     assert(tree);
     const graph *again =
         import_graph(tree, &(import_options){.max_vertices = UINT32_MAX}, &(work_context){0}, &why);
     assert(again && same_graph(subject, again));
     graph_release(again);
     tree_arena_free(&arena);
-    buffer_free(&text);
+    buffer_free(&out.text);
 }
 
 bool checked_upload(const spool *body, import_options options, import_result *result) {

@@ -64,7 +64,9 @@ static void every_layout_gives_the_graphs_in_order(void **state) {
         buffer body = {0};
         for (size_t i = 0; i < COUNT; i++) {
             buffer_append_text(&body, LAYOUTS[l][i > 0]);
-            export_graph(&body, graphs[i]);
+            json_writer out = {body};
+            export_graph(&out, graphs[i]);
+            body = out.text;
         }
         buffer_append_text(&body, LAYOUTS[l][2]);
         import_result result = {0};
@@ -199,7 +201,9 @@ static void fail_each_allocation(span body, const import_options *options) {
         allocations_before_failure = -1;
         if (ok) {
             assert_int_equal(graph_count(&result), graph_count(&expected));
-            assert_true(json_equal(result.warnings, expected.warnings));
+            const buffer *said = &result.warnings.text;
+            assert_int_equal(said->size, expected.warnings.text.size);
+            assert_memory_equal(said->data, expected.warnings.text.data, said->size);
             for (size_t i = 0; i < graph_count(&result); i++)
                 assert_same_graph(graph_at(&result, i), graph_at(&expected, i));
         } else {
