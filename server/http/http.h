@@ -47,7 +47,12 @@ work_context *http_context(http_request *request);
 /* Adds a header to the reply that follows. Copies both texts. */
 void http_add_header(http_request *request, const char *name, const char *value);
 
-/* Takes the buffer's memory whether it succeeds or not, and fails if the buffer has. */
+/* Prepares the reply, headers and all, which goes out once the handler has returned true. Takes the
+ * buffer's memory whether it succeeds or not, and fails if the buffer has.
+ *
+ * After it succeeds, nothing on the way out can fail for lack of memory. So a handler that writes
+ * may call this first and commit afterwards. If the commit fails, the handler returns false: the
+ * prepared reply is dropped, headers and all, and the problem goes out instead. */
 bool http_reply(http_request *request, unsigned status, const char *content_type, buffer *body,
                 failure *why);
 

@@ -49,7 +49,32 @@ static ssize_t read_block(void *closure, UNUSED uint64_t position, char *block, 
     return size;
 }
 
-/* Makes the response out of `content`, followed by whatever the stream has left. */
+/* The handler's own, and those that every reply has. */
+static bool attach_headers(http_request *request) {
+    const http_server *server = request->server;
+    http_add_header(request, "X-Request-Id", request->id);
+    http_add_header(request, "X-Content-Type-Options", "nosniff");
+    if (server->settings->cors_origins) http_add_header(request, "Vary", "Origin");
+    if (request->cors_origin) {
+        http_add_header(request, "Access-Control-Allow-Origin", request->cors_origin);
+        http_add_header(request, "Access-Control-Expose-Headers",
+                        "Graphkin-Kernel, Graphkin-Provisional, X-Request-Id, Location, "
+                        "Retry-After, Content-Disposition");
+    }
+    if (server->draining || client_is_surplus(request->client))
+        http_add_header(request, "Connection", "close");
+
+    const buffer *headers = &request->headers;
+    if (headers->failed) return false;
+    for (const char *name = headers->data, *value; name < headers->data + headers->size;
+         name = strchr(value, '\0') + 1) {
+        value = strchr(name, '\0') + 1;
+        if (!MHD_add_response_header(request->response, name, value)) return false;
+    }
+    return true;
+}
+
+/* Makes the whole response out of `content`, followed by whatever the stream has left. */
 static bool respond(http_request *request, unsigned status, failure *why) {
     buffer *content = &request->content;
     if (content->failed) return failure_no_memory(why);
@@ -64,7 +89,7 @@ static bool respond(http_request *request, unsigned status, failure *why) {
             MHD_create_response_from_callback(size, BLOCK, read_block, request, NULL);
         request->unsent[0] = buffer_span(content);
     }
-    if (!request->response) return failure_no_memory(why);
+    if (!request->response || !attach_headers(request)) return failure_no_memory(why);
     /* Or libmicrohttpd would send the last chunk of the body that it leaves out. */
     if (size == STREAM_UNKNOWN_SIZE && strcmp(request->method, "HEAD") == 0)
         MHD_set_response_options(request->response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
@@ -102,13 +127,15 @@ void reply_free(http_request *request) {
     close_stream(request);
     buffer_free(&request->content);
     buffer_free(&request->headers);
-    request->unsent[1] = (span){0};
+    request->unsent[0] = request->unsent[1] = (span){0};
+    request->sent = 0;
 }
 
 /* Replaces whatever reply was under way. */
 static bool reply_with_problem(http_request *request) {
     failure_kind kind = request->why.kind;
-    if (kind != FAILURE_NOT_ALLOWED) reply_free(request); /* that one has its Allow header */
+    /* The router adds Allow before it fails, and that header must stay. */
+    if (request->response || kind != FAILURE_NOT_ALLOWED) reply_free(request);
     if (kind == FAILURE_UNAUTHORIZED) http_add_header(request, "WWW-Authenticate", "Bearer");
     if (kind == FAILURE_BUSY) http_add_header(request, "Retry-After", "1");
     json_writer body = {0};
@@ -117,33 +144,8 @@ static bool reply_with_problem(http_request *request) {
     return http_reply(request, http_status_of(kind), PROBLEM_TYPE, &body.text, &request->why);
 }
 
-static bool attach_headers(http_request *request) {
-    const http_server *server = request->server;
-    http_add_header(request, "X-Request-Id", request->id);
-    http_add_header(request, "X-Content-Type-Options", "nosniff");
-    if (server->settings->cors_origins) http_add_header(request, "Vary", "Origin");
-    if (request->cors_origin) {
-        http_add_header(request, "Access-Control-Allow-Origin", request->cors_origin);
-        http_add_header(request, "Access-Control-Expose-Headers",
-                        "Graphkin-Kernel, Graphkin-Provisional, X-Request-Id, Location, "
-                        "Retry-After, Content-Disposition");
-    }
-    if (server->draining || client_is_surplus(request->client))
-        http_add_header(request, "Connection", "close");
-
-    const buffer *headers = &request->headers;
-    if (headers->failed) return false;
-    for (const char *name = headers->data, *value; name < headers->data + headers->size;
-         name = strchr(value, '\0') + 1) {
-        value = strchr(name, '\0') + 1;
-        if (!MHD_add_response_header(request->response, name, value)) return false;
-    }
-    return true;
-}
-
 enum MHD_Result reply_send(http_request *request) {
-    bool made = (request->response && !request->why.kind) || reply_with_problem(request);
-    if (made && attach_headers(request))
+    if ((request->response && !request->why.kind) || reply_with_problem(request))
         return MHD_queue_response(request->connection, request->status, request->response);
     failure_no_memory(&request->why);
     request->status = MHD_HTTP_SERVICE_UNAVAILABLE;
