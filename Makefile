@@ -19,7 +19,11 @@ COMMON_FLAGS := -I. -D_GNU_SOURCE -pthread -ffp-contract=off -fno-math-errno \
 	$(if $(WERROR),-Werror) \
 	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 C_FLAGS := -std=gnu11 $(COMMON_FLAGS) -Wstrict-prototypes -Wmissing-prototypes
-LIBRARIES := -lmicrohttpd -ljansson -lsqlite3 -larchive -lz -lunistring -lsvm -llapacke -lstdc++ -lm
+
+# The reference LAPACK and BLAS, statically. The shared ones are whichever the system has chosen, and
+# OpenBLAS starts threads before main() and retries a failed allocation for ever.
+LAPACK ?= -l:liblapacke.a -l:lapack/liblapack.a -l:blas/libblas.a -l:libgfortran.so.5
+LIBRARIES := -lmicrohttpd -ljansson -lsqlite3 -larchive -lz -lunistring -lsvm $(LAPACK) -lstdc++ -lm
 
 # Each *_lanes.c is compiled once an instruction set: see core/simd/simd.h.
 MACHINE := $(or $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null))),$(shell uname -m))

@@ -5,7 +5,7 @@ set -eu
 case $1 in
 build)
     packages="gcc g++ libc6-dev libmicrohttpd-dev libjansson-dev libsqlite3-dev libarchive-dev
-        zlib1g-dev libxxhash-dev libunistring-dev libsvm-dev liblapacke-dev"
+        zlib1g-dev libxxhash-dev libunistring-dev libsvm-dev liblapacke-dev liblapack-dev libblas-dev"
     ;;
 test)
     packages="libcmocka-dev libsimde-dev python3-venv curl git openssl clang libclang-rt-dev qemu-user"

@@ -62,6 +62,9 @@ static void choose_axes(const projection *self, const double *values, const doub
     }
 }
 
+/* The Makefile links the reference LAPACK and BLAS into the program. They allocate nothing here and
+ * start no thread, which does not hold for every library that a system may choose in their place.
+ */
 static bool decompose(double *cells, int count, double *values, failure *why) {
     double scratch[3 * MOST_LANDMARKS];
     return LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'U', count, cells, count, values, scratch,
