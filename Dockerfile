@@ -9,6 +9,8 @@ COPY . .
 RUN make && strip build/graphkin \
     && objdump -p build/graphkin | awk '$1 == "NEEDED" {print "*/" $2}' | xargs dpkg -S \
         | grep -v ^diversion | cut -d: -f1 | sort -u > build/run-packages
+# LIBSVM and LAPACK are linked into the program, so their licences go with it.
+RUN cat /usr/share/doc/libsvm-dev/copyright /usr/share/doc/liblapack-dev/copyright > build/licences
 
 FROM ${BASE}
 COPY --from=build /source/build/run-packages /tmp/
@@ -17,6 +19,7 @@ RUN apt-get update -qq \
     && rm -rf /var/lib/apt/lists/* /tmp/run-packages \
     && install -d -o 10001 -g 10001 -m 700 /data
 COPY --from=build /source/build/graphkin /usr/local/bin/
+COPY --from=build /source/build/licences /usr/local/share/doc/graphkin/
 
 USER 10001:10001
 WORKDIR /data

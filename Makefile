@@ -23,7 +23,7 @@ C_FLAGS := -std=gnu11 $(COMMON_FLAGS) -Wstrict-prototypes -Wmissing-prototypes
 # The reference LAPACK and BLAS, statically. The shared ones are whichever the system has chosen, and
 # OpenBLAS starts threads before main() and retries a failed allocation for ever.
 LAPACK ?= -l:liblapacke.a -l:lapack/liblapack.a -l:blas/libblas.a -l:libgfortran.so.5
-LIBRARIES := -lmicrohttpd -ljansson -lsqlite3 -larchive -lz -lunistring -lsvm $(LAPACK) -lstdc++ -lm
+LIBRARIES := -lmicrohttpd -ljansson -lsqlite3 -larchive -lz -lunistring $(LAPACK) -lstdc++ -lm
 
 # Each *_lanes.c is compiled once an instruction set: see core/simd/simd.h.
 MACHINE := $(or $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null))),$(shell uname -m))
@@ -38,7 +38,7 @@ objects = $(patsubst %,$(BUILD)/objects/%.o,$(filter-out %_lanes.c,$(1)) \
 	$(foreach set,$(SETS),$(addsuffix .$(set),$(filter %_lanes.c,$(1)))))
 CORE_OBJECTS := $(call objects,$(call sources,core))
 SERVER_OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,store server)))
-ARCHIVES := $(BUILD)/libserver.a $(BUILD)/libcore.a
+ARCHIVES := $(BUILD)/libserver.a $(BUILD)/libcore.a $(BUILD)/libsvm.a
 LINK = $(QUIET)$(CC) $(COMMON_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^) $(LIBRARIES)
 
 .PHONY: all run clean help
@@ -61,6 +61,11 @@ $(BUILD)/libcore.a: $(CORE_OBJECTS)
 $(BUILD)/libserver.a: $(SERVER_OBJECTS)
 $(BUILD)/%.a:
 	$(QUIET)rm -f $@ && $(AR) rcs $@ $^
+
+# The system's LIBSVM, with its allocator and stderr redirected: see core/learn/libsvm.c.
+$(BUILD)/libsvm.a: core/learn/libsvm.symbols | build/.packages-build
+	@mkdir -p $(@D)
+	$(QUIET)objcopy --redefine-syms=$< "$$($(CC) -print-file-name=libsvm.a)" $@
 
 $(BUILD)/objects/%.c.o: %.c | build/.packages-build
 	@mkdir -p $(@D)

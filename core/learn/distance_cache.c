@@ -176,7 +176,7 @@ gram *distance_cache_gram(const distance_cache *self, size_t candidate, work_con
                                &(mapping){self, &spec, out, context}, why)
                     : score_histograms(self, &spec, out, context, why);
     if (!made) {
-        gram_release(out);
+        gram_free(out);
         return NULL;
     }
     gram_rescale(out);

@@ -1,10 +1,15 @@
-/* Two passes. The search runs every trial on every candidate, and each jury chooses. Then each fold
- * is predicted with its jury's choice. */
+/* An evaluation makes two passes over the grid. The search scores every candidate on every split
+ * (see folds.h), and each selection group chooses the candidate with its least validation loss.
+ * Then each fold is predicted with its group's choice.
+ *
+ * Candidates that differ only in C have the same kernel matrix, so both passes go matrix by matrix.
+ */
 #include "core/learn/evaluate.h"
 
 #include "core/learn/distance_cache.h"
 
-/* Small matrices are worked on several at a time, since one has too few trials for many threads. */
+/* One matrix has too few splits to occupy many threads, so the search works on as many matrices at
+ * once as fit in this. */
 enum { MOST_BYTES_OF_GRAMS = 64 << 20 };
 
 typedef struct {
@@ -12,169 +17,164 @@ typedef struct {
     evaluation *outcome;
     work_context *context;
     distance_cache source;
-    size_t candidates, juries, trials, lanes;
-    double *jury_losses; /* by candidate, then jury */
+    size_t candidates, penalties, groups, splits, matrices_at_once;
+    double *group_losses; /* by candidate, then selection group */
     atomic_size_t next_setting;
-} run;
+} evaluator;
 
-/* The fits on one matrix. */
+/* What the fits of one matrix share. */
 typedef struct {
-    run *whole;
-    size_t candidate; /* in the search, the first of its setting */
+    evaluator *whole;
+    size_t candidate; /* in the search, the one with the least C */
     gram *matrix;
-    double *losses; /* by trial, then C, then role */
-} sitting;
+    double *losses; /* in the search: by split, then C, then the split's two groups */
+} matrix_fits;
 
-/* One fit, for one or more values of C, and room to apply it. */
+/* SVMs on one training set, for consecutive values of C, and scratch to predict with them. */
 typedef struct {
     svm fitted[MOST_AXIS_VALUES];
     size_t count;
-    bool *trained;
+    bool *trains; /* for each graph */
     double *values, *scores;
-} learner;
+} predictor;
 
-static bool learner_init(learner *self, const targets *truth, size_t count, failure *why) {
-    *self = (learner){.count = count,
-                      .trained = ALLOCATE(bool, truth->count),
-                      .values = ALLOCATE(double, truth->count),
-                      .scores = ALLOCATE(double, 2 * (size_t)truth->class_count)};
-    return (self->trained && self->values && self->scores) || failure_no_memory(why);
+static bool predictor_init(predictor *self, const targets *truth, size_t count, failure *why) {
+    *self = (predictor){.count = count,
+                        .trains = ALLOCATE(bool, truth->count),
+                        .values = ALLOCATE(double, truth->count),
+                        .scores = ALLOCATE(double, 2 * (size_t)truth->class_count)};
+    return (self->trains && self->values && self->scores) || failure_no_memory(why);
 }
 
-static void learner_free(learner *self) {
+static size_t predictor_bytes(const targets *truth, size_t count) {
+    return svm_fit_bytes(truth, count) + truth->count * (sizeof(bool) + sizeof(double)) +
+           2 * sizeof(double) * truth->class_count;
+}
+
+static void predictor_free(predictor *self) {
     for (size_t p = 0; p < self->count; p++) svm_free(&self->fitted[p]);
-    free(self->trained);
+    free(self->trains);
     free(self->values);
     free(self->scores);
 }
 
-/* A step is about a nanosecond, as in the bank. */
-static uint64_t steps_of_fits(const run *self, size_t fits) {
+/* For reporting progress. A step is about a nanosecond, as in the distance cache. */
+static uint64_t steps_of_fits(const evaluator *self, size_t fits) {
     return 8 * fits * self->source.count * self->source.count;
 }
 
-static bool learner_fit(learner *self, const sitting *on, failure *why) {
-    const cross_validation *plan = on->whole->plan;
-    const axis *penalties = &plan->space.axes[AXIS_C];
-    if (!svm_fit(on->matrix, &plan->truth, self->trained,
-                 penalties->values + on->candidate % penalties->count, self->count, self->fitted,
-                 on->whole->context, why))
+static bool predictor_fit(predictor *self, const matrix_fits *fits, failure *why) {
+    const evaluator *whole = fits->whole;
+    const double *penalties = whole->plan->space.axes[AXIS_C].values;
+    if (!svm_fit(fits->matrix, &whole->plan->truth, self->trains,
+                 penalties + fits->candidate % whole->penalties, self->count, self->fitted,
+                 whole->context, why))
         return false;
-    on->whole->context->steps_done += steps_of_fits(on->whole, self->count);
+    for (size_t p = 0; p < self->count; p++)
+        if (self->fitted[p].unconverged) whole->outcome->unconverged[fits->candidate + p] = true;
+    whole->context->steps_done += steps_of_fits(whole, self->count);
     return true;
 }
 
-static void learner_predict(learner *self, const gram *matrix, size_t row, double *predictions) {
+/* Writes one prediction for each value of C. */
+static void predictor_apply(predictor *self, const gram *matrix, size_t row, double *predictions) {
     for (size_t i = 0; i < self->fitted->row_count; i++)
         self->values[i] = *gram_cell(matrix, row, self->fitted->rows[i]);
     for (size_t p = 0; p < self->count; p++)
         predictions[p] = svm_decide(&self->fitted[p], self->values, self->scores);
 }
 
-static bool run_trial(void *closure, size_t number, failure *why) {
-    const sitting *on = closure;
-    const cross_validation *plan = on->whole->plan;
+/* ---- The search ---- */
+
+static bool score_split(void *closure, size_t number, failure *why) {
+    const matrix_fits *fits = closure;
+    const cross_validation *plan = fits->whole->plan;
     const targets *truth = &plan->truth;
-    const deal *dealt = &on->whole->outcome->dealt;
-    trial test = protocol_trial(&plan->rules, number);
-    learner pupil;
-    bool done = learner_init(&pupil, truth, plan->space.axes[AXIS_C].count, why);
+    const fold_assignment *folds = &fits->whole->outcome->folds;
+    data_split split = protocol_split(&plan->rules, number);
+    predictor svms;
+    bool done = predictor_init(&svms, truth, fits->whole->penalties, why);
     for (size_t row = 0; done && row < truth->count; row++)
-        pupil.trained[row] = trial_role(&test, dealt, row) == ROLE_TRAINED;
-    done = done && learner_fit(&pupil, on, why);
+        svms.trains[row] = data_split_role(&split, folds, row) == ROLE_TRAINS;
+    done = done && predictor_fit(&svms, fits, why);
     for (size_t row = 0; done && row < truth->count; row++) {
-        role part = trial_role(&test, dealt, row);
-        if (part > ROLE_SECOND_JURY) continue;
+        graph_role role = data_split_role(&split, folds, row);
+        if (role == ROLE_TRAINS || role == ROLE_UNUSED) continue;
         double predictions[MOST_AXIS_VALUES];
-        learner_predict(&pupil, on->matrix, row, predictions);
-        for (size_t p = 0; p < pupil.count; p++)
-            on->losses[(number * pupil.count + p) * 2 + part] +=
+        predictor_apply(&svms, fits->matrix, row, predictions);
+        for (size_t p = 0; p < svms.count; p++)
+            fits->losses[(number * svms.count + p) * GROUPS_A_SPLIT + role] +=
                 targets_loss(truth, row, predictions[p]);
-        done = context_continue(on->whole->context, why);
+        done = context_continue(fits->whole->context, why);
     }
-    learner_free(&pupil);
+    predictor_free(&svms);
     return done;
 }
 
-static bool try_setting(run *self, size_t setting, failure *why) {
-    size_t penalties = self->plan->space.axes[AXIS_C].count;
-    sitting on = {self, setting * penalties,
-                  .losses = ALLOCATE_ZEROED(double, 2 * self->trials * penalties)};
-    if (!on.losses) return failure_no_memory(why);
-    bool done =
-        (on.matrix = distance_cache_gram(&self->source, on.candidate, self->context, why)) &&
-        pool_run(self->context->pool, self->trials, run_trial, &on, why);
+static bool score_setting(evaluator *self, size_t setting, failure *why) {
+    size_t first = setting * self->penalties;
+    matrix_fits fits = {
+        self, first,
+        .losses = ALLOCATE_ZEROED(double, GROUPS_A_SPLIT * self->splits * self->penalties)};
+    if (!fits.losses) return failure_no_memory(why);
+    bool done = (fits.matrix = distance_cache_gram(&self->source, first, self->context, why)) &&
+                pool_run(self->context->pool, self->splits, score_split, &fits, why);
 
-    /* Summed in a fixed order, so that rounding does not depend on which trial ended first. */
-    for (size_t number = 0, at = 0; done && number < self->trials; number++) {
-        trial test = protocol_trial(&self->plan->rules, number);
-        for (size_t candidate = on.candidate; candidate < on.candidate + penalties; candidate++)
-            for (role part = ROLE_FIRST_JURY; part <= ROLE_SECOND_JURY; part++)
-                self->jury_losses[candidate * self->juries + test.juries[part]] += on.losses[at++];
+    /* Summed in a fixed order, so that rounding does not depend on which split ended first. */
+    const double *loss = fits.losses;
+    for (size_t number = 0; done && number < self->splits; number++) {
+        data_split split = protocol_split(&self->plan->rules, number);
+        for (size_t candidate = first; candidate < first + self->penalties; candidate++)
+            for (size_t i = 0; i < GROUPS_A_SPLIT; i++)
+                self->group_losses[candidate * self->groups + split.groups[i]] += *loss++;
     }
-    gram_release(on.matrix);
-    free(on.losses);
+    gram_free(fits.matrix);
+    free(fits.losses);
     return done;
 }
 
-static bool run_lane(void *closure, size_t lane, failure *why) {
-    (void)lane;
-    run *self = closure;
+/* `matrices_at_once` of these tasks run, and each holds one matrix at a time. */
+static bool score_remaining_settings(void *closure, size_t task, failure *why) {
+    (void)task;
+    evaluator *self = closure;
     size_t settings = grid_settings(&self->plan->space);
     for (size_t setting; (setting = self->next_setting++) < settings;) {
-        if (try_setting(self, setting, why)) continue;
+        if (score_setting(self, setting, why)) continue;
         self->next_setting = settings;
         return false;
     }
     return true;
 }
 
-static size_t least(const double *values, size_t count, size_t stride) {
+/* The first, if several are least. */
+static size_t index_of_least(const double *values, size_t count, size_t stride) {
     size_t found = 0;
     for (size_t i = 1; i < count; i++)
         if (values[i * stride] < values[found * stride]) found = i;
     return found;
 }
 
-static bool search(run *self, failure *why) {
+static bool search(evaluator *self, failure *why) {
     evaluation *outcome = self->outcome;
-    self->jury_losses = ALLOCATE_ZEROED(double, self->candidates * self->juries);
+    self->group_losses = ALLOCATE_ZEROED(double, self->candidates * self->groups);
     outcome->losses = ALLOCATE_ZEROED(double, self->candidates);
-    if (!self->jury_losses || !outcome->losses) return failure_no_memory(why);
-    if (!pool_run(self->context->pool, self->lanes, run_lane, self, why)) return false;
+    if (!self->group_losses || !outcome->losses) return failure_no_memory(why);
+    if (!pool_run(self->context->pool, self->matrices_at_once, score_remaining_settings, self, why))
+        return false;
 
-    for (size_t jury = 0; jury < self->juries; jury++)
-        outcome->choices[jury] = least(self->jury_losses + jury, self->candidates, self->juries);
+    for (size_t group = 0; group < self->groups; group++)
+        outcome->choices[group] =
+            index_of_least(self->group_losses + group, self->candidates, self->groups);
     for (size_t candidate = 0; candidate < self->candidates; candidate++)
-        for (size_t jury = 0; jury < self->juries; jury++)
-            outcome->losses[candidate] += self->jury_losses[candidate * self->juries + jury];
-    outcome->best = least(outcome->losses, self->candidates, 1);
+        for (size_t group = 0; group < self->groups; group++)
+            outcome->losses[candidate] += self->group_losses[candidate * self->groups + group];
+    outcome->best = index_of_least(outcome->losses, self->candidates, 1);
     return true;
 }
 
-static bool predict_fold(void *closure, size_t number, failure *why) {
-    const sitting *on = closure;
-    const cross_validation *plan = on->whole->plan;
-    evaluation *outcome = on->whole->outcome;
-    size_t repeat = number / plan->rules.folds, fold = number % plan->rules.folds;
-    if (outcome->choices[protocol_jury_of(&plan->rules, repeat, fold)] != on->candidate)
-        return true;
-    size_t count = plan->truth.count;
-    learner pupil;
-    bool done = learner_init(&pupil, &plan->truth, 1, why);
-    for (size_t row = 0; done && row < count; row++)
-        pupil.trained[row] = deal_fold(&outcome->dealt, repeat, row) != fold;
-    done = done && learner_fit(&pupil, on, why);
-    for (size_t row = 0; done && row < count; row++) {
-        if (pupil.trained[row]) continue;
-        learner_predict(&pupil, on->matrix, row, &outcome->predictions[repeat * count + row]);
-        done = context_continue(on->whole->context, why);
-    }
-    learner_free(&pupil);
-    return done;
-}
+/* ---- The final refit ---- */
 
-static bool gather_supports(const run *self, model *winner, failure *why) {
+static bool gather_supports(const evaluator *self, model *winner, failure *why) {
     const svm *machine = &winner->machine;
     graph_entry *supports = ALLOCATE(graph_entry, machine->row_count);
     if (!supports) return failure_no_memory(why);
@@ -186,84 +186,124 @@ static bool gather_supports(const run *self, model *winner, failure *why) {
     return gathered;
 }
 
-static bool train(const sitting *on, model *winner, failure *why) {
-    const targets *truth = &on->whole->plan->truth;
-    learner pupil;
-    bool done = learner_init(&pupil, truth, 1, why);
-    if (done) memset(pupil.trained, true, truth->count);
-    if ((done = done && learner_fit(&pupil, on, why))) {
+static bool refit(const matrix_fits *fits, model *winner, failure *why) {
+    const cross_validation *plan = fits->whole->plan;
+    predictor svms;
+    bool done = predictor_init(&svms, &plan->truth, 1, why);
+    if (done) memset(svms.trains, true, plan->truth.count);
+    done = done && predictor_fit(&svms, fits, why);
+    if (done && svms.fitted->unconverged)
+        done = failure_set(why, FAILURE_INVALID, "fit_not_converged",
+                           "The SVM did not converge on all of the graphs at C = %g, so no model "
+                           "was stored. Use a smaller C, or a kernel that tells more of the graphs "
+                           "apart.",
+                           grid_value(&plan->space, fits->candidate, AXIS_C));
+    if (done) {
         svm *machine = &winner->machine;
-        *machine = pupil.fitted[--pupil.count];
+        *machine = svms.fitted[--svms.count];
         svm_prune(machine);
+
+        /* The fit saw values divided by the scale, and the model will see them undivided. */
         for (size_t i = 0; i < svm_weights_a_row(machine) * machine->row_count; i++)
-            machine->weights[i] /= on->matrix->scale;
+            machine->weights[i] /= fits->matrix->scale;
     }
-    learner_free(&pupil);
-    return done && gather_supports(on->whole, winner, why);
+    predictor_free(&svms);
+    return done && gather_supports(fits->whole, winner, why);
 }
 
-static bool crown(const sitting *on, failure *why) {
-    evaluation *outcome = on->whole->outcome;
+/* The best candidate's kernel gets a standardizer of its own, with only the levels that it uses. */
+static bool keep_best(const matrix_fits *fits, failure *why) {
+    evaluation *outcome = fits->whole->outcome;
     kernel_spec *spec = &outcome->winner.spec;
-    *spec = distance_cache_kernel(&on->whole->source, outcome->best);
-    const standardizer *deep = spec->standardizer;
-    if (deep &&
-        !(spec->standardizer = standardizer_new(deep->labels, deep->label_count, spec->options.h)))
+    *spec = distance_cache_kernel(&fits->whole->source, outcome->best);
+    const standardizer *borrowed = spec->standardizer;
+    if (borrowed && !(spec->standardizer = standardizer_new(borrowed->labels, borrowed->label_count,
+                                                            spec->options.h)))
         return failure_no_memory(why);
-    outcome->scale = on->matrix->scale;
-    return !on->whole->plan->trains || train(on, &outcome->winner, why);
+    outcome->scale = fits->matrix->scale;
+    return !fits->whole->plan->trains || refit(fits, &outcome->winner, why);
 }
 
-static bool is_wanted(const run *self, size_t candidate) {
-    for (size_t jury = 0; jury < self->juries; jury++)
-        if (self->outcome->choices[jury] == candidate) return true;
-    return candidate == self->outcome->best;
-}
+/* ---- Predicting the folds ---- */
 
-static bool predict_folds(run *self, failure *why) {
-    const protocol *rules = &self->plan->rules;
-    sitting on = {self};
-    bool done = true;
-    for (; done && on.candidate < self->candidates; on.candidate++) {
-        if (on.candidate % self->plan->space.axes[AXIS_C].count == 0) {
-            gram_release(on.matrix);
-            on.matrix = NULL;
-        }
-        if (!is_wanted(self, on.candidate)) continue;
-        done =
-            (on.matrix ||
-             (on.matrix = distance_cache_gram(&self->source, on.candidate, self->context, why))) &&
-            pool_run(self->context->pool, (size_t)rules->repeats * rules->folds, predict_fold, &on,
-                     why) &&
-            (on.candidate != self->outcome->best || crown(&on, why));
+/* Does nothing unless the fold's selection group chose this candidate. */
+static bool predict_fold(void *closure, size_t number, failure *why) {
+    const matrix_fits *fits = closure;
+    const cross_validation *plan = fits->whole->plan;
+    evaluation *outcome = fits->whole->outcome;
+    size_t repeat = number / plan->rules.folds, fold = number % plan->rules.folds;
+    size_t group = protocol_selection_group_of(&plan->rules, repeat, fold);
+    if (outcome->choices[group] != fits->candidate) return true;
+    size_t count = plan->truth.count;
+    predictor svms;
+    bool done = predictor_init(&svms, &plan->truth, 1, why);
+    for (size_t row = 0; done && row < count; row++)
+        svms.trains[row] = fold_of(&outcome->folds, repeat, row) != fold;
+    done = done && predictor_fit(&svms, fits, why);
+    for (size_t row = 0; done && row < count; row++) {
+        if (svms.trains[row]) continue;
+        predictor_apply(&svms, fits->matrix, row, &outcome->predictions[repeat * count + row]);
+        done = context_continue(fits->whole->context, why);
     }
-    gram_release(on.matrix);
+    predictor_free(&svms);
     return done;
 }
 
-static size_t bytes_needed(const run *self) {
-    const cross_validation *plan = self->plan;
-    size_t count = plan->truth.count, penalties = plan->space.axes[AXIS_C].count;
-    size_t fits_at_once =
-        MIN(pool_threads(self->context->pool), self->lanes * MAX(self->trials, plan->rules.folds));
-    size_t numbers = self->candidates * (self->juries + 1) + 2 * count * plan->rules.repeats +
-                     self->lanes * self->trials * penalties * 2;
-    return distance_cache_bytes(&self->source) + self->lanes * gram_bytes(count) +
-           fits_at_once * svm_fit_bytes(&plan->truth, penalties) + numbers * sizeof(double);
+static bool is_chosen(const evaluator *self, size_t candidate) {
+    for (size_t group = 0; group < self->groups; group++)
+        if (self->outcome->choices[group] == candidate) return true;
+    return candidate == self->outcome->best;
 }
 
-static run run_of(const cross_validation *plan, work_context *context) {
-    run self = {plan, .context = context, .source = {&plan->space, plan->graphs, plan->truth.count},
-                .candidates = grid_candidates(&plan->space),
-                .juries = protocol_juries(&plan->rules)};
-    self.trials = self.candidates > 1 ? protocol_trials(&plan->rules) : 0;
+/* Also keeps the best candidate, while its matrix is at hand. */
+static bool predict_folds(evaluator *self, failure *why) {
+    size_t folds = (size_t)self->plan->rules.repeats * self->plan->rules.folds;
+    matrix_fits fits = {self};
+    bool done = true;
+    for (; done && fits.candidate < self->candidates; fits.candidate++) {
+        if (fits.candidate % self->penalties == 0) {
+            gram_free(fits.matrix);
+            fits.matrix = NULL;
+        }
+        if (!is_chosen(self, fits.candidate)) continue;
+        if (!fits.matrix)
+            fits.matrix = distance_cache_gram(&self->source, fits.candidate, self->context, why);
+        done = fits.matrix && pool_run(self->context->pool, folds, predict_fold, &fits, why) &&
+               (fits.candidate != self->outcome->best || keep_best(&fits, why));
+    }
+    gram_free(fits.matrix);
+    return done;
+}
+
+/* ---- The whole ---- */
+
+static size_t bytes_needed(const evaluator *self) {
+    const cross_validation *plan = self->plan;
+    size_t count = plan->truth.count, folds = (size_t)plan->rules.repeats * plan->rules.folds;
+    size_t fits_at_once =
+        MIN(pool_threads(self->context->pool), MAX(self->matrices_at_once * self->splits, folds));
+    size_t numbers = self->candidates * (self->groups + 2) + 2 * count * plan->rules.repeats +
+                     self->matrices_at_once * self->splits * self->penalties * GROUPS_A_SPLIT;
+    return distance_cache_bytes(&self->source) + self->matrices_at_once * gram_bytes(count) +
+           fits_at_once * predictor_bytes(&plan->truth, self->penalties) + numbers * sizeof(double);
+}
+
+static evaluator evaluator_of(const cross_validation *plan, work_context *context) {
+    evaluator self = {plan,
+                      .context = context,
+                      .source = {&plan->space, plan->graphs, plan->truth.count},
+                      .candidates = grid_candidates(&plan->space),
+                      .penalties = plan->space.axes[AXIS_C].count,
+                      .groups = protocol_selection_groups(&plan->rules)};
+    self.splits = self.candidates > 1 ? protocol_splits(&plan->rules) : 0;
     size_t room = MIN(MOST_BYTES_OF_GRAMS, context->budget ? context->budget->limit / 8 : SIZE_MAX);
-    self.lanes = MAX(MIN(room / gram_bytes(plan->truth.count), pool_threads(context->pool)), 1);
+    self.matrices_at_once =
+        MAX(MIN(room / gram_bytes(plan->truth.count), pool_threads(context->pool)), 1);
     return self;
 }
 
 bool cross_validation_fits(const cross_validation *plan, work_context *context, failure *why) {
-    run self = run_of(plan, context);
+    evaluator self = evaluator_of(plan, context);
     size_t bytes = bytes_needed(&self), limit = context->budget ? context->budget->limit : SIZE_MAX;
     return bytes <= limit ||
            failure_set(why, FAILURE_LIMIT, "memory_limit",
@@ -278,30 +318,32 @@ bool evaluate(const cross_validation *plan, evaluation *outcome, work_context *c
     const protocol *rules = &plan->rules;
     size_t count = plan->truth.count;
     *outcome = (evaluation){0};
-    run self = run_of(plan, context);
+    evaluator self = evaluator_of(plan, context);
     self.outcome = outcome;
     size_t bytes = bytes_needed(&self);
     if (!context_reserve(context, bytes, why)) return false;
 
     size_t fits =
-        self.candidates * self.trials + (size_t)rules->repeats * rules->folds + plan->trains;
+        self.candidates * self.splits + (size_t)rules->repeats * rules->folds + plan->trains;
     context->steps_planned += distance_cache_steps(&self.source) + steps_of_fits(&self, fits);
     outcome->predictions = ALLOCATE(double, count * rules->repeats);
-    outcome->choices = ALLOCATE_ZEROED(size_t, self.juries);
-    bool done = outcome->predictions && outcome->choices &&
-                deal_folds(rules, &plan->truth, &outcome->dealt);
+    outcome->choices = ALLOCATE_ZEROED(size_t, self.groups);
+    outcome->unconverged = ALLOCATE_ZEROED(atomic_bool, self.candidates);
+    bool done = outcome->predictions && outcome->choices && outcome->unconverged &&
+                fold_assignment_init(&outcome->folds, rules, &plan->truth);
     done = (done || failure_no_memory(why)) && distance_cache_fill(&self.source, context, why) &&
-           (!self.trials || search(&self, why)) && predict_folds(&self, why);
+           (!self.splits || search(&self, why)) && predict_folds(&self, why);
     distance_cache_free(&self.source);
-    free(self.jury_losses);
+    free(self.group_losses);
     context_unreserve(context, bytes);
     return done;
 }
 
 void evaluation_free(evaluation *self) {
-    free(self->dealt.turn);
+    free(self->folds.positions);
     free(self->predictions);
     free(self->choices);
     free(self->losses);
+    free(self->unconverged);
     model_free(&self->winner);
 }

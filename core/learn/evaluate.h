@@ -11,26 +11,31 @@ typedef struct {
     protocol rules;
     graph_entry *graphs; /* without features */
     targets truth;
-    bool trains; /* also fit the best candidate on all of the graphs */
+    bool trains; /* ends with the final refit: the best candidate, on all of the graphs */
 } cross_validation;
 
 typedef struct {
-    deal dealt;
+    fold_assignment folds;
     double *predictions; /* for each graph when its fold was left out, repeat after repeat */
-    size_t *choices;     /* each jury's candidate */
+    size_t *choices;     /* each selection group's candidate */
 
-    /* Each candidate's, summed over all trials. NULL for a grid of one, which needs no trials. */
+    /* Each candidate's validation loss, summed over all splits. NULL for a grid of one candidate,
+     * which needs no search. */
     double *losses;
+
+    /* For each candidate, whether any of its fits stopped at the limit of iterations. */
+    atomic_bool *unconverged;
 
     size_t best;  /* the candidate with the least loss */
     double scale; /* what its matrix was divided by */
-    model winner; /* its kernel alone, unless the study trains */
+    model winner; /* its kernel, and after a final refit the rest of a model */
 } evaluation;
 
 /* Whether the memory that it needs is within the budget at all. */
 bool cross_validation_fits(const cross_validation *plan, work_context *context, failure *why);
 
-/* Claims that memory first. Free the outcome whether it succeeds or not. */
+/* Claims that memory first. Fails if a final refit does not converge. Free the outcome whether it
+ * succeeds or not. */
 bool evaluate(const cross_validation *plan, evaluation *outcome, work_context *context,
               failure *why);
 void evaluation_free(evaluation *self);

@@ -4,93 +4,103 @@
 
 typedef struct {
     double stratum;
-    uint64_t luck;
+    uint64_t random;
     uint32_t row;
-} card;
+} shuffle_key;
 
-static int by_stratum_then_luck(const void *left, const void *right) {
-    const card *a = left, *b = right;
-    return a->stratum != b->stratum ? COMPARE(a->stratum, b->stratum) : COMPARE(a->luck, b->luck);
+static int compare_keys(const void *left, const void *right) {
+    const shuffle_key *a = left, *b = right;
+    return a->stratum != b->stratum ? COMPARE(a->stratum, b->stratum)
+                                    : COMPARE(a->random, b->random);
 }
 
-static void order_cards(card *cards, const targets *truth, uint32_t folds, uint64_t seed) {
+static void shuffle_within_strata(shuffle_key *keys, const targets *truth, uint32_t folds,
+                                  uint64_t seed) {
     uint64_t state = hash_mix(seed);
     for (size_t row = 0; row < truth->count; row++)
-        cards[row] = (card){truth->values[row], random_next(&state), row};
-    qsort(cards, truth->count, sizeof *cards, by_stratum_then_luck);
+        keys[row] = (shuffle_key){truth->values[row], random_next(&state), row};
+    qsort(keys, truth->count, sizeof *keys, compare_keys);
     if (truth->class_count) return;
 
-    /* Quantities are stratified in runs of neighbouring values, one value to each fold. */
-    for (size_t i = 0; i < truth->count; i++) cards[i].stratum = i - i % folds;
-    qsort(cards, truth->count, sizeof *cards, by_stratum_then_luck);
+    /* A regression's strata are runs of `folds` consecutive values. Each fold gets one of a run. */
+    for (size_t i = 0; i < truth->count; i++) keys[i].stratum = i - i % folds;
+    qsort(keys, truth->count, sizeof *keys, compare_keys);
 }
 
-bool deal_folds(const protocol *rules, const targets *truth, deal *self) {
-    card *cards = ALLOCATE(card, truth->count);
-    *self = (deal){*rules, truth->count,
-                   cards ? ALLOCATE(uint32_t, rules->repeats * truth->count) : NULL};
-    for (size_t repeat = 0; self->turn && repeat < rules->repeats; repeat++) {
-        order_cards(cards, truth, rules->folds, rules->seed + repeat);
+bool fold_assignment_init(fold_assignment *self, const protocol *rules, const targets *truth) {
+    shuffle_key *keys = ALLOCATE(shuffle_key, truth->count);
+    *self = (fold_assignment){*rules, truth->count,
+                              keys ? ALLOCATE(uint32_t, rules->repeats * truth->count) : NULL};
+    for (size_t repeat = 0; self->positions && repeat < rules->repeats; repeat++) {
+        shuffle_within_strata(keys, truth, rules->folds, rules->seed + repeat);
         for (size_t i = 0; i < truth->count; i++)
-            self->turn[repeat * truth->count + cards[i].row] = i;
+            self->positions[repeat * truth->count + keys[i].row] = i;
     }
-    free(cards);
-    return self->turn;
+    free(keys);
+    return self->positions;
 }
 
-static bool in_blocks(const protocol *rules) { return rules->inner_folds < rules->folds; }
-static size_t blocks(const protocol *rules) { return MIN(rules->inner_folds + 1, rules->folds); }
+/* Of a nested protocol: whether each split serves two selection groups. */
+static bool shares_splits(const protocol *rules) { return rules->inner_folds < rules->folds; }
 
-size_t protocol_juries(const protocol *rules) {
-    return rules->nested ? rules->repeats * blocks(rules) : 1;
+static size_t groups_a_repeat(const protocol *rules) {
+    return shares_splits(rules) ? rules->inner_folds + 1 : rules->folds;
 }
 
-size_t protocol_jury_of(const protocol *rules, size_t repeat, size_t fold) {
-    return rules->nested ? repeat * blocks(rules) + fold % blocks(rules) : 0;
+size_t protocol_selection_groups(const protocol *rules) {
+    return rules->nested ? rules->repeats * groups_a_repeat(rules) : 1;
 }
 
-static size_t trials_a_repeat(const protocol *rules) {
+size_t protocol_selection_group_of(const protocol *rules, size_t repeat, size_t fold) {
+    return rules->nested ? repeat * groups_a_repeat(rules) + fold % groups_a_repeat(rules) : 0;
+}
+
+static size_t splits_a_repeat(const protocol *rules) {
     if (!rules->nested) return rules->folds;
-    return blocks(rules) * rules->inner_folds / (in_blocks(rules) ? 2 : 1);
+    return groups_a_repeat(rules) * rules->inner_folds / (shares_splits(rules) ? 2 : 1);
 }
 
-size_t protocol_trials(const protocol *rules) { return rules->repeats * trials_a_repeat(rules); }
+size_t protocol_splits(const protocol *rules) { return rules->repeats * splits_a_repeat(rules); }
 
-size_t protocol_tests_a_graph(const protocol *rules) {
-    return rules->repeats * (rules->nested ? blocks(rules) - 1 : 1);
+/* Nested, a graph validates once for every group but its own. */
+size_t protocol_validations_a_graph(const protocol *rules) {
+    return rules->repeats * (rules->nested ? groups_a_repeat(rules) - 1 : 1);
 }
 
-trial protocol_trial(const protocol *rules, size_t number) {
-    trial self = {.repeat = number / trials_a_repeat(rules),
-                  .first = number % trials_a_repeat(rules)};
+data_split protocol_split(const protocol *rules, size_t number) {
+    data_split self = {.repeat = number / splits_a_repeat(rules),
+                       .first = number % splits_a_repeat(rules)};
     if (!rules->nested) return self;
-    if (in_blocks(rules)) {
+    if (shares_splits(rules)) {
+        /* Pairs are numbered in the order (0, 1), (0, 2), (1, 2), (0, 3) and so on. */
         for (self.second = 1; self.first >= self.second; self.second++) self.first -= self.second;
-        self.juries[ROLE_SECOND_JURY] = protocol_jury_of(rules, self.repeat, self.second);
+        self.groups[1] = protocol_selection_group_of(rules, self.repeat, self.second);
     } else {
         self.second = self.first / rules->folds;
         self.first %= rules->folds;
     }
-    self.juries[ROLE_FIRST_JURY] = protocol_jury_of(rules, self.repeat, self.first);
+    self.groups[0] = protocol_selection_group_of(rules, self.repeat, self.first);
     return self;
 }
 
-role trial_role(const trial *self, const deal *dealt, size_t row) {
-    const protocol *rules = &dealt->rules;
-    size_t fold = deal_fold(dealt, self->repeat, row);
-    if (!rules->nested) return fold == self->first ? ROLE_FIRST_JURY : ROLE_TRAINED;
+graph_role data_split_role(const data_split *self, const fold_assignment *folds, size_t row) {
+    const protocol *rules = &folds->rules;
+    size_t fold = fold_of(folds, self->repeat, row);
+    if (!rules->nested) return fold == self->first ? ROLE_VALIDATES_FIRST : ROLE_TRAINS;
 
-    /* Two blocks are left out, and each is evidence for the other's choice. */
-    if (in_blocks(rules)) {
-        size_t block = fold % blocks(rules);
-        return block == self->second  ? ROLE_FIRST_JURY
-               : block == self->first ? ROLE_SECOND_JURY
-                                      : ROLE_TRAINED;
+    /* Each of the two groups that are left out validates the other's choice. */
+    if (shares_splits(rules)) {
+        size_t group = fold % groups_a_repeat(rules);
+        return group == self->second  ? ROLE_VALIDATES_FIRST
+               : group == self->first ? ROLE_VALIDATES_SECOND
+                                      : ROLE_TRAINS;
     }
 
-    /* With too few folds for that, the rest of a fold's graphs are dealt again. */
-    if (fold == self->first) return ROLE_UNSEEN;
-    size_t turn = dealt->turn[self->repeat * dealt->count + row];
-    size_t turn_among_rest = turn - turn / rules->folds - (fold > self->first);
-    return turn_among_rest % rules->inner_folds == self->second ? ROLE_FIRST_JURY : ROLE_TRAINED;
+    /* Take the outer fold's graphs out of the order, and assign the rest to inner folds by their
+     * new positions. That keeps the inner folds stratified. */
+    if (fold == self->first) return ROLE_UNUSED;
+    size_t position = folds->positions[self->repeat * folds->count + row];
+    size_t taken_out_before = position / rules->folds + (fold > self->first);
+    size_t inner_fold = (position - taken_out_before) % rules->inner_folds;
+    return inner_fold == self->second ? ROLE_VALIDATES_FIRST : ROLE_TRAINS;
 }

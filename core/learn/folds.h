@@ -1,51 +1,74 @@
-/* Who is trained on and who is tested, in every fit of a cross-validation.
+/* Which graphs each fit of a cross-validation is trained on, and which it is validated on.
  *
- * Graphs are put in a seeded order, class after class, and dealt to the folds like cards. A nested
- * search then needs inner folds. Where it can, it gathers whole folds into inner_folds + 1 blocks
- * and leaves out two blocks at a time: that one fit is an inner fold of both. Ten folds with four
- * inner ones take 10 fits this way, in place of 40. */
+ * Each fold is predicted by an SVM trained on all the other folds. Its parameters come from a grid
+ * search. The folds that share one choice of parameters form a selection group, and the search
+ * scores every candidate on a number of splits into training and validation graphs:
+ *
+ * - Not nested: all folds of all repeats are one group, and each fold validates one split. The
+ *   choice has then seen the graphs that it is tested on, so the score is optimistic.
+ *
+ * - Nested, with inner_folds < folds: in each repeat, fold f is in group f mod (inner_folds + 1).
+ *   A group's inner folds are the other groups. A split leaves out two groups, A and B, and trains
+ *   on the rest. Its loss on B counts towards A's choice, and its loss on A towards B's, so one fit
+ *   serves both. Ten folds with four inner ones take 10 fits, where plain nesting takes 40.
+ *
+ * - Nested, with inner_folds >= folds: each fold is a group of its own, and the graphs outside it
+ *   are divided afresh into inner folds. This is plain nested cross-validation.
+ *
+ * In both nested cases, a group's choice rests on no fit that was trained on a graph of that group,
+ * and on no loss that was measured on one. */
 #pragma once
 
 #include "core/learn/svm.h"
 
 typedef struct {
     uint32_t folds, inner_folds, repeats;
-    uint64_t seed; /* repeat r deals with seed + r */
+    uint64_t seed; /* repeat r shuffles with seed + r */
     bool nested;
 } protocol;
 
+/* Stratified folds. The graphs are ordered by class, and at random within a class, and the graph at
+ * position p of that order is in fold p mod folds. */
 typedef struct {
     protocol rules;
     size_t count;
-    uint32_t *turn; /* each graph's place in the deal, repeat after repeat */
-} deal;
+    uint32_t *positions; /* of each graph, repeat after repeat */
+} fold_assignment;
 
-/* False when memory runs out. Free `turn`. */
-bool deal_folds(const protocol *rules, const targets *truth, deal *self);
+/* False when memory runs out. Free `positions`. */
+bool fold_assignment_init(fold_assignment *self, const protocol *rules, const targets *truth);
 
-static inline uint32_t deal_fold(const deal *self, size_t repeat, size_t row) {
-    return self->turn[repeat * self->count + row] % self->rules.folds;
+static inline uint32_t fold_of(const fold_assignment *self, size_t repeat, size_t row) {
+    return self->positions[repeat * self->count + row] % self->rules.folds;
 }
 
-/* A jury chooses the parameters for some folds. In a nested search it hears none of their graphs.
- */
-size_t protocol_juries(const protocol *rules);
-size_t protocol_jury_of(const protocol *rules, size_t repeat, size_t fold);
+/* Selection groups and splits are numbered through all of the repeats. */
+size_t protocol_selection_groups(const protocol *rules);
+size_t protocol_selection_group_of(const protocol *rules, size_t repeat, size_t fold);
+size_t protocol_splits(const protocol *rules);
 
-/* A trial is one fit by which a candidate is judged. */
-size_t protocol_trials(const protocol *rules);
+/* How many of the splits validate on any one graph. */
+size_t protocol_validations_a_graph(const protocol *rules);
 
-/* How many of the trials test any one graph. */
-size_t protocol_tests_a_graph(const protocol *rules);
+/* The first two roles are also indices into a split's `groups`. */
+typedef enum {
+    ROLE_VALIDATES_FIRST,  /* its loss counts towards the choice of groups[0] */
+    ROLE_VALIDATES_SECOND, /* or of groups[1] */
+    ROLE_TRAINS,
+    ROLE_UNUSED,
+} graph_role;
 
-/* Each graph that a trial leaves out gives evidence to one of its two juries, or to neither. */
-typedef enum { ROLE_FIRST_JURY, ROLE_SECOND_JURY, ROLE_TRAINED, ROLE_UNSEEN } role;
+enum { GROUPS_A_SPLIT = 2 };
 
 typedef struct {
     size_t repeat;
-    uint32_t first, second; /* what is left out: see trial_role */
-    size_t juries[2];
-} trial;
 
-trial protocol_trial(const protocol *rules, size_t number);
-role trial_role(const trial *self, const deal *dealt, size_t row);
+    /* What it leaves out, in the three cases above: the fold `first`; the repeat's groups `first`
+     * and `second`; the fold `first`, and the inner fold `second` of the other graphs. */
+    uint32_t first, second;
+
+    size_t groups[GROUPS_A_SPLIT]; /* the selection groups that it serves */
+} data_split;
+
+data_split protocol_split(const protocol *rules, size_t number);
+graph_role data_split_role(const data_split *self, const fold_assignment *folds, size_t row);

@@ -1,5 +1,5 @@
 /* A square kernel matrix in the layout that LIBSVM reads, so that every fit on any of its rows
- * shares the one copy. Filled once, then shared between threads by reference count. */
+ * shares the one copy. Once it is filled, any number of threads may read it. */
 #pragma once
 
 #include <libsvm/svm.h>
@@ -7,11 +7,10 @@
 #include "core/base/common.h"
 
 typedef struct {
-    refcount references;
     size_t size;
     double scale; /* what the kernel's values were divided by */
 
-    /* Each row is a node that says which column is the row's own, its values, and a NaN. */
+    /* Each row is a node that holds the row's number, counted from 1, and then its values. */
     struct svm_node nodes[];
 } gram;
 
@@ -19,11 +18,10 @@ size_t gram_bytes(size_t size);
 
 /* With its values unset. NULL when memory runs out. */
 gram *gram_new(size_t size);
-gram *gram_retain(gram *self);
-void gram_release(gram *self);
+void gram_free(gram *self);
 
 static inline struct svm_node *gram_row(const gram *self, size_t row) {
-    return (struct svm_node *)self->nodes + row * (self->size + 2);
+    return (struct svm_node *)self->nodes + row * (self->size + 1);
 }
 
 static inline double *gram_cell(const gram *self, size_t row, size_t column) {
@@ -33,7 +31,3 @@ static inline double *gram_cell(const gram *self, size_t row, size_t column) {
 /* Brings the mean of the diagonal to 1. Unnormalized values reach 1e8 and more, on which a fit with
  * an ordinary C would not converge. */
 void gram_rescale(gram *self);
-
-/* From now on LIBSVM reads NaN wherever it looks, which ends a fit that is under way as soon as it
- * needs a column that it has not cached. gram_cell is unaffected. */
-void gram_spoil(gram *self);

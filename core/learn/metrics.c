@@ -24,7 +24,7 @@ static double mean_recall(const double *confusion, size_t classes) {
 }
 
 bool metrics_of(const targets *truth, const evaluation *outcome, metrics *self) {
-    const protocol *rules = &outcome->dealt.rules;
+    const protocol *rules = &outcome->folds.rules;
     size_t classes = truth->class_count, total = rules->repeats * truth->count;
     size_t folds = (size_t)rules->repeats * rules->folds;
     *self = (metrics){.fold_graphs = ALLOCATE_ZEROED(size_t, folds),
@@ -35,7 +35,7 @@ bool metrics_of(const targets *truth, const evaluation *outcome, metrics *self) 
     double losses = 0, errors = 0;
     for (size_t i = 0; i < total; i++) {
         size_t repeat = i / truth->count, row = i % truth->count;
-        size_t fold = repeat * rules->folds + deal_fold(&outcome->dealt, repeat, row);
+        size_t fold = repeat * rules->folds + fold_of(&outcome->folds, repeat, row);
         double actual = truth->values[row], predicted = outcome->predictions[i];
         self->fold_graphs[fold]++;
         self->fold_scores[fold] += targets_loss(truth, row, predicted);

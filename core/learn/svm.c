@@ -45,27 +45,28 @@ void svm_prune(svm *self) {
     self->row_count = kept;
 }
 
-/* One group's part in a margin. Four sums, because one would wait on each addition in turn. */
-static double pull(const svm *self, size_t group, size_t other, const double *values) {
+/* The weighted sum of kernel values over one group's rows. It keeps four partial sums, because a
+ * single one would wait for each addition in turn. */
+static double group_sum(const svm *self, size_t group, size_t other, const double *values) {
     const double *weights = self->weights + other * self->row_count;
     size_t i = self->group_start[group], end = self->group_start[group + 1];
     double sums[4] = {0};
     for (; i + 4 <= end; i += 4)
-        for (size_t lane = 0; lane < 4; lane++) sums[lane] += weights[i + lane] * values[i + lane];
+        for (size_t k = 0; k < 4; k++) sums[k] += weights[i + k] * values[i + k];
     for (; i < end; i++) sums[0] += weights[i] * values[i];
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
 double svm_decide(const svm *self, const double *values, double *scores) {
     size_t classes = self->class_count, best = 0;
-    if (!classes) return pull(self, 0, 0, values) + self->offsets[0];
+    if (!classes) return group_sum(self, 0, 0, values) + self->offsets[0];
 
     double *margins = scores + classes;
     memset(scores, 0, 2 * classes * sizeof *scores);
     for (size_t a = 0, pair = 0; a < classes; a++) {
         for (size_t b = a + 1; b < classes; b++, pair++) {
-            double margin =
-                pull(self, a, b - 1, values) + pull(self, b, a, values) + self->offsets[pair];
+            double margin = group_sum(self, a, b - 1, values) + group_sum(self, b, a, values) +
+                            self->offsets[pair];
             scores[margin > 0 ? a : b]++;
             margins[a] += margin;
             margins[b] -= margin;

@@ -1,5 +1,6 @@
 /* Support vector machines on a precomputed kernel: one against one for classes, and epsilon-SVR for
- * numbers. LIBSVM solves each problem. The coefficients are kept, and applied, here. */
+ * quantities. LIBSVM finds the coefficients. They are kept here, in a form that can be stored and
+ * that does not point into the training matrix, and applied here. */
 #pragma once
 
 #include "core/base/context.h"
@@ -9,7 +10,7 @@
 typedef struct {
     size_t count;
     uint32_t class_count; /* 0 when the values are quantities */
-    double *values;       /* otherwise class numbers */
+    double *values;       /* the quantities, or class numbers from 0 */
 } targets;
 
 /* 0 or 1 for a class, and the squared error for a quantity. */
@@ -24,9 +25,12 @@ typedef struct {
     uint32_t *rows;        /* of the matrix */
     uint32_t *group_start; /* group g is rows[group_start[g]] up to rows[group_start[g + 1]] */
 
-    /* Against class b, row i of class a weighs weights[(b - (b > a)) * row_count + i]. */
+    /* A row has one weight for each class but its own. If rows[i] is of class a, its weight in the
+     * problem against class b is weights[(b - (b > a)) * row_count + i]. */
     double *weights;
     double *offsets; /* one for each pair of classes a < b, ordered by a and then b */
+
+    bool unconverged; /* the solver stopped at its limit of iterations on some pair */
 } svm;
 
 static inline size_t svm_groups(const svm *self) { return MAX(self->class_count, 1); }
@@ -40,23 +44,21 @@ static inline size_t svm_problems(const svm *self) {
 bool svm_init(svm *self, uint32_t class_count, uint32_t row_count);
 void svm_free(svm *self);
 
-/* The most memory that svm_fit takes. */
+/* The most memory that svm_fit takes, its results included. The caller claims it. */
 size_t svm_fit_bytes(const targets *truth, size_t penalty_count);
 
-/* Fits on the rows that are `chosen`, once for each value of C in `penalties`, which ascend. Every
- * coefficient that it returns is finite.
- *
- * If the work is cancelled it returns within a few hundredths of a second, and the matrix must not
- * be fitted on again. */
-bool svm_fit(gram *matrix, const targets *truth, const bool *chosen, const double *penalties,
+/* Fits on the rows that are `chosen`, of which there must be some, once for each value of C in
+ * `penalties`, which ascend. Every coefficient that it returns is finite. It runs on the calling
+ * thread, and holds nothing once it has failed or been cancelled. */
+bool svm_fit(const gram *matrix, const targets *truth, const bool *chosen, const double *penalties,
              size_t penalty_count, svm *fitted, work_context *context, failure *why);
 
-/* Drops the rows that weigh nothing, leaving the support vectors. */
+/* Drops the rows whose weights are all 0, leaving the support vectors. */
 void svm_prune(svm *self);
 
 /* The quantity or the class number for a graph whose kernel values against `rows` are these.
  *
  * `scores` has room for two numbers a class, and gets each class's score in its first half. With
- * two classes that is the signed margin. With more it is the contests won, plus the summed margins
- * squeezed to within a third, so that they break ties only. */
+ * two classes that is the signed margin. With more it is the class's votes in the pairwise
+ * problems, plus its summed margins mapped into (-1/3, 1/3), so that they only break ties. */
 double svm_decide(const svm *self, const double *values, double *scores);

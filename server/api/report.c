@@ -34,6 +34,21 @@ static void write_scores(json_writer *out, const training_request *self, const m
     write_end_list(out);
 }
 
+static void warn_of_unconverged_fits(json_writer *out, const training_request *self) {
+    const grid *space = &self->plan.space;
+    json_writer list = {0};
+    for (size_t candidate = 0; candidate < grid_candidates(space); candidate++)
+        if (self->outcome.unconverged[candidate]) write_candidate(&list, space, candidate);
+    span text = buffer_span(&list.text);
+    out->text.failed |= list.text.failed;
+    if (text.size)
+        write_format(out,
+                     "Some fits of these candidates did not converge, so their scores and "
+                     "predictions are unreliable. A smaller C converges sooner: [%.*s]",
+                     (int)text.size, text.data);
+    buffer_free(&list.text);
+}
+
 static void write_warnings(json_writer *out, const training_request *self) {
     const protocol *rules = &self->plan.rules;
     write_begin_list_member(out, "warnings");
@@ -49,10 +64,11 @@ static void write_warnings(json_writer *out, const training_request *self) {
                      "The class \"%s\" has fewer graphs (%zu) than there are folds, so "
                      "some folds do not test it.",
                      names_text(&self->classes, self->rarest_class), self->rarest_count);
+    warn_of_unconverged_fits(out, self);
     write_end_list(out);
 }
 
-static void write_terms(json_writer *out, const training_request *self) {
+static void write_settings(json_writer *out, const training_request *self) {
     const protocol *rules = &self->plan.rules;
     write_string_member(out, "task", self->classes.count ? "classification" : "regression");
     write_string_member(out, "target", self->target);
@@ -77,8 +93,9 @@ static void write_folds(json_writer *out, const training_request *self, const me
             write_integer_member(out, "graphs", (int64_t)found->fold_graphs[at]);
             write_score(out, self, found->fold_scores[at]);
             write_key(out, "parameters");
-            write_candidate(out, &self->plan.space,
-                            self->outcome.choices[protocol_jury_of(rules, repeat, fold)]);
+            write_candidate(
+                out, &self->plan.space,
+                self->outcome.choices[protocol_selection_group_of(rules, repeat, fold)]);
             write_end_object(out);
         }
     }
@@ -89,17 +106,18 @@ static bool ranks_before(const double *losses, size_t a, size_t b) {
     return losses[a] != losses[b] ? losses[a] < losses[b] : a < b;
 }
 
+/* Each step finds the best candidate that ranks after the one just written. */
 static void write_ranking(json_writer *out, const training_request *self) {
     const double *losses = self->outcome.losses;
     size_t count = losses ? grid_candidates(&self->plan.space) : 0;
-    size_t tests = protocol_tests_a_graph(&self->plan.rules) * self->plan.truth.count;
+    size_t validations = protocol_validations_a_graph(&self->plan.rules) * self->plan.truth.count;
     write_begin_list_member(out, "ranking");
     for (size_t rank = 0, next = self->outcome.best; rank < MIN(count, RANKED_CANDIDATES); rank++) {
         size_t last = next;
         write_begin_object(out);
         write_key(out, "parameters");
         write_candidate(out, &self->plan.space, last);
-        write_score(out, self, score_of_sum(&self->plan.truth, losses[last], tests));
+        write_score(out, self, score_of_sum(&self->plan.truth, losses[last], validations));
         write_end_object(out);
         for (size_t c = 0; c < count; c++)
             if (ranks_before(losses, last, c) && (next == last || ranks_before(losses, c, next)))
@@ -121,7 +139,7 @@ void training_request_write_report(json_writer *out, const training_request *sel
         write_number_member(out, "C", grid_value(&self->plan.space, outcome->best, AXIS_C));
         write_number_member(out, "scale", outcome->scale);
         write_end_object(out);
-        write_terms(out, self);
+        write_settings(out, self);
         write_warnings(out, self);
         write_key(out, "grid");
         write_grid(out, &self->plan.space);
@@ -151,7 +169,7 @@ void training_request_write_predictions(json_writer *out, const training_request
         write_target(out, self, self->classes.count ? "class" : "value",
                      self->plan.truth.values[row]);
         write_target(out, self, "predicted", self->outcome.predictions[row]);
-        write_integer_member(out, "fold", deal_fold(&self->outcome.dealt, 0, row));
+        write_integer_member(out, "fold", fold_of(&self->outcome.folds, 0, row));
         write_end_object(out);
     }
     write_end_list(out);

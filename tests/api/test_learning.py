@@ -1,6 +1,7 @@
 """Evaluation and models, against scikit-learn on the same matrix and the same folds."""
 
 import itertools
+import json
 import random
 import sqlite3
 import time
@@ -301,6 +302,28 @@ def test_nothing_to_learn_is_refused(server, request, classes, body, code):
 )
 def test_bad_requests_are_pointed_at(server, corpora, body, pointer):
     assert server.problem(422, "POST", f"{corpora[2]}/evaluate", body)["pointer"] == pointer
+
+
+def test_a_fit_that_does_not_converge_is_reported_or_refused(start_server):
+    server = start_server()
+    corpus = server.load("stubborn", molecules(100))
+    body = {"kernel": {"name": "wl", "h": 0}, "folds": 4, "protocol": "best-of-grid"}
+
+    def unconverged(penalties):
+        reply = server.post(f"{corpus}/evaluate", body | {"grid": {"C": penalties}})
+        lists = [each.split(": ", 1)[1] for each in reply["warnings"] if "converge" in each]
+        return [candidate["C"] for text in lists for candidate in json.loads(text)]
+
+    # The classes are random and the matrix has rank 4, so a large C has nothing to find.
+    assert unconverged([1]) == []
+    assert unconverged([1e6]) == unconverged([1, 1e6]) == [1e6]
+
+    kept = server.call("PUT", f"{corpus}/models/m", body | {"grid": {"C": 1}})
+    problem = server.problem(422, "PUT", f"{corpus}/models/m", body | {"grid": {"C": 1e6}})
+    assert problem["code"] == "fit_not_converged"
+    assert server.get(f"{corpus}/models/m") == kept
+    server.stop()
+    assert all(json.loads(line) for line in server.log.read_text().splitlines())
 
 
 def test_limits(start_server):
