@@ -6,6 +6,10 @@
 
 #define NAMES_ABSENT UINT32_MAX
 
+/* The memory that a text takes beside its own bytes: an offset, and up to six slots while the hash
+ * table doubles. */
+enum { NAMES_ENTRY_BYTES = sizeof(size_t) + 6 * sizeof(uint32_t) };
+
 typedef struct {
     buffer texts;   /* each with its NUL, in order */
     buffer offsets; /* size_t, into `texts` */

@@ -7,21 +7,52 @@ static void append_text(buffer *out, const char *text) {
     buffer_append(out, text, strlen(text) + 1);
 }
 
+/* The most memory that one item takes, in the builder and again in `packed`. A varint of 32 bits
+ * has up to 5 bytes, and merge_edges has up to 4 slots for an edge. A text is held in those two
+ * places and in the caller's scratch. */
+enum {
+    VERTEX_BYTES = sizeof(uint32_t) + 5,
+    EDGE_BYTES = sizeof(graph_edge) + 4 * sizeof(uint32_t) + 3 * 5,
+    TEXT_COPIES = 3,
+};
+
+static size_t text_bytes(const char *text) {
+    return text ? TEXT_COPIES * (strlen(text) + 1) + NAMES_ENTRY_BYTES : 0;
+}
+
+bool builder_claim(graph_builder *self, size_t bytes) {
+    return !self->refusal.kind && claim_grow(&self->claim, bytes, &self->refusal);
+}
+
+static uint32_t number_label(graph_builder *self, names *labels, const char *label) {
+    uint32_t number = names_find(labels, label);
+    return number == NAMES_ABSENT && builder_claim(self, text_bytes(label))
+               ? names_add(labels, label)
+               : number;
+}
+
 void builder_add_vertex(graph_builder *self, const char *label, const char *id) {
-    BUFFER_PUSH(&self->label_of, uint32_t, names_add(&self->labels, label));
+    if (!builder_claim(self, VERTEX_BYTES + text_bytes(id))) return;
+    BUFFER_PUSH(&self->label_of, uint32_t, number_label(self, &self->labels, label));
     if (id) append_text(&self->vertex_ids, id);
 }
 
 void builder_add_edge(graph_builder *self, uint32_t from, uint32_t to, const char *label) {
-    BUFFER_PUSH(&self->edges, graph_edge, {from, to, names_add(&self->edge_labels, label)});
+    if (!builder_claim(self, EDGE_BYTES)) return;
+    BUFFER_PUSH(&self->edges, graph_edge,
+                {from, to, number_label(self, &self->edge_labels, label)});
 }
 
 void builder_add_metadata(graph_builder *self, const metadata_field *entry) {
+    if (!builder_claim(self, text_bytes(entry->key) + text_bytes(entry->text) +
+                                 text_bytes(entry->spelling)))
+        return;
     append_text(&self->metadata, entry->key);
-    varint_append(&self->metadata, entry->type);
+    varint_append(&self->metadata, entry->type | (entry->spelling ? METADATA_HAS_SPELLING : 0));
     append_text(&self->metadata, entry->text);
     if (entry->type == METADATA_NUMBER)
         buffer_append(&self->metadata, &entry->number, sizeof entry->number);
+    if (entry->spelling) append_text(&self->metadata, entry->spelling);
 }
 
 /* Moves the first of each kind of edge to the front, in order, and counts them. Edges are of one
@@ -105,20 +136,40 @@ static bool out_of_memory(const graph_builder *self) {
            self->packed.failed;
 }
 
+bool builder_check(const graph_builder *self, failure *why) {
+    if (!self->refusal.kind) return !out_of_memory(self) || failure_no_memory(why);
+    *why = self->refusal;
+    return false;
+}
+
+static const graph *copy_packed(const graph_builder *self, failure *why) {
+    work_context *context = self->claim.context;
+    size_t bytes = graph_footprint(self->packed.size);
+    if (context && !context_reserve(context, bytes, why)) return NULL;
+    const graph *built = graph_from_packed(buffer_span(&self->packed));
+    if (built) return built;
+    if (context) context_unreserve(context, bytes);
+    failure_no_memory(why);
+    return NULL;
+}
+
 const graph *builder_finish(graph_builder *self, const char *id, const char *class, failure *why) {
     const graph *built = NULL;
     size_t pair_count;
-    if (!out_of_memory(self) && merge_edges(self, &pair_count)) {
+    builder_claim(self, text_bytes(id) + text_bytes(class));
+    if (builder_check(self, why) && (merge_edges(self, &pair_count) || failure_no_memory(why))) {
         pack(self, id, class, pair_count);
-        if (!self->packed.failed) built = graph_from_packed(buffer_span(&self->packed));
+        if (builder_check(self, why)) built = copy_packed(self, why);
     }
-    if (!built) failure_no_memory(why);
     builder_clear(self);
     return built;
 }
 
 void builder_clear(graph_builder *self) {
-    if (out_of_memory(self)) builder_free(self);
+    /* Buffers that are too small to have been claimed are kept for the next graph. */
+    if (out_of_memory(self) || self->claim.reserved) builder_free(self);
+    claim_release(&self->claim);
+    self->refusal.kind = FAILURE_NONE;
     names_clear(&self->labels);
     names_clear(&self->edge_labels);
     self->label_of.size = self->edges.size = self->metadata.size = 0;
@@ -133,4 +184,5 @@ void builder_free(graph_builder *self) {
     buffer_free(&self->metadata);
     buffer_free(&self->vertex_ids);
     buffer_free(&self->packed);
+    claim_release(&self->claim);
 }

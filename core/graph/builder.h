@@ -1,9 +1,11 @@
 /* The one way to make a graph: every reader of every format feeds a builder.
  *
- * Starts as {0}, belongs to one thread, and can be used again and again. Texts are copied. Running
- * out of memory is reported once, by builder_finish. */
+ * Starts as {0}, or as {.claim = {context}} to claim its memory before it takes it. It belongs to
+ * one thread, and can be used again and again. Texts are copied. After a failure it ignores what it
+ * is given, and builder_finish reports the failure. */
 #pragma once
 
+#include "core/base/claim.h"
 #include "core/base/names.h"
 #include "core/graph/graph.h"
 
@@ -15,7 +17,15 @@ typedef struct {
     buffer vertex_ids; /* packed */
     buffer packed;
     size_t repeated_edges; /* how many the last builder_finish merged away */
+    growing_claim claim;
+    failure refusal; /* why the graph cannot be made, if its kind is set */
 } graph_builder;
+
+/* Claims memory that the caller takes for this graph, until the builder is cleared. */
+bool builder_claim(graph_builder *self, size_t bytes);
+
+/* False once the builder has failed, for a caller that wants to stop early. */
+bool builder_check(const graph_builder *self, failure *why);
 
 /* Vertices take the positions 0, 1, 2... Either all of them have an id or none has (NULL). */
 void builder_add_vertex(graph_builder *self, const char *label, const char *id);
@@ -30,7 +40,7 @@ void builder_add_edge(graph_builder *self, uint32_t from, uint32_t to, const cha
 void builder_add_metadata(graph_builder *self, const metadata_field *entry);
 
 /* The graph, with repeated and reversed edges merged. `id` may be "" and `class` NULL. Leaves the
- * builder empty, whether it succeeds or not. */
+ * builder empty, whether it succeeds or not. The graph_footprint stays claimed. */
 const graph *builder_finish(graph_builder *self, const char *id, const char *class, failure *why);
 
 void builder_clear(graph_builder *self);

@@ -56,12 +56,14 @@ bool metadata_next(span *rest, metadata_field *entry) {
     if (!rest->size) return false;
     const char *at = rest->data;
     *entry = (metadata_field){.key = read_text(&at)};
-    entry->type = varint_read(&at);
+    uint64_t type = varint_read(&at);
+    entry->type = type & ~METADATA_HAS_SPELLING;
     entry->text = read_text(&at);
     if (entry->type == METADATA_NUMBER) {
         memcpy(&entry->number, at, sizeof entry->number);
         at += sizeof entry->number;
     }
+    if (type & METADATA_HAS_SPELLING) entry->spelling = read_text(&at);
     *rest = (span){at, rest->size - (at - rest->data)};
     return true;
 }

@@ -5,7 +5,8 @@
  * positions are varints, and texts end in a NUL:
  *
  *   id, vertex count, edge count, flags, class (if GRAPH_HAS_CLASS)
- *   the byte size of the attributes, then each as: key, type, value
+ *   the byte size of the metadata, then each field as: key, type, text, the number (if it is one)
+ *     and the text as sent (if the type has the bit METADATA_HAS_SPELLING)
  *   the label count, then each distinct vertex label; the same for edge labels
  *   each vertex's label
  *   the number of edges listed, then each as: end, end, label
@@ -37,6 +38,12 @@ typedef struct {
 const graph *graph_from_packed(span packed);
 const graph *graph_with_id(const graph *self, const char *id);
 
+/* The memory of a graph with so many packed bytes, with room for malloc's header and for its place
+ * in the lists that hold it. */
+static inline size_t graph_footprint(size_t packed_size) {
+    return sizeof(graph) + packed_size + 64;
+}
+
 /* Both pass NULL through. */
 const graph *graph_retain(const graph *self);
 void graph_release(const graph *self);
@@ -49,13 +56,16 @@ static inline const char *graph_class(const graph *self) {
     return self->flags & GRAPH_HAS_CLASS ? self->packed + self->class_offset : NULL;
 }
 
-/* One entry of a graph's `meta`. The values of the enumeration are stored. */
+/* One field of a graph's `meta`. The values of the enumerations are stored. */
 typedef struct {
     const char *key;
     enum { METADATA_TEXT, METADATA_NUMBER, METADATA_JSON } type;
-    const char *text; /* the text itself, or any other value as JSON */
+    const char *text; /* the text itself, or any other value as JSON in which 1.0 is written 1 */
     double number;    /* for METADATA_NUMBER */
+    const char *spelling; /* that JSON as it was sent, or NULL where it equals `text` */
 } metadata_field;
+
+enum { METADATA_HAS_SPELLING = 4 };
 
 /* for (span rest = graph_metadata(g); metadata_next(&rest, &entry);) */
 span graph_metadata(const graph *self);

@@ -1,6 +1,6 @@
 #include "server/import/elements.h"
 
-#include "server/import/about.h"
+#include "server/import/metadata.h"
 
 element element_of(const json_t *object) {
     static const char *const HOLDERS[] = {"attributes", "metadata", "data", "properties"};
@@ -46,10 +46,11 @@ static const char *named_label(reader *owner, element subject, const names *attr
     return *met ? label_of_parts(parts, attributes->count, &owner->label, why) : "";
 }
 
-static void remark_names_met(reader *owner, remark_kind kind, const label_choice *choice,
-                             uint32_t *known, uint32_t met) {
+static void note_names_met(reader *owner, warning_kind kind, const label_choice *choice,
+                           uint32_t *known, uint32_t met) {
     for (uint32_t i = 0; i < choice->attributes.count; i++)
-        remark(&owner->remarks, kind, (met & ~*known) >> i & 1, names_text(&choice->attributes, i));
+        warnings_add(&owner->warnings, kind, (met & ~*known) >> i & 1,
+                     names_text(&choice->attributes, i));
     *known |= met;
 }
 
@@ -70,7 +71,7 @@ static void note_candidate(elements *self, const json_t *holder, const char *nam
     if (is_one_of(name, WORDS("value", "name")) && json_object_get(holder, "value") &&
         json_equal(json_object_get(holder, "id"), json_object_get(holder, "name")))
         return;
-    if (self->candidates.count < MAX_SUBJECTS) names_add(&self->candidates, name);
+    subjects_add(&self->candidates, name);
 }
 
 static const char *node_label(elements *self, element node, const char *id, failure *why) {
@@ -89,7 +90,7 @@ static const char *node_label(elements *self, element node, const char *id, fail
         met = given != NULL;
         label = label_of_parts(&given, 1, &owner->label, why);
     }
-    remark_names_met(owner, REMARK_NODE_LABEL_FOUND, choice, &self->node_names_met, met);
+    note_names_met(owner, WARNING_NODE_LABEL_FOUND, choice, &self->node_names_met, met);
     self->unlabeled_nodes += !met;
     uint32_t all = (1U << MAX(choice->attributes.count, 1)) - 1;
     if (self->node_names_met != all) visit_attributes(self, node, note_candidate);
@@ -122,10 +123,11 @@ bool elements_check_labels(elements *self, failure *why) {
                                                               : "label",
                                 &self->candidates);
     if (self->node_names_met || choice->source == LABEL_NAMED)
-        remark(&owner->remarks, REMARK_UNLABELED_VERTICES, self->unlabeled_nodes, NULL);
-    remark(&owner->remarks, REMARK_NODE_CANDIDATES, self->unlabeled_nodes, NULL);
+        warnings_add(&owner->warnings, WARNING_UNLABELED_VERTICES, self->unlabeled_nodes, NULL);
+    warnings_add(&owner->warnings, WARNING_NODE_CANDIDATES, self->unlabeled_nodes, NULL);
     for (uint32_t i = 0; i < self->candidates.count; i++)
-        remark(&owner->remarks, REMARK_NODE_CANDIDATES, 1, names_text(&self->candidates, i));
+        warnings_add(&owner->warnings, WARNING_NODE_CANDIDATES, 1,
+                     names_text(&self->candidates, i));
     return true;
 }
 
@@ -150,9 +152,9 @@ static bool find_vertex(const elements *self, const json_t *end, uint32_t *verte
         json_is_integer(end) && (uint64_t)json_integer_value(end) < owner->vertex_ids.count;
     return failure_set(
         why, FAILURE_INVALID, "missing_vertex",
-        "An edge ends at \"%.100s\", but no node has that id, byte for byte. Correct it, or add "
+        "An edge ends at \"%.*s\", but no node has that id, byte for byte. Correct it, or add "
         "the node.%s",
-        id,
+        SHORTENED(id, 100),
         may_be_position
             ? " If ends are positions, as NetworkX 1 writes them, say so with \"graph\": []."
             : "");
@@ -164,7 +166,7 @@ static void note_weight(elements *self, const json_t *holder, const char *name) 
     reader *owner = self->reader;
     if (is_weight(name) && json_is_number(json_object_get(holder, name)) &&
         names_find(&owner->edge_label.attributes, name) == NAMES_ABSENT)
-        remark(&owner->remarks, REMARK_WEIGHTS, 1, name);
+        warnings_add(&owner->warnings, WARNING_WEIGHTS, 1, name);
 }
 
 static void note_unused(elements *self, const json_t *holder, const char *name) {
@@ -172,7 +174,7 @@ static void note_unused(elements *self, const json_t *holder, const char *name) 
         note_weight(self, holder, name);
     else if (!is_one_of(name, WORDS("source", "target", "from", "to", "id", "key", "index",
                                     "directed", "undirected", "SUID", "selected")))
-        remark(&self->reader->remarks, REMARK_EDGE_ATTRIBUTES, 1, name);
+        warnings_add(&self->reader->warnings, WARNING_EDGE_ATTRIBUTES, 1, name);
 }
 
 static const char *edge_label(elements *self, element edge, failure *why) {
@@ -182,8 +184,8 @@ static const char *edge_label(elements *self, element edge, failure *why) {
     uint32_t met = choice->source == LABEL_NONE;
     if (choice->source == LABEL_NAMED && json_is_object(edge.own)) {
         label = named_label(owner, edge, &choice->attributes, &met, why);
-        remark_names_met(owner, REMARK_EDGE_LABEL_FOUND, choice, &self->edge_names_met, met);
-        remark(&owner->remarks, REMARK_UNLABELED_EDGES, !met, NULL);
+        note_names_met(owner, WARNING_EDGE_LABEL_FOUND, choice, &self->edge_names_met, met);
+        warnings_add(&owner->warnings, WARNING_UNLABELED_EDGES, !met, NULL);
     } else {
         const json_t *given = json_array_get(edge.own, 2);
         if (!given) given = attribute_of(edge, "label");

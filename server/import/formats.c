@@ -33,14 +33,3 @@ static bool unwrap(reader *self, const json_t *value, failure *why) {
 const graph *read_any_format(reader *self, const json_t *value, failure *why) {
     return reader_finish(self, unwrap(self, value, why), why);
 }
-
-const graph *import_graph(const json_t *value, const import_options *options, work_context *context,
-                          failure *why) {
-    reader self;
-    const graph *built =
-        reader_init(&self, options, why) ? read_any_format(&self, value, why) : NULL;
-    reader_free(&self);
-    if (!built || context_reserve(context, sizeof *built + built->size, why)) return built;
-    graph_release(built);
-    return NULL;
-}

@@ -2,7 +2,7 @@
  * reader_finish. */
 #pragma once
 
-#include "server/import/about.h"
+#include "server/import/metadata.h"
 
 /* Tells the format by the content, reads it and finishes the graph. */
 const graph *read_any_format(reader *self, const json_t *value, failure *why);

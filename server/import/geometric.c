@@ -28,13 +28,14 @@ static bool add_column(columns *self, const json_t *object, const char *key) {
 }
 
 static columns choose_columns(reader *self, const json_t *object, const label_choice *choice,
-                              const char *const *usual, remark_kind found) {
+                              const char *const *defaults, warning_kind found) {
     columns chosen = {0};
     for (uint32_t i = 0; i < choice->attributes.count; i++) {
         const char *name = names_text(&choice->attributes, i);
-        remark(&self->remarks, found, add_column(&chosen, object, name), name);
+        warnings_add(&self->warnings, found, add_column(&chosen, object, name), name);
     }
-    while (choice->source != LABEL_NAMED && *usual && !add_column(&chosen, object, *usual)) usual++;
+    while (choice->source != LABEL_NAMED && *defaults && !add_column(&chosen, object, *defaults))
+        defaults++;
     return reader_drops(self, choice, json_array_size(chosen.lists[0])) ? (columns){0} : chosen;
 }
 
@@ -42,9 +43,10 @@ static bool check_lengths(const columns *self, size_t count, const char *each, f
     for (uint32_t i = 0; i < self->count; i++)
         if (json_array_size(self->lists[i]) != count)
             return failure_set(why, FAILURE_INVALID, "invalid_value",
-                               "Expected \"%.100s\" to have %zu entries, one for each %s, but "
+                               "Expected \"%.*s\" to have %zu entries, one for each %s, but "
                                "found %zu.",
-                               self->keys[i], count, each, json_array_size(self->lists[i])) ||
+                               SHORTENED(self->keys[i], 100), count, each,
+                               json_array_size(self->lists[i])) ||
                    failure_under_key(why, self->keys[i]);
     return true;
 }
@@ -81,7 +83,7 @@ static bool check_node_columns(reader *self, const json_t *object, const columns
     const label_choice *choice = &self->node_label;
     bool named = choice->source == LABEL_NAMED;
     if (named ? labels->count == choice->attributes.count
-              : labels->count || choice->source != LABEL_USUAL)
+              : labels->count || choice->source != LABEL_DEFAULT)
         return true;
     names candidates = {0};
     const char *key, *missing = "node_feat";
@@ -89,12 +91,12 @@ static bool check_node_columns(reader *self, const json_t *object, const columns
     json_object_foreach((json_t *)object, key, value) {
         if (count && json_array_size(value) == count && !is_edge_key(key) &&
             !is_one_of(key, WORDS("y", "pos")))
-            names_add(&candidates, key);
+            subjects_add(&candidates, key);
     }
     for (uint32_t i = 0; i < choice->attributes.count; i++)
         if (!json_array_size(json_object_get(object, names_text(&choice->attributes, i))))
             missing = names_text(&choice->attributes, i);
-    remark(&self->remarks, REMARK_NODE_CANDIDATES, count, NULL);
+    warnings_add(&self->warnings, WARNING_NODE_CANDIDATES, count, NULL);
     bool ok = candidates.failed  ? failure_no_memory(why)
               : candidates.count ? failure_no_label(why, "node_label", missing, &candidates)
                                  : true;
@@ -166,10 +168,10 @@ static bool read_rest(reader *self, const json_t *object, const columns *node_la
         if (!strcmp(key, "y")) {
             if (!read_target(self, value, why)) return false;
         } else if (!strcmp(key, "edge_weight")) {
-            remark(&self->remarks, REMARK_WEIGHTS, size, key);
+            warnings_add(&self->warnings, WARNING_WEIGHTS, size, key);
         } else if (is_edge_key(key) && json_object_get(object, "edge_index")) {
-            remark(&self->remarks, REMARK_EDGE_ATTRIBUTES,
-                   self->edge_label.source == LABEL_NONE ? 0 : size, key);
+            warnings_add(&self->warnings, WARNING_EDGE_ATTRIBUTES,
+                         self->edge_label.source == LABEL_NONE ? 0 : size, key);
         } else if (!size || !is_one_of(key, NODE_COLUMNS)) {
             if (!reader_take_other(self, key, value, json_object_get(object, "edge_index"), why))
                 return false;
@@ -180,9 +182,9 @@ static bool read_rest(reader *self, const json_t *object, const columns *node_la
 
 bool read_geometric(reader *self, const json_t *object, failure *why) {
     columns node_labels =
-        choose_columns(self, object, &self->node_label, NODE_COLUMNS, REMARK_NODE_LABEL_FOUND);
+        choose_columns(self, object, &self->node_label, NODE_COLUMNS, WARNING_NODE_LABEL_FOUND);
     columns edge_labels =
-        choose_columns(self, object, &self->edge_label, EDGE_COLUMNS, REMARK_EDGE_LABEL_FOUND);
+        choose_columns(self, object, &self->edge_label, EDGE_COLUMNS, WARNING_EDGE_LABEL_FOUND);
     return reader_take_common(self, object, why) && read_nodes(self, object, &node_labels, why) &&
            read_edges(self, object, &edge_labels, why) &&
            read_rest(self, object, &node_labels, &edge_labels, why);

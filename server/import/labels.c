@@ -78,13 +78,14 @@ const char *label_of_parts(const json_t *const *parts, size_t count, buffer *scr
 
 bool failure_no_label(failure *why, const char *option, const char *missing,
                       const names *candidates) {
+    const char *example = candidates->count ? names_text(candidates, 0) : "ATTRIBUTE";
     bool for_nodes = !strcmp(option, "node_label");
     return failure_set(
         why, FAILURE_INVALID, for_nodes ? "node_label_needed" : "edge_label_needed",
-        "No %s has the attribute \"%.60s\". They have %s. Name the label with ?%s=%.60s%s.",
-        for_nodes ? "node" : "edge", missing,
+        "No %s has the attribute \"%.*s\". They have %s. Name the label with ?%s=%.*s%s.",
+        for_nodes ? "node" : "edge", SHORTENED(missing, 60),
         candidates->count ? list_names(candidates).text : "no others", option,
-        candidates->count ? names_text(candidates, 0) : "ATTRIBUTE",
+        SHORTENED(example, 60),
         for_nodes ? " (several go between commas), or use node_label=degree or node_label=none"
                   : ", or use edge_label=none");
 }
@@ -93,9 +94,13 @@ bool label_by_degree(graph_builder *builder, failure *why) {
     const graph_edge *edges = BUFFER_ITEMS(&builder->edges, graph_edge);
     size_t vertex_count = builder_vertex_count(builder);
     size_t edge_count = BUFFER_COUNT(&builder->edges, graph_edge);
+    /* qsort may take a copy of the pairs. */
+    if (!builder_claim(builder,
+                       2 * edge_count * sizeof(uint64_t) + vertex_count * sizeof(uint32_t)))
+        return builder_check(builder, why);
     uint64_t *pairs = ALLOCATE(uint64_t, edge_count);
     uint32_t *degrees = ALLOCATE_ZEROED(uint32_t, vertex_count);
-    bool ok = pairs && degrees && !builder->label_of.failed;
+    bool ok = pairs && degrees;
     if (ok) {
         for (size_t e = 0; e < edge_count; e++) pairs[e] = edge_pair(edges[e]);
         qsort(pairs, edge_count, sizeof *pairs, compare_uint64);

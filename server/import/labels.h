@@ -2,11 +2,11 @@
 #pragma once
 
 #include "core/graph/builder.h"
-#include "server/import/remarks.h"
+#include "server/import/warnings.h"
 #include "server/json/read.h"
 
 typedef struct {
-    enum { LABEL_USUAL, LABEL_NAMED, LABEL_NONE, LABEL_DEGREE } source;
+    enum { LABEL_DEFAULT, LABEL_NAMED, LABEL_NONE, LABEL_DEGREE } source;
     names attributes; /* for LABEL_NAMED */
 } label_choice;
 

@@ -76,11 +76,12 @@ void export_meta(json_writer *out, const graph *subject) {
     metadata_field entry;
     write_begin_object(out);
     for (span rest = graph_metadata(subject); metadata_next(&rest, &entry);) {
+        const char *json = entry.spelling ? entry.spelling : entry.text;
         write_key(out, entry.key);
         if (entry.type == METADATA_TEXT)
             write_string(out, entry.text);
         else
-            write_serialized(out, (span){entry.text, strlen(entry.text)});
+            write_serialized(out, (span){json, strlen(json)});
     }
     write_end_object(out);
 }

@@ -34,8 +34,9 @@ static const char *choose_id_key(const json_t *nodes, const json_t *edges) {
     return json_is_string(source) && read_member(first, "name") ? "name" : NULL;
 }
 
-/* NetworkX 1 and D3 3 give ends by position even though nodes have ids. The former shows by its
- * list of graph attributes. Otherwise no end may be an id, and no id a number. */
+/* NetworkX 1 and D3 3 give ends by position even though nodes have ids. NetworkX 1 is known by its
+ * "graph" being a list. In other files, ends are positions only if they cannot be ids: every end is
+ * a valid position that matches no id, and no id is a number. */
 static bool ends_are_positions(reader *self, const json_t *object, const json_t *edges) {
     const json_t *nodes = json_object_get(object, "nodes");
     bool networkx_1 = json_is_array(json_object_get(object, "graph")), differs = false;
@@ -51,7 +52,7 @@ static bool ends_are_positions(reader *self, const json_t *object, const json_t 
         if (!networkx_1 && by_id != NAMES_ABSENT) return false;
         differs |= by_id != position;
     }
-    remark(&self->remarks, REMARK_ENDS_BY_POSITION, differs, NULL);
+    warnings_add(&self->warnings, WARNING_ENDS_BY_POSITION, differs, NULL);
     return differs;
 }
 
@@ -91,7 +92,7 @@ static bool has_type(const json_t *object, const char *type) {
     return given && !strcmp(given, type);
 }
 
-static bool read_about_graph(reader *self, const json_t *object, bool has_edges, failure *why) {
+static bool read_graph_fields(reader *self, const json_t *object, bool has_edges, failure *why) {
     if (!reader_take_common(self, object, why)) return false;
     if (has_type(object, "directed") && !reader_mark_directed(self, why))
         return failure_under_key(why, "type") || failure_under_key(why, "options");
@@ -113,7 +114,7 @@ bool read_node_link(reader *self, const json_t *object, failure *why) {
         json_array_size(links) || !read_member(object, "edges") ? "links" : "edges";
     const json_t *edges = read_member(object, edges_key);
     elements parts = {.reader = self, .id_key = choose_id_key(nodes, edges)};
-    bool ok = read_about_graph(self, object, edges, why) &&
+    bool ok = read_graph_fields(self, object, edges, why) &&
               (read_nodes(&parts, nodes, why) || failure_under_key(why, "nodes"));
     names_free(&parts.candidates);
     if (!ok) return false;

@@ -7,8 +7,8 @@ bool is_one_of(const char *word, const char *const *words) {
     return *words;
 }
 
-bool reader_init(reader *self, const import_options *options, failure *why) {
-    *self = (reader){.options = options};
+bool reader_init(reader *self, const import_options *options, work_context *context, failure *why) {
+    *self = (reader){.options = options, .context = context, .builder.claim = {context}};
     return label_choose(&self->node_label, "node_label", options->node_label, &self->text, why) &&
            label_choose(&self->edge_label, "edge_label", options->edge_label, &self->text, why);
 }
@@ -16,7 +16,7 @@ bool reader_init(reader *self, const import_options *options, failure *why) {
 void reader_free(reader *self) {
     names_free(&self->node_label.attributes);
     names_free(&self->edge_label.attributes);
-    remarks_free(&self->remarks);
+    warnings_free(&self->warnings);
     builder_free(&self->builder);
     names_free(&self->vertex_ids);
     names_free(&self->meta_keys);
@@ -36,16 +36,18 @@ bool reader_expect_vertices(const reader *self, uint64_t count, failure *why) {
 }
 
 bool reader_add_vertex(reader *self, const char *label, const char *id, failure *why) {
-    if (id && names_add(&self->vertex_ids, id) != builder_vertex_count(&self->builder))
-        return self->vertex_ids.failed || self->builder.label_of.failed || self->text.failed
-                   ? failure_no_memory(why)
-                   : failure_set(why, FAILURE_INVALID, "duplicate_vertex",
-                                 "Two vertices have the id \"%.100s\". Give each its own.", id);
-    builder_add_vertex(&self->builder, label, id);
+    graph_builder *builder = &self->builder;
+    if (id && builder_claim(builder, strlen(id) + 1 + NAMES_ENTRY_BYTES) &&
+        names_add(&self->vertex_ids, id) != builder_vertex_count(builder))
+        return failure_set(why, FAILURE_INVALID, "duplicate_vertex",
+                           "Two vertices have the id \"%.*s\". Give each its own.",
+                           SHORTENED(id, 100));
+    builder_add_vertex(builder, label, id);
     return true;
 }
 
-/* The corpus remembers the options, so the sender of these labels may not know of them. */
+/* Dropped labels get a warning, since the option may be one that the corpus remembers from an
+ * earlier upload. */
 bool reader_drops(reader *self, const label_choice *choice, bool has_label) {
     if (choice->source != LABEL_NONE && choice->source != LABEL_DEGREE) return false;
     if (has_label && !self->dropped_by)
@@ -75,41 +77,43 @@ static size_t count_loops(const graph_builder *builder) {
 }
 
 static const graph *build(reader *self, failure *why) {
-    enum { FEWEST_TO_JUDGE = 10 };
     graph_builder *builder = &self->builder;
     if (self->node_label.source == LABEL_DEGREE && !label_by_degree(builder, why)) return NULL;
-    size_t labels = builder->labels.count, loops = self->mirrored ? count_loops(builder) : 0;
+    warnings_add_labels(&self->warnings, &builder->labels, builder_vertex_count(builder));
+    size_t loops = self->mirrored ? count_loops(builder) : 0;
     const graph *built = builder_finish(builder, self->id.size ? self->id.data : "",
                                         self->class.size ? self->class.data : NULL, why);
     if (!built) return NULL;
 
     size_t repeats = builder->repeated_edges;
     size_t mirrors = self->mirrored ? built->edge_count - MIN(loops, built->edge_count) : 0;
-    remark(&self->remarks, repeats > mirrors ? REMARK_REPEATED_EDGES : REMARK_ONE_WAY_EDGES,
-           MAX(repeats, mirrors) - MIN(repeats, mirrors), NULL);
-    remark(&self->remarks, REMARK_DIRECTION, self->directed, NULL);
-    remark(&self->remarks, REMARK_DROPPED_LABELS, self->dropped_by != NULL, self->dropped_by);
-    remark(&self->remarks, REMARK_DISTINCT_LABELS,
-           labels >= FEWEST_TO_JUDGE && labels >= 0.9 * built->vertex_count, NULL);
+    warnings_add(&self->warnings,
+                 repeats > mirrors ? WARNING_REPEATED_EDGES : WARNING_ONE_WAY_EDGES,
+                 MAX(repeats, mirrors) - MIN(repeats, mirrors), NULL);
+    warnings_add(&self->warnings, WARNING_DIRECTION, self->directed, NULL);
+    warnings_add(&self->warnings, WARNING_DROPPED_LABELS, self->dropped_by != NULL,
+                 self->dropped_by);
     return built;
 }
 
 const graph *reader_finish(reader *self, bool read, failure *why) {
     const import_options *options = self->options;
-    /* A lost allocation can pass for a fault in the input, so it overrules any other failure. */
+    /* A vertex or a text that was lost for lack of memory looks like a fault in the input, so lack
+     * of memory overrules any other failure. */
+    if (!builder_check(&self->builder, why)) read = false;
     if (self->label.failed || self->text.failed || self->vertex_ids.failed ||
-        self->meta_keys.failed || self->id.failed || self->class.failed ||
-        self->builder.label_of.failed)
+        self->meta_keys.failed || self->id.failed || self->class.failed)
         read = failure_no_memory(why);
     const graph *built = read ? build(self, why) : NULL;
     if (built && options->accept && !options->accept(options->closure, built, why)) {
+        context_unreserve(self->context, graph_footprint(built->size));
         graph_release(built);
         built = NULL;
     }
     if (built) {
-        memcpy(self->counts_before, self->remarks.counts, sizeof self->counts_before);
+        memcpy(self->counts_before, self->warnings.counts, sizeof self->counts_before);
     } else {
-        memcpy(self->remarks.counts, self->counts_before, sizeof self->counts_before);
+        memcpy(self->warnings.counts, self->counts_before, sizeof self->counts_before);
         builder_clear(&self->builder);
     }
     if (self->vertex_ids.count) names_clear(&self->vertex_ids);

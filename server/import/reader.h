@@ -2,12 +2,14 @@
  * after graph with it. */
 #pragma once
 
+#include "server/import/import.h"
 #include "server/import/labels.h"
 
 typedef struct {
     const import_options *options;
+    work_context *context;
     label_choice node_label, edge_label;
-    remarks remarks;
+    warning_set warnings;
 
     graph_builder builder;
     names vertex_ids, meta_keys;
@@ -16,15 +18,16 @@ typedef struct {
     bool directed;
     bool mirrored; /* the format lists an undirected edge once in each direction */
 
-    buffer label, text; /* scratch */
-    uint64_t counts_before[REMARK_KINDS];
+    buffer label, text;                    /* scratch */
+    uint64_t counts_before[WARNING_KINDS]; /* the warnings' counts when this graph began */
 } reader;
 
 /* Free it whether this succeeds or not. */
-bool reader_init(reader *self, const import_options *options, failure *why);
+bool reader_init(reader *self, const import_options *options, work_context *context, failure *why);
 void reader_free(reader *self);
 
-/* Ends the graph, and gives it if `read` is true and it passes every check. */
+/* Ends the graph, and gives it if `read` is true and it passes every check. Its memory stays
+ * claimed in the context. A graph that fails leaves no warnings. */
 const graph *reader_finish(reader *self, bool read, failure *why);
 
 /* Call before adding that many vertices. */

@@ -36,7 +36,7 @@ static const char *string_end(const char *at, const char *end) {
     return at;
 }
 
-/* A walk over one list or object. */
+/* A scan over one list or object, which counts brackets outside strings. */
 typedef struct {
     const char *start, *at, *end;
     size_t depth;
@@ -55,7 +55,8 @@ static bool enter_graphs(walk *self, const char *after_key) {
     return true;
 }
 
-/* Whether a "{" that starts a line cannot belong to the value before it. */
+/* Whether a "{" that starts a line begins the next graph, so that the one before was cut short.
+ * Inside valid JSON it can only follow "[", "," or ":". */
 static bool starts_another(const walk *self, const char *brace) {
     return brace < self->lines_end || !strchr("[,:", trim_blanks(self->start, brace)[-1]);
 }
@@ -175,7 +176,8 @@ static walk walk_from(const record_scanner *self, const char *start, size_t dept
                   .lines_end = self->body->bytes.data + self->broken_before};
 }
 
-/* Stops short when the value is too large and nothing after it is wanted, or is cancelled. */
+/* Gives WALK_PAUSED if the work is cancelled, or if the value is too large and that ends the
+ * upload, so that there is no need to find its end. */
 static walk_outcome walk_value(record_scanner *self, walk *inside) {
     for (;;) {
         span part = {inside->at, MIN((size_t)(inside->end - inside->at), MEBIBYTE)};
@@ -255,7 +257,7 @@ static void scan_top(record_scanner *self, record *next) {
             return;
         }
     }
-    /* What is not JSON spoils the rest of its line. */
+    /* Text that is not JSON becomes one bad record, which runs to the end of its line. */
     const char *resume = line_end(after, end);
     give(self, next, after + MIN(resume - after, ENOUGH_TO_QUOTE), resume);
 }
@@ -270,9 +272,9 @@ static bool broken_list(const record_scanner *self, const char *expected, failur
     return false;
 }
 
-/* The parser has the best words for what is wrong with a value. */
+/* Parses a value whose brackets do not close, only to get the parser's message for it. */
 static bool broken_value(record_scanner *self, const record *broken, failure *why) {
-    tree_arena arena = {.context = self->context};
+    tree_arena arena = {.claim = {self->context}};
     span text = {broken->text.data, MIN(broken->text.size, self->max_bytes)};
     bool parsed = parse_json_in(&arena, text, why);
     tree_arena_free(&arena);

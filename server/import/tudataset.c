@@ -4,28 +4,30 @@
  *   NAME_A.txt                 the two vertices of each edge, once in each direction
  *   NAME_graph_indicator.txt   each vertex's graph
  *   NAME_{node,edge,graph}_{labels,attributes}.txt   optional */
+#include "server/import/tudataset.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
-#include "server/import/table.h"
-#include "server/import/upload.h"
+#include "server/import/tu_file.h"
 
-enum { EDGES, GRAPH_OF, NODE_LABELS, EDGE_LABELS, CLASSES, TARGETS, TABLE_COUNT };
+enum { EDGES, GRAPH_OF, NODE_LABELS, EDGE_LABELS, CLASSES, TARGETS, FILE_COUNT };
 
-/* The rows of a table, by graph: those of graph g are rows[starts[g]] up to rows[starts[g + 1]]. */
+/* The rows of a file, by graph: those of graph g are rows[starts[g]] up to rows[starts[g + 1]]. */
 typedef struct {
     uint32_t *starts, *rows;
 } grouping;
 
 typedef struct {
-    upload *owner;
+    collector *owner;
     reader reader;
-    names paths;
+    zip_file zip;
     span prefix; /* of every file's path: "MUTAG/MUTAG" */
-    table tables[TABLE_COUNT];
+    tu_file files[FILE_COUNT];
     const char *dropped_by; /* as in the reader, but for every graph */
-    size_t graph_count, claimed;
+    size_t graph_count;
+    growing_claim claim; /* for the three below */
     grouping vertices, edges;
     uint32_t *position_of;
 } dataset;
@@ -34,8 +36,8 @@ typedef struct {
 static const char *find_file(const dataset *self, const char *kind, const char *part) {
     char suffix[40];
     snprintf(suffix, sizeof suffix, "_%s_%s.txt", kind, part);
-    for (uint32_t i = 0; i < self->paths.count; i++) {
-        const char *path = names_text(&self->paths, i);
+    for (uint32_t i = 0; i < self->zip.paths.count; i++) {
+        const char *path = names_text(&self->zip.paths, i);
         if (!strncasecmp(path, self->prefix.data, self->prefix.size) &&
             !strcasecmp(path + self->prefix.size, suffix))
             return path;
@@ -45,24 +47,24 @@ static const char *find_file(const dataset *self, const char *kind, const char *
 
 static bool find_edges_file(dataset *self, failure *why) {
     static const char SUFFIX[] = "_A.txt";
-    const char **found = &self->tables[EDGES].path;
-    for (uint32_t i = 0; i < self->paths.count; i++) {
-        const char *path = names_text(&self->paths, i), *suffix = strrchr(path, '_');
-        /* macOS adds a hidden twin of each file. */
+    const char **found = &self->files[EDGES].path;
+    for (uint32_t i = 0; i < self->zip.paths.count; i++) {
+        const char *path = names_text(&self->zip.paths, i), *suffix = strrchr(path, '_');
+        /* A zip made on macOS also holds a hidden "._NAME" for each file. */
         if (!suffix || strcasecmp(suffix, SUFFIX) != 0 || *basename(path) == '.') continue;
         if (*found)
             return failure_set(why, FAILURE_INVALID, "invalid_dataset",
-                               "The zip holds several datasets, \"%.200s\" and \"%.200s\". Send "
+                               "The zip holds several datasets, \"%.*s\" and \"%.*s\". Send "
                                "one at a time.",
-                               *found, path);
+                               SHORTENED(*found, 200), SHORTENED(path, 200));
         *found = path;
         self->prefix = (span){path, suffix - path};
     }
-    return (*found && (self->tables[GRAPH_OF].path = find_file(self, "graph", "indicator"))) ||
+    return (*found && (self->files[GRAPH_OF].path = find_file(self, "graph", "indicator"))) ||
            failure_set(why, FAILURE_INVALID, "invalid_dataset",
                        "A zip must hold a TUDataset, with NAME_A.txt and NAME_graph_indicator.txt, "
                        "but this one has %s. Send JSON as it is, or as gzip.",
-                       self->paths.count ? list_names(&self->paths).text : "no files");
+                       self->zip.paths.count ? list_names(&self->zip.paths).text : "no files");
 }
 
 /* A node or an edge has at most two attributes here, "label" and "attributes": a file each. */
@@ -72,18 +74,18 @@ static bool choose_label_file(dataset *self, bool nodes, failure *why) {
     const char *labels = find_file(self, kind, "labels");
     const char *attributes = find_file(self, kind, "attributes");
     if (reader_drops(&self->reader, choice, labels)) return true;
-    const char *name = choice->source == LABEL_USUAL   ? "label"
+    const char *name = choice->source == LABEL_DEFAULT ? "label"
                        : choice->attributes.count == 1 ? names_text(&choice->attributes, 0)
                        : nodes                         ? self->owner->options->node_label
                                                        : self->owner->options->edge_label;
     const char *chosen = !strcmp(name, "label")       ? labels
                          : strcmp(name, "attributes") ? NULL
                                                       : attributes;
-    self->tables[nodes ? NODE_LABELS : EDGE_LABELS].path = chosen;
+    self->files[nodes ? NODE_LABELS : EDGE_LABELS].path = chosen;
     if (attributes && chosen != attributes)
-        remark(&self->reader.remarks, REMARK_UNUSED_FILES, 1,
-               nodes ? "node_attributes" : "edge_attributes");
-    if (chosen || (choice->source == LABEL_USUAL && !(nodes && attributes))) return true;
+        warnings_add(&self->reader.warnings, WARNING_UNUSED_FILES, 1,
+                     nodes ? "node_attributes" : "edge_attributes");
+    if (chosen || (choice->source == LABEL_DEFAULT && !(nodes && attributes))) return true;
     names candidates = {0};
     if (labels) names_add(&candidates, "label");
     if (attributes) names_add(&candidates, "attributes");
@@ -92,37 +94,38 @@ static bool choose_label_file(dataset *self, bool nodes, failure *why) {
     return false;
 }
 
-static bool check_rows(const table *self, size_t expected, const char *each, failure *why) {
+static bool check_rows(const tu_file *self, size_t expected, const char *each, failure *why) {
     return !self->path || self->rows == expected ||
            failure_set(why, FAILURE_INVALID, "invalid_dataset",
                        "Expected %zu lines, one for each %s, but found %zu.", expected, each,
                        self->rows) ||
-           failure_in_table(self, why);
+           failure_in_file(self, why);
 }
 
-static bool read_tables(dataset *self, const spool *body, failure *why) {
-    zip_file zip = {body, self->owner->options->max_body, self->owner->context};
-    table *tables = self->tables;
-    if (!zip_list(&zip, &self->paths, why) || !find_edges_file(self, why) ||
-        !choose_label_file(self, true, why) || !choose_label_file(self, false, why))
+static bool read_files(dataset *self, const spool *body, failure *why) {
+    tu_file *files = self->files;
+    if (!zip_open(&self->zip, body, self->owner->options->max_body, self->owner->context, why) ||
+        !find_edges_file(self, why) || !choose_label_file(self, true, why) ||
+        !choose_label_file(self, false, why))
         return false;
     self->dropped_by = self->reader.dropped_by;
-    tables[EDGES].width = 2;
-    tables[GRAPH_OF].width = 1;
-    tables[CLASSES].path = find_file(self, "graph", "labels");
-    tables[TARGETS].path = find_file(self, "graph", "attributes");
-    for (size_t i = 0; i < TABLE_COUNT; i++)
-        if (!table_read(&tables[i], &zip, why)) return false;
-    return check_rows(&tables[NODE_LABELS], tables[GRAPH_OF].rows, "vertex", why) &&
-           check_rows(&tables[EDGE_LABELS], tables[EDGES].rows, "edge", why);
+    files[EDGES].width = 2;
+    files[GRAPH_OF].width = 1;
+    files[CLASSES].path = find_file(self, "graph", "labels");
+    files[TARGETS].path = find_file(self, "graph", "attributes");
+    for (size_t i = 0; i < FILE_COUNT; i++)
+        if (!tu_file_read(&files[i], &self->zip, why)) return false;
+    return check_rows(&files[NODE_LABELS], files[GRAPH_OF].rows, "vertex", why) &&
+           check_rows(&files[EDGE_LABELS], files[EDGES].rows, "edge", why);
 }
 
 static bool count_graphs(dataset *self, failure *why) {
-    const table *graph_of = &self->tables[GRAPH_OF];
-    /* A number may be left out, for an empty graph, but a few lines cannot call for billions. */
-    size_t most = MAX(graph_of->rows, self->tables[CLASSES].rows);
+    const tu_file *graph_of = &self->files[GRAPH_OF];
+    /* A number that no vertex has is an empty graph. Numbers are bounded by the files' lengths, so
+     * that one line cannot call for billions of graphs. */
+    size_t most = MAX(graph_of->rows, self->files[CLASSES].rows);
     for (size_t v = 0; v < graph_of->rows; v++) {
-        uint32_t number = table_cell(graph_of, v);
+        uint32_t number = tu_file_cell(graph_of, v);
         if (!number || number > most)
             return failure_set(why, FAILURE_INVALID, "invalid_dataset",
                                "There is no graph %" PRIu32 ". Number them 1, 2, 3 and so on.",
@@ -130,31 +133,31 @@ static bool count_graphs(dataset *self, failure *why) {
                    failure_in_row(graph_of, v, why);
         self->graph_count = MAX(self->graph_count, number);
     }
-    return check_rows(&self->tables[CLASSES], self->graph_count, "graph", why) &&
-           check_rows(&self->tables[TARGETS], self->graph_count, "graph", why);
+    return check_rows(&self->files[CLASSES], self->graph_count, "graph", why) &&
+           check_rows(&self->files[TARGETS], self->graph_count, "graph", why);
 }
 
 /* 0 when there is no such vertex. */
 static uint32_t graph_of_vertex(const dataset *self, uint32_t number) {
-    const table *graph_of = &self->tables[GRAPH_OF];
-    return number && number <= graph_of->rows ? table_cell(graph_of, number - 1) : 0;
+    const tu_file *graph_of = &self->files[GRAPH_OF];
+    return number && number <= graph_of->rows ? tu_file_cell(graph_of, number - 1) : 0;
 }
 
 static uint32_t graph_of_vertex_row(const dataset *self, size_t row) {
-    return table_cell(&self->tables[GRAPH_OF], row);
+    return tu_file_cell(&self->files[GRAPH_OF], row);
 }
 
 static uint32_t graph_of_edge_row(const dataset *self, size_t row) {
-    uint32_t first = graph_of_vertex(self, table_cell(&self->tables[EDGES], 2 * row));
-    return first ? first : graph_of_vertex(self, table_cell(&self->tables[EDGES], 2 * row + 1));
+    uint32_t first = graph_of_vertex(self, tu_file_cell(&self->files[EDGES], 2 * row));
+    return first ? first : graph_of_vertex(self, tu_file_cell(&self->files[EDGES], 2 * row + 1));
 }
 
 static bool group_rows(dataset *self, grouping *groups, size_t rows,
                        uint32_t (*graph_of)(const dataset *, size_t), failure *why) {
-    /* The counts start two places up, and each use of one as a cursor moves it down into place. */
+    /* A counting sort. Graph g is counted in starts[g + 2], so the prefix sums leave its start in
+     * starts[g + 1]. Filling advances that to its end, which is the start of graph g + 1. */
     size_t size = self->graph_count + 3, bytes = (size + rows) * sizeof(uint32_t);
-    if (!context_reserve(self->owner->context, bytes, why)) return false;
-    self->claimed += bytes;
+    if (!claim_grow(&self->claim, bytes, why)) return false;
     *groups = (grouping){ALLOCATE_ZEROED(uint32_t, size), ALLOCATE(uint32_t, rows)};
     if (!groups->starts || !groups->rows) return failure_no_memory(why);
     for (size_t row = 0; row < rows; row++) groups->starts[graph_of(self, row) + 2]++;
@@ -165,10 +168,10 @@ static bool group_rows(dataset *self, grouping *groups, size_t rows,
 }
 
 static bool add_edges(dataset *self, uint32_t number, failure *why) {
-    const table *edges = &self->tables[EDGES];
+    const tu_file *edges = &self->files[EDGES];
     for (size_t i = self->edges.starts[number]; i < self->edges.starts[number + 1]; i++) {
         size_t row = self->edges.rows[i];
-        uint32_t from = table_cell(edges, 2 * row), to = table_cell(edges, 2 * row + 1);
+        uint32_t from = tu_file_cell(edges, 2 * row), to = tu_file_cell(edges, 2 * row + 1);
         if (!number || graph_of_vertex(self, from) != graph_of_vertex(self, to))
             return failure_set(why, FAILURE_INVALID, "missing_vertex",
                                "No graph has both vertex %" PRIu32 " and vertex %" PRIu32
@@ -176,7 +179,7 @@ static bool add_edges(dataset *self, uint32_t number, failure *why) {
                                from, to) ||
                    failure_in_row(edges, row, why);
         builder_add_edge(&self->reader.builder, self->position_of[from - 1],
-                         self->position_of[to - 1], table_label(&self->tables[EDGE_LABELS], row));
+                         self->position_of[to - 1], tu_file_label(&self->files[EDGE_LABELS], row));
     }
     return true;
 }
@@ -191,7 +194,7 @@ static void add_target(dataset *self, const char *text) {
 
 static bool add_graph(dataset *self, uint32_t number, failure *why) {
     reader *into = &self->reader;
-    const table *classes = &self->tables[CLASSES], *targets = &self->tables[TARGETS];
+    const tu_file *classes = &self->files[CLASSES], *targets = &self->files[TARGETS];
     into->dropped_by = self->dropped_by;
     uint32_t first = self->vertices.starts[number];
     uint32_t count = self->vertices.starts[number + 1] - first;
@@ -199,49 +202,50 @@ static bool add_graph(dataset *self, uint32_t number, failure *why) {
     for (uint32_t v = 0; v < count; v++) {
         uint32_t row = self->vertices.rows[first + v];
         self->position_of[row] = v;
-        builder_add_vertex(&into->builder, table_label(&self->tables[NODE_LABELS], row), NULL);
+        builder_add_vertex(&into->builder, tu_file_label(&self->files[NODE_LABELS], row), NULL);
     }
     into->mirrored = true;
     buffer_format(&into->id, "%" PRIu32 "%c", number, '\0');
-    if (classes->path) buffer_format(&into->class, "%s%c", table_label(classes, number - 1), '\0');
-    if (targets->path) add_target(self, table_label(targets, number - 1));
+    if (classes->path)
+        buffer_format(&into->class, "%s%c", tu_file_label(classes, number - 1), '\0');
+    if (targets->path) add_target(self, tu_file_label(targets, number - 1));
     return add_edges(self, number, why);
 }
 
 static bool add_graphs(dataset *self, failure *why) {
-    upload *owner = self->owner;
-    size_t vertex_count = self->tables[GRAPH_OF].rows;
+    collector *owner = self->owner;
+    size_t vertex_count = self->files[GRAPH_OF].rows;
     if (!group_rows(self, &self->vertices, vertex_count, graph_of_vertex_row, why) ||
-        !group_rows(self, &self->edges, self->tables[EDGES].rows, graph_of_edge_row, why))
+        !group_rows(self, &self->edges, self->files[EDGES].rows, graph_of_edge_row, why) ||
+        !claim_grow(&self->claim, vertex_count * sizeof(uint32_t), why))
         return false;
     if (!(self->position_of = ALLOCATE(uint32_t, vertex_count))) return failure_no_memory(why);
-    /* Edges that touch no graph at all have nothing to be skipped with. */
+    /* Group 0 holds the edges with no valid end. They belong to no graph that could be skipped, so
+     * the first of them fails the upload. */
     bool ok = add_edges(self, 0, why);
     for (size_t number = 1; ok && number <= self->graph_count; number++) {
         const graph *built = reader_finish(&self->reader, add_graph(self, number, why), why);
         if (!built && !why->line && why->kind == FAILURE_LIMIT)
             failure_record(why, why->kind, why->code, "Graph %zu: %s", number, why->detail);
-        ok = built ? upload_keep(owner, built, why) &&
-                         context_reserve(owner->context, upload_cost(built), why)
-                   : upload_skip(owner, why);
+        ok = built ? collector_keep(owner, built, why) : collector_skip(owner, why);
         ok = ok && context_continue(owner->context, why);
     }
     return ok;
 }
 
-bool upload_tudataset(upload *owner, const spool *zip, failure *why) {
-    dataset self = {.owner = owner};
-    bool ok = reader_init(&self.reader, owner->options, why) && read_tables(&self, zip, why) &&
-              count_graphs(&self, why) && add_graphs(&self, why);
-    remarks_merge(&owner->remarks, &self.reader.remarks);
-    for (size_t i = 0; i < TABLE_COUNT; i++) table_free(&self.tables[i]);
+bool read_tudataset(collector *owner, const spool *zip, failure *why) {
+    dataset self = {.owner = owner, .claim = {owner->context}};
+    bool ok = reader_init(&self.reader, owner->options, owner->context, why) &&
+              read_files(&self, zip, why) && count_graphs(&self, why) && add_graphs(&self, why);
+    warnings_merge(&owner->warnings, &self.reader.warnings);
+    for (size_t i = 0; i < FILE_COUNT; i++) tu_file_free(&self.files[i]);
     free(self.vertices.starts);
     free(self.vertices.rows);
     free(self.edges.starts);
     free(self.edges.rows);
     free(self.position_of);
-    names_free(&self.paths);
+    zip_close(&self.zip);
     reader_free(&self.reader);
-    context_unreserve(owner->context, self.claimed);
+    claim_release(&self.claim);
     return ok;
 }

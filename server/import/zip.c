@@ -8,7 +8,22 @@
 
 #include "server/json/parse.h"
 
-enum { PIECE_BYTES = 32 << 10, MAX_LINE_BYTES = 4 << 20 };
+enum {
+    PIECE_BYTES = 32 << 10,
+    MAX_LINE_BYTES = 4 << 20,
+    ENTRY_BYTES = 256,       /* what libarchive keeps for each entry of the zip's directory */
+    WORKING_BYTES = 1 << 20, /* its buffers, and the state of deflate */
+};
+
+/* libarchive checks its large allocations, but ends the process when it cannot allocate a file's
+ * name or an error's text, and its allocator cannot be replaced. So it is called only right after
+ * the memory that it needs has been shown to be there. */
+static bool check_headroom(size_t bytes, failure *why) {
+    void *volatile room = malloc(bytes);
+    bool found = room;
+    free(room);
+    return found || failure_no_memory(why);
+}
 
 static bool damaged(struct archive *archive, failure *why) {
     const char *reason = archive_error_string(archive);
@@ -23,6 +38,7 @@ typedef bool entry_visitor(void *closure, struct archive *archive, struct archiv
                            failure *why);
 
 static bool visit_files(const zip_file *self, entry_visitor *visit, void *closure, failure *why) {
+    if (!check_headroom(self->directory_bytes + WORKING_BYTES, why)) return false;
     /* libarchive gives names in the thread's character set, or not at all. */
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
     struct archive *archive = archive_read_new();
@@ -31,7 +47,7 @@ static bool visit_files(const zip_file *self, entry_visitor *visit, void *closur
                          archive_read_open_memory(archive, bytes.data, bytes.size) == ARCHIVE_OK) ||
                             damaged(archive, why)
                       : failure_no_memory(why);
-    while (ok) {
+    while (ok && (ok = check_headroom(WORKING_BYTES, why))) {
         struct archive_entry *entry;
         int status = archive_read_next_header(archive, &entry);
         if (status == ARCHIVE_EOF) break;
@@ -46,29 +62,58 @@ static bool visit_files(const zip_file *self, entry_visitor *visit, void *closur
 }
 
 typedef struct {
-    const zip_file *zip;
-    names *paths;
-    uint64_t claimed;
-} listing;
+    zip_file *zip;
+    uint64_t max_inflated, inflated;
+} zip_listing;
 
 static bool list_file(void *closure, struct archive *archive, struct archive_entry *entry,
                       failure *why) {
     (void)archive;
-    listing *self = closure;
+    zip_listing *self = closure;
     uint64_t size = archive_entry_size(entry);
-    if (size > self->zip->max_inflated - self->claimed)
+    if (size > self->max_inflated - self->inflated)
         return failure_set(why, FAILURE_LIMIT, "body_too_large",
                            "The zip inflates to more than %" PRIu64
-                           " bytes, which is the limit. Send "
-                           "a smaller one, or raise --max-body.",
-                           self->zip->max_inflated);
-    self->claimed += size;
-    return names_add(self->paths, archive_entry_pathname(entry)) != NAMES_ABSENT ||
-           failure_no_memory(why);
+                           " bytes, which is the limit. Send a smaller one, or raise --max-body.",
+                           self->max_inflated);
+    self->inflated += size;
+    const char *path = archive_entry_pathname(entry);
+    return claim_grow(&self->zip->claim, strlen(path) + 1 + NAMES_ENTRY_BYTES, why) &&
+           (names_add(&self->zip->paths, path) != NAMES_ABSENT || failure_no_memory(why));
 }
 
-bool zip_list(const zip_file *self, names *paths, failure *why) {
-    return visit_files(self, list_file, &(listing){self, paths}, why);
+/* Every entry of the directory starts with this signature, so there are no more entries than
+ * signatures, whatever count the zip gives. */
+static size_t most_entries(const spool *zip) {
+    size_t count = 0;
+    for (size_t done = 0; done < zip->bytes.size; done += MEBIBYTE) {
+        span part = {zip->bytes.data + done, MIN(zip->bytes.size - done, MEBIBYTE + 3)};
+        const char *end = part.data + part.size;
+        for (const char *at = part.data; (at = memmem(at, end - at, "PK\1\2", 4)); at++) count++;
+        spool_forget(zip, part);
+    }
+    return count;
+}
+
+bool zip_open(zip_file *self, const spool *bytes, uint64_t max_inflated, work_context *context,
+              failure *why) {
+    *self = (zip_file){bytes, context, .directory_bytes = most_entries(bytes) * ENTRY_BYTES,
+                       .claim = {context}};
+    return claim_grow(&self->claim, self->directory_bytes + WORKING_BYTES, why) &&
+           visit_files(self, list_file, &(zip_listing){self, max_inflated}, why);
+}
+
+void zip_close(zip_file *self) {
+    names_free(&self->paths);
+    claim_release(&self->claim);
+}
+
+/* The memory that unpacking the current file can take beyond WORKING_BYTES. PPMd's model has up to
+ * 256 MiB and bzip2's blocks 4 MiB. The window of any other method fills only with its output. */
+static size_t decoder_bytes(struct archive *archive, size_t inflated_size) {
+    const char *method = archive_format_name(archive);
+    if (strstr(method, "(deflation)") || strstr(method, "(uncompressed)")) return 0;
+    return strstr(method, "ppmd") ? 256 * MEBIBYTE : inflated_size + 4 * MEBIBYTE;
 }
 
 typedef struct {
@@ -78,6 +123,8 @@ typedef struct {
     void *closure;
     uint64_t line;
     buffer text;
+    size_t longest; /* the most that `text` has held */
+    growing_claim claim;
 } line_splitter;
 
 /* Reads the whole lines in `text`, and keeps what follows them. */
@@ -108,9 +155,16 @@ static bool read_file(void *closure, struct archive *archive, struct archive_ent
     if (!self->path || strcmp(archive_entry_pathname(entry), self->path) != 0) return true;
     self->path = NULL;
     la_int64_t unread = archive_entry_size(entry);
+    if (!claim_grow(&self->claim, decoder_bytes(archive, unread), why)) return false;
     for (la_ssize_t size = 1; size;) {
+        /* A line is held here, and `read` may make a copy in which numbers are spelt out: "1e15,"
+         * grows from 5 bytes to 17. */
+        size_t growth = MAX(self->text.size + PIECE_BYTES, self->longest) - self->longest;
+        if (!claim_grow(&self->claim, 5 * growth, why)) return false;
+        self->longest += growth;
         char *room = buffer_reserve(&self->text, PIECE_BYTES);
         if (!room) return failure_no_memory(why);
+        if (!check_headroom(PIECE_BYTES, why)) return false;
         if ((size = archive_read_data(archive, room, PIECE_BYTES)) < 0)
             return damaged(archive, why);
         if ((unread -= size) < 0)
@@ -128,8 +182,9 @@ static bool read_file(void *closure, struct archive *archive, struct archive_ent
 
 bool zip_read_lines(const zip_file *self, const char *path, zip_line_reader *read, void *closure,
                     failure *why) {
-    line_splitter splitter = {self, path, read, closure};
+    line_splitter splitter = {self, path, read, closure, .claim = {self->context}};
     bool ok = visit_files(self, read_file, &splitter, why);
     buffer_free(&splitter.text);
+    claim_release(&splitter.claim);
     return ok;
 }

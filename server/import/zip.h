@@ -1,19 +1,23 @@
 /* The text files in a zip, line by line, with no more than a line of them in memory. */
 #pragma once
 
-#include "core/base/context.h"
+#include "core/base/claim.h"
 #include "core/base/names.h"
 #include "core/base/spool.h"
 
 typedef struct {
     const spool *bytes;
-    uint64_t max_inflated;
     work_context *context;
-
+    names paths;            /* of the files */
+    size_t directory_bytes; /* a bound on the memory that libarchive takes to list them */
+    growing_claim claim;
 } zip_file;
 
-/* The paths of the files. Fails at once if together they claim to pass the limit. */
-bool zip_list(const zip_file *self, names *paths, failure *why);
+/* Lists the files. Fails at once if the sizes that the zip gives for them add up to more than
+ * `max_inflated`. Close it whether this succeeds or not. */
+bool zip_open(zip_file *self, const spool *bytes, uint64_t max_inflated, work_context *context,
+              failure *why);
+void zip_close(zip_file *self);
 
 /* `text` ends in a NUL, without its line break or the file's byte order mark. */
 typedef bool zip_line_reader(void *closure, const char *text, uint64_t line, failure *why);

@@ -9,6 +9,9 @@ enum { NUMBER_TEXT_SIZE = 32 };
 /* Writes the shortest text that reads back as exactly `value`, with no NUL, and returns its end. */
 char *number_format(char *out, double value);
 
+/* The same as Python writes a float, which never looks like an integer: 1.0, 100000.0, 1e+16. */
+char *number_format_real(char *out, double value);
+
 #ifdef __cplusplus
 }
 #endif

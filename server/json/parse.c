@@ -1,5 +1,11 @@
-/* jansson's lexer does not survive a failed allocation, so it is never shown one: while a thread
- * parses, its allocations go through here, and a failure jumps out of the parser and frees them. */
+/* While a thread parses, jansson's allocations go through here, to be claimed and recorded.
+ *
+ * One that is refused must not return NULL. jansson's lexer ignores a failure to grow its token
+ * buffer, loses characters, and then fails an assertion: with jansson 2.14, running out of memory
+ * at 1 of the 17 allocations for {"meta":{"mass":0.30000000000000004},"nodes":["C"]} aborts the
+ * process. Nor can the worst case be claimed beforehand, since a tree takes up to 79 times its
+ * text, against 20 for a typical graph. So a refusal leaves the parser by longjmp. That is safe
+ * because json_loadb holds no lock and no resource but memory, and every block is recorded here. */
 #include "server/json/parse.h"
 
 #include <ctype.h>
@@ -24,13 +30,8 @@ static _Noreturn void give_up_for_memory(parse *self) {
 
 static void *add_block(parse *self, size_t size) {
     tree_arena *arena = self->arena;
-    arena->taken += size + MALLOC_OVERHEAD;
-    if (arena->taken > arena->claimed + MEBIBYTE) {
-        if (!context_continue(arena->context, self->why) ||
-            !context_reserve(arena->context, arena->taken - arena->claimed, self->why))
-            longjmp(self->escape, 1);
-        arena->claimed = arena->taken;
-    }
+    if (!claim_grow(&arena->claim, size + MALLOC_OVERHEAD + sizeof(void *), self->why))
+        longjmp(self->escape, 1);
     void *block = buffer_reserve(&arena->blocks, sizeof block) ? malloc(size) : NULL;
     if (!block) give_up_for_memory(self);
     BUFFER_PUSH(&arena->blocks, void *, block);
@@ -72,8 +73,8 @@ static void free_blocks(buffer *blocks) {
 
 void tree_arena_free(tree_arena *arena) {
     free_blocks(&arena->blocks);
-    if (arena->claimed) context_unreserve(arena->context, arena->claimed);
-    *arena = (tree_arena){.context = arena->context};
+    claim_release(&arena->claim);
+    arena->next = arena->end = NULL;
 }
 
 /* What people and other programs write in place of JSON, by the token that jansson stops at. */
@@ -144,7 +145,7 @@ static json_t *run(parse *self, span text) {
 json_t *parse_json(span text, work_context *context, size_t *claimed, failure *why) {
     if (span_starts_with(text, BYTE_ORDER_MARK)) text = (span){text.data + 3, text.size - 3};
     if (!text.size) text.data = "";
-    tree_arena arena = {.context = context};
+    tree_arena arena = {.claim = {context}};
     parse self = {.arena = &arena, .lasting = true, .why = why};
     json_t *tree = run(&self, text);
     if (tree) {
@@ -154,7 +155,7 @@ json_t *parse_json(span text, work_context *context, size_t *claimed, failure *w
         buffer_free(&self.dropped);
         tree_arena_free(&arena);
     }
-    *claimed = arena.claimed;
+    *claimed = arena.claim.reserved;
     return tree;
 }
 

@@ -9,19 +9,18 @@
 #include <jansson.h>
 
 #include "core/base/buffer.h"
-#include "core/base/context.h"
+#include "core/base/claim.h"
 
 /* Parses one JSON value, after any byte order mark. `claimed` receives the memory to give back to
  * `context` once the tree is freed, which is 0 for a small tree and after a failure. */
 json_t *parse_json(span text, work_context *context, size_t *claimed, failure *why);
 
 /* Holds one short-lived tree after another, at a fraction of malloc's cost. Starts as
- * {.context = ...}, and belongs to one thread. */
+ * {.claim = {context}}, and belongs to one thread. */
 typedef struct {
-    work_context *context;
+    growing_claim claim;
     buffer blocks; /* void * */
     char *next, *end;
-    size_t taken, claimed;
 } tree_arena;
 
 /* The tree lives until the arena's next use. Nothing may change it or keep a reference into it. */

@@ -12,15 +12,21 @@ json_t *read_member(const json_t *object, const char *key) {
 }
 
 bool read_mismatch(const json_t *value, const char *expected, failure *why) {
+    enum { QUOTED_BYTES = 100 };
     json_writer quoted = {0};
+    const char *text = json_string_value(value);
     if (json_is_array(value))
         buffer_format(&quoted.text, "a list of %zu", json_array_size(value));
     else if (json_is_object(value))
         buffer_append_text(&quoted.text, "an object");
+    else if (text)
+        write_format(&quoted, "%.*s", SHORTENED(text, QUOTED_BYTES));
     else
         write_json(&quoted, value ? value : json_null());
+    buffer_append(&quoted.text, "", 1);
+    const char *found = quoted.text.failed ? "" : quoted.text.data;
     failure_record(why, FAILURE_INVALID, "invalid_value", "Expected %s, but found %.*s.", expected,
-                   (int)MIN(quoted.text.size, 100), quoted.text.size ? quoted.text.data : "");
+                   SHORTENED(found, QUOTED_BYTES));
     buffer_free(&quoted.text);
     return false;
 }
@@ -58,7 +64,8 @@ bool read_known_keys(const json_t *object, const char *const *known, failure *wh
         unsigned position;
         if (find_word(known, key, &position)) continue;
         failure_record(why, FAILURE_INVALID, "unknown_key",
-                       "The key \"%.100s\" is not taken here. Use %s.", key, either_of(known).text);
+                       "The key \"%.*s\" is not taken here. Use %s.", SHORTENED(key, 100),
+                       either_of(known).text);
         return failure_under_key(why, key);
     }
     return true;

@@ -8,6 +8,7 @@
 
 #include "core/base/common.h"
 #include "core/base/failure.h"
+#include "core/base/text.h"
 #include "server/json/number.h"
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -4,10 +4,16 @@ import gzip
 import io
 import itertools
 import json
+import resource
 import zipfile
 
 import networkx as nx
 import pytest
+
+from tests.harness import PROGRAM
+
+# A sanitizer's own memory would hide the server's.
+SANITIZED = PROGRAM.parent.name in ("address", "thread")
 
 IDS, LABELS = ["a", "b", "ç"], ["C", "C", "Ö"]
 BONDS = [(0, 1, "single"), (1, 2, "double")]
@@ -521,7 +527,91 @@ def test_each_limit_is_named(start_server):
         ({"edge_index": [[0], [2**63 - 1]]}, "--max-vertices"),
         (zipped(), "--max-vertices"),
         (bomb, "--max-body"),
-        (understated, "--max-body"),
     ):
         assert flag in refused(server, 413, body)["detail"]
+    # libarchive 3.8 itself refuses a file that passes its stated size. Earlier versions do not.
+    problem = server.send("POST", f"{fresh()}/graphs", understated).json()
+    assert problem["code"] in ("invalid_zip", "body_too_large")
+    assert "size" in problem["detail"]
     assert len(stored(server, [{"nodes": ["C", "O"]}] * 1000)[0]) == 1000
+
+
+def test_meta_keeps_its_reals_while_filters_and_targets_go_by_value(server):
+    meta = '{"a":1.0,"b":100000.0,"c":[2.0,{"d":-0.0,"e":3}],"f":0.0001,"g":1e+16,"h":100000}'
+    corpus = fresh()
+    server.post(f"{corpus}/graphs", f'{{"id":"g","nodes":[],"meta":{meta}}}')
+    assert meta in server.send("GET", f"{corpus}/graphs/g").text
+
+    graphs = [{"nodes": ["CO"[y > 1]], "meta": {"y": y}} for y in (1, 1.0, 2, 2.0) * 2]
+    corpus = server.load("reals", graphs)
+    for y in (1, 1.0):
+        body = {"query": {"nodes": ["C"]}, "filter": {"meta.y": y}}
+        assert len(server.post(f"{corpus}/search", body)["hits"]) == 4
+    body = {"target": "meta.y", "kernel": "wl", "folds": 2, "inner_folds": 2}
+    assert server.post(f"{corpus}/evaluate", body)["classes"] == ["1", "2"]
+
+
+@pytest.mark.parametrize("padding", ["", "x", "xx"])
+def test_a_shortened_text_ends_between_characters(server, padding):
+    long = padding + "分" * 200
+    for body in (
+        [{"id": long, "nodes": []}] * 2,
+        {"nodes": [], long: 1},
+        {"nodes": [], "edges": long},
+        {"nodes": [{"id": long}] * 2},
+        {"nodes": [{"id": 1}], "links": [{"source": long, "target": 1}]},
+        {"nodes": [{"id": 1, long: 2}]},
+        {"nodes": [{"id": 1}], long: [[]]},
+        zipped(TU | {"A": long}, prefix=long),
+        zipped(TU | {"copy_A": ""}, prefix=long),
+    ):
+        detail = server.send("POST", f"{fresh()}/graphs", body).json()["detail"]
+        assert "分" in detail
+        assert "\ufffd" not in detail
+    (said,) = warnings(server, {"nodes": NODES, "links": [], long: [1]})
+    assert "分" in said
+    assert "\ufffd" not in said
+
+
+def many_files(count=150_000, name=""):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for number in range(count):
+            archive.writestr(f"{name}{number}", b"")
+    return stream.getvalue()
+
+
+HUGE = {"num_nodes": 1_000_000}
+HUNGRY = {
+    "rows": ("/v1/matrix", lambda: {"rows": [HUGE] * 150, "columns": [HUGE], "kernel": "wl"}),
+    "graphs": ("/v1/corpora/c/graphs", lambda: [HUGE] * 150),
+    "vertices": ("/v1/corpora/c/graphs", lambda: {"num_nodes": 50_000_000}),
+    "degrees": ("/v1/corpora/c/graphs?node_label=degree", lambda: {"num_nodes": 10_000_000}),
+    "lines": ("/v1/corpora/c/graphs", lambda: zipped(TU | {"A": "1,3\n" * 8_000_000})),
+    "files": ("/v1/corpora/c/graphs", many_files),
+}
+
+
+@pytest.mark.parametrize("name", HUNGRY)
+def test_reading_stays_within_the_memory_limit(start_server, name):
+    server = start_server("--max-memory", "16M", "--max-vertices", 50_000_000, "--threads", 2)
+    path, body = HUNGRY[name]
+    server.reset_peak_memory()
+    before = server.memory()
+    assert server.problem(413, "POST", path, body())["code"] == "memory_limit"
+    if not SANITIZED:
+        assert server.memory("VmHWM") - before < 24 << 20
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer needs unlimited addresses")
+def test_the_libraries_survive_running_out_of_memory(start_server):
+    server = start_server("--threads", 1)
+    bodies = [many_files(4, "é" * 30_000), json.dumps({"nodes": [1 / 3] * 20_000, "edges": 0})]
+    server.get("/healthz")  # the connection's thread needs its stack
+    codes = set()
+    for spare in range(0, 4 << 20, 32 << 10):
+        limit = (server.memory("VmData") + spare, resource.RLIM_INFINITY)
+        resource.prlimit(server.process.pid, resource.RLIMIT_DATA, limit)
+        for body in bodies:
+            codes.add(server.send("POST", "/v1/corpora/c/graphs", body).json()["code"])
+    assert codes == {"out_of_memory", "invalid_dataset", "invalid_value"}

@@ -26,7 +26,7 @@ static void check_round_trip(const graph *subject) {
     json_writer out = {0};
     failure why = {0};
     export_graph(&out, subject);
-    tree_arena arena = {.context = &(work_context){0}};
+    tree_arena arena = {0};
     const json_t *tree = parse_json_in(&arena, buffer_span(&out.text), &why);
     assert(tree);
     const graph *again =

@@ -23,7 +23,7 @@ FAILING(calloc, (size_t count, size_t size), (count, size))
 FAILING(realloc, (void *old, size_t size), (old, size))
 FAILING(reallocarray, (void *old, size_t count, size_t size), (old, count, size))
 
-static const import_options USUAL = {
+static const import_options DEFAULTS = {
     .max_body = 64 * MEBIBYTE, .max_graph_bytes = 4 * MEBIBYTE, .max_vertices = 1000000};
 
 static span text_span(const char *text) { return (span){text, strlen(text)}; }
@@ -70,7 +70,7 @@ static void every_layout_gives_the_graphs_in_order(void **state) {
         }
         buffer_append_text(&body, LAYOUTS[l][2]);
         import_result result = {0};
-        assert_ok(upload(buffer_span(&body), &USUAL, &result, &context, &why));
+        assert_ok(upload(buffer_span(&body), &DEFAULTS, &result, &context, &why));
         assert_int_equal(graph_count(&result), COUNT);
         for (size_t i = 0; i < COUNT; i++) assert_same_graph(graph_at(&result, i), graphs[i]);
         import_result_free(&result);
@@ -109,7 +109,7 @@ static void failures_have_their_line_and_pointer(void **state) {
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         import_result result = {0};
         failure why = {0};
-        assert_false(upload(text_span(CASES[i].body), &USUAL, &result, &(work_context){0}, &why));
+        assert_false(upload(text_span(CASES[i].body), &DEFAULTS, &result, &(work_context){0}, &why));
         if (strcmp(why.code, CASES[i].code) != 0 || strcmp(why.pointer, CASES[i].pointer) != 0 ||
             why.line != CASES[i].line)
             fail_msg("%s gave %s at %s, line %d", CASES[i].body, why.code, why.pointer,
@@ -121,7 +121,7 @@ static void failures_have_their_line_and_pointer(void **state) {
 static void a_line_cut_anywhere_takes_no_other_with_it(void **state) {
     (void)state;
     const char *whole = "{\"id\":\"a\\\"\",\"nodes\":[{\"id\":1},{\"id\":2}],\"links\":[[1,2]]}";
-    import_options options = USUAL;
+    import_options options = DEFAULTS;
     options.skip_errors = true;
     for (int cut = 1; whole[cut]; cut++) {
         buffer body = {0};
@@ -145,7 +145,7 @@ static void skipping_counts_all_and_lists_the_first(void **state) {
     buffer_append_text(&body, "{\"nodes\":[");
     for (int i = 0; i < 1000000; i++) buffer_append_text(&body, "1,");
     buffer_append_text(&body, "1]}\n" GOOD);
-    import_options options = USUAL;
+    import_options options = DEFAULTS;
     options.skip_errors = true;
     options.max_graph_bytes = 100;
     import_result result = {0};
@@ -174,7 +174,7 @@ static void memory_is_claimed_and_work_can_be_cancelled(void **state) {
     context_end(&context);
 
     import_result result = {0};
-    assert_ok(upload(buffer_span(&body), &USUAL, &result, &context, &why));
+    assert_ok(upload(buffer_span(&body), &DEFAULTS, &result, &context, &why));
     assert_in_range(budget.used, graph_at(&result, 0)->size, MEBIBYTE);
     import_result_free(&result);
     context_end(&context);
@@ -183,7 +183,7 @@ static void memory_is_claimed_and_work_can_be_cancelled(void **state) {
     assert_fails(parse_json(buffer_span(&body), &context, &claimed, &why), "memory_limit");
     assert_int_equal(claimed + budget.used, 0);
     context.cancelled = true;
-    assert_fails(upload(buffer_span(&body), &USUAL, &result, &context, &why), "cancelled");
+    assert_fails(upload(buffer_span(&body), &DEFAULTS, &result, &context, &why), "cancelled");
     import_result_free(&result);
     buffer_free(&body);
 }
@@ -224,7 +224,7 @@ static void any_allocation_may_fail(void **state) {
         "[{\"data\":{\"id\":\"p\",\"a\":1,\"b\":2}},{\"data\":{\"source\":\"p\",\"target\":\"p\"}}"
         "]",
         "{\"edge_index\":[[0,1],[1,0]],\"a\":[1,2],\"b\":[3,4],\"edge_attr\":[1,1],\"y\":[0.5]}"};
-    import_options options = USUAL;
+    import_options options = DEFAULTS;
     options.skip_errors = true;
     for (size_t i = 0; i < 2 * COUNT_OF(BODIES); i++) {
         options.node_label = i % 2 ? "degree" : "a,b";
@@ -238,7 +238,7 @@ static void any_allocation_may_fail(void **state) {
               (span[]){text_span("1, 2\n\n2, 1"), text_span("1\n1\n2"), text_span("0\n1"),
                        text_span("6\n7\n8")},
               4);
-    fail_each_allocation(zip.bytes, &USUAL);
+    fail_each_allocation(zip.bytes, &DEFAULTS);
     spool_free(&zip);
 
     json_t *tree = NULL;

@@ -11,23 +11,23 @@ typedef struct {
 
     buffer cells; /* uint32_t: those numbers, or the label's place in `labels` */
     names labels;
-    buffer marks; /* the rows that follow blank lines, with their lines */
+    buffer marks; /* each row that follows a blank line, with its line, to locate errors */
     buffer scratch;
-    work_context *context;
-    size_t last_line, claimed;
-} table;
+    size_t last_line;
+    growing_claim claim;
+} tu_file;
 
-bool table_read(table *self, const zip_file *zip, failure *why);
-void table_free(table *self);
+bool tu_file_read(tu_file *self, const zip_file *zip, failure *why);
+void tu_file_free(tu_file *self);
 
-static inline uint32_t table_cell(const table *self, size_t index) {
+static inline uint32_t tu_file_cell(const tu_file *self, size_t index) {
     return BUFFER_ITEMS(&self->cells, uint32_t)[index];
 }
 
-static inline const char *table_label(const table *self, size_t row) {
-    return self->path ? names_text(&self->labels, table_cell(self, row)) : "";
+static inline const char *tu_file_label(const tu_file *self, size_t row) {
+    return self->path ? names_text(&self->labels, tu_file_cell(self, row)) : "";
 }
 
 /* These say which file, and which line of it, a failure lies in. Always false. */
-bool failure_in_table(const table *self, failure *why);
-bool failure_in_row(const table *self, uint64_t row, failure *why);
+bool failure_in_file(const tu_file *self, failure *why);
+bool failure_in_row(const tu_file *self, uint64_t row, failure *why);

@@ -1,23 +1,25 @@
-#include "server/import/table.h"
+#include "server/import/tu_file.h"
 
 #include <math.h>
 #include <unistr.h>
 
+#include "core/base/text.h"
 #include "server/json/write.h"
 
 typedef struct {
     uint64_t row, line;
 } line_mark;
 
-bool failure_in_table(const table *self, failure *why) {
+bool failure_in_file(const tu_file *self, failure *why) {
     uint64_t line = why->line;
     if (why->kind != FAILURE_MALFORMED && why->kind != FAILURE_INVALID) return false;
-    failure_record(why, why->kind, why->code, "%.100s: %s", basename(self->path), why->detail);
+    failure_record(why, why->kind, why->code, "%.*s: %s", SHORTENED(basename(self->path), 100),
+                   why->detail);
     why->line = line;
     return failure_under_key(why, basename(self->path));
 }
 
-bool failure_in_row(const table *self, uint64_t row, failure *why) {
+bool failure_in_row(const tu_file *self, uint64_t row, failure *why) {
     const line_mark *marks = BUFFER_ITEMS(&self->marks, line_mark);
     size_t low = 0, high = BUFFER_COUNT(&self->marks, line_mark);
     while (low < high) {
@@ -28,7 +30,7 @@ bool failure_in_row(const table *self, uint64_t row, failure *why) {
             high = middle;
     }
     why->line = low ? marks[low - 1].line + row - marks[low - 1].row : row + 1;
-    return failure_in_table(self, why);
+    return failure_in_file(self, why);
 }
 
 static const char *skip_spaces(const char *at) {
@@ -36,7 +38,7 @@ static const char *skip_spaces(const char *at) {
     return at;
 }
 
-static bool read_numbers(table *self, const char *text, failure *why) {
+static bool read_numbers(tu_file *self, const char *text, failure *why) {
     const char *at = text;
     bool ok = true;
     for (unsigned i = 0; ok && i < self->width; i++) {
@@ -49,13 +51,13 @@ static bool read_numbers(table *self, const char *text, failure *why) {
         at = skip_spaces(end);
     }
     return (ok && !*at) ||
-           failure_set(why, FAILURE_MALFORMED, "invalid_value", "Expected %s, but found \"%.60s\".",
+           failure_set(why, FAILURE_MALFORMED, "invalid_value", "Expected %s, but found \"%.*s\".",
                        self->width == 2 ? "two vertices, as in \"1, 2\"" : "a graph's number",
-                       text);
+                       SHORTENED(text, 60));
 }
 
 /* Numbers are spelt as in JSON's labels, so that "6, 1.0" is the label that [6, 1] is. */
-static bool read_label(table *self, const char *text, failure *why) {
+static bool read_label(tu_file *self, const char *text, failure *why) {
     if (u8_check((const uint8_t *)text, strlen(text)))
         return failure_set(why, FAILURE_MALFORMED, "invalid_value",
                            "The text is not UTF-8. Save it as UTF-8.");
@@ -75,37 +77,42 @@ static bool read_label(table *self, const char *text, failure *why) {
             append_number(label, number);
         buffer_append(label, text += field, 1);
     }
-    if (!label->failed) BUFFER_PUSH(&self->cells, uint32_t, names_add(&self->labels, label->data));
+    if (label->failed) return failure_no_memory(why);
+    uint32_t number = names_find(&self->labels, label->data);
+    if (number == NAMES_ABSENT) {
+        if (!claim_grow(&self->claim, label->size + NAMES_ENTRY_BYTES, why)) return false;
+        number = names_add(&self->labels, label->data);
+    }
+    BUFFER_PUSH(&self->cells, uint32_t, number);
     return true;
 }
 
 static bool read_row(void *closure, const char *text, uint64_t line, failure *why) {
-    table *self = closure;
+    tu_file *self = closure;
     if (!*(text = skip_spaces(text))) return true;
-    if (line != self->last_line + 1) BUFFER_PUSH(&self->marks, line_mark, {self->rows, line});
+    bool after_blank = line != self->last_line + 1;
+    size_t bytes = MAX(self->width, 1) * sizeof(uint32_t) + after_blank * sizeof(line_mark);
+    if (!claim_grow(&self->claim, bytes, why)) return false;
+    if (after_blank) BUFFER_PUSH(&self->marks, line_mark, {self->rows, line});
     self->last_line = line;
     if (!(self->width ? read_numbers : read_label)(self, text, why)) return false;
-    if (self->cells.failed || self->labels.failed || self->marks.failed || self->scratch.failed ||
+    if (self->cells.failed || self->labels.failed || self->marks.failed ||
         ++self->rows == UINT32_MAX)
         return failure_no_memory(why);
-    size_t held = self->cells.size + self->marks.size + self->labels.texts.size +
-                  3 * self->labels.offsets.size;
-    if (held < self->claimed + MEBIBYTE) return true;
-    if (!context_reserve(self->context, held - self->claimed, why)) return false;
-    self->claimed = held;
     return true;
 }
 
-bool table_read(table *self, const zip_file *zip, failure *why) {
-    self->context = zip->context;
-    return !self->path || zip_read_lines(zip, self->path, read_row, self, why) ||
-           failure_in_table(self, why);
+bool tu_file_read(tu_file *self, const zip_file *zip, failure *why) {
+    self->claim.context = zip->context;
+    bool ok = !self->path || zip_read_lines(zip, self->path, read_row, self, why) ||
+              failure_in_file(self, why);
+    buffer_free(&self->scratch);
+    return ok;
 }
 
-void table_free(table *self) {
-    if (self->claimed) context_unreserve(self->context, self->claimed);
+void tu_file_free(tu_file *self) {
+    claim_release(&self->claim);
     buffer_free(&self->cells);
     names_free(&self->labels);
     buffer_free(&self->marks);
-    buffer_free(&self->scratch);
 }

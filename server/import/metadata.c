@@ -1,4 +1,4 @@
-#include "server/import/about.h"
+#include "server/import/metadata.h"
 
 #include "server/json/write.h"
 
@@ -25,17 +25,51 @@ bool reader_set_class(reader *self, const json_t *value, failure *why) {
     return set_name(&self->class, value, "a class that is a string or a number", why);
 }
 
+/* Like write_json, except that a number that was sent as a real stays one. */
+static void write_as_sent(json_writer *out, const json_t *value) {
+    const char *key;
+    size_t index;
+    json_t *member;
+    if (json_is_real(value)) {
+        char text[NUMBER_TEXT_SIZE];
+        write_serialized(out,
+                         (span){text, number_format_real(text, json_real_value(value)) - text});
+    } else if (json_is_object(value)) {
+        write_begin_object(out);
+        json_object_foreach((json_t *)value, key, member) {
+            write_key(out, key);
+            write_as_sent(out, member);
+        }
+        write_end_object(out);
+    } else if (json_is_array(value)) {
+        write_begin_list(out);
+        json_array_foreach(value, index, member) write_as_sent(out, member);
+        write_end_list(out);
+    } else {
+        write_json(out, value);
+    }
+}
+
+static const char *serialize(const json_t *value, void (*write)(json_writer *, const json_t *),
+                             buffer *scratch) {
+    scratch->size = 0;
+    json_writer out = {*scratch};
+    write(&out, value);
+    *scratch = out.text;
+    return terminated(scratch);
+}
+
 void reader_add_meta(reader *self, const char *key, const json_t *value) {
     uint32_t known = self->meta_keys.count;
-    if (names_add(&self->meta_keys, key) != known) return;
+    if (!builder_claim(&self->builder, strlen(key) + 1 + NAMES_ENTRY_BYTES) ||
+        names_add(&self->meta_keys, key) != known)
+        return;
     metadata_field entry = {key, METADATA_TEXT, json_string_value(value), json_number_value(value)};
     if (!entry.text) {
-        self->text.size = 0;
-        json_writer serialized = {self->text};
-        write_json(&serialized, value);
-        self->text = serialized.text;
         entry.type = json_is_number(value) ? METADATA_NUMBER : METADATA_JSON;
-        entry.text = terminated(&self->text);
+        entry.text = serialize(value, write_json, &self->text);
+        const char *spelling = serialize(value, write_as_sent, &self->label);
+        if (strcmp(spelling, entry.text) != 0) entry.spelling = spelling;
     }
     builder_add_metadata(&self->builder, &entry);
 }
@@ -105,14 +139,15 @@ bool reader_take_other(reader *self, const char *key, const json_t *value, bool 
     if (!has_edges && (json_is_object(first) || json_is_array(first)))
         return failure_set(
                    why, FAILURE_INVALID, "unknown_key",
-                   "The key \"%.100s\" is not known, and the graph has no edges. %s", key,
+                   "The key \"%.*s\" is not known, and the graph has no edges. %s",
+                   SHORTENED(key, 100),
                    !strcmp(key, "adjacency")
                        ? "In NetworkX, save it with node_link_data in place of adjacency_data."
                        : "If these are its edges, call them \"edges\", or \"edge_index\" beside "
                          "\"node_feat\".") ||
                failure_under_key(why, key);
     if (json_is_object(value) || json_is_array(value))
-        remark(&self->remarks, REMARK_GRAPH_KEYS, first || json_object_size(value), key);
+        warnings_add(&self->warnings, WARNING_GRAPH_KEYS, first || json_object_size(value), key);
     else
         reader_add_meta(self, key, value);
     return true;
@@ -141,7 +176,7 @@ bool reader_take_envelope(reader *self, const json_t *object, const char *key, f
                                other, key) ||
                    failure_under_key(why, other);
         if (strcmp(other, "directed") != 0)
-            remark(&self->remarks, REMARK_GRAPH_KEYS, 1, other);
+            warnings_add(&self->warnings, WARNING_GRAPH_KEYS, 1, other);
         else if (json_is_true(value) && !reader_mark_directed(self, why))
             return failure_under_key(why, other);
     }

@@ -1,36 +1,18 @@
-#include "server/import/upload.h"
+#include "server/import/import.h"
 
 #include <errno.h>
 #include <unistr.h>
 
+#include "server/import/formats.h"
+#include "server/import/json_body.h"
+#include "server/import/tudataset.h"
 #include "server/json/parse.h"
 
-bool upload_keep(upload *self, const graph *subject, failure *why) {
-    BUFFER_PUSH(&self->result->graphs, const graph *, subject);
-    if (!self->result->graphs.failed) return true;
-    graph_release(subject);
-    return failure_no_memory(why);
-}
-
-bool upload_may_skip(const upload *self, const failure *why) {
-    return self->options->skip_errors &&
-           (why->kind == FAILURE_MALFORMED || why->kind == FAILURE_INVALID ||
-            (why->kind == FAILURE_LIMIT && strcmp(why->code, "memory_limit") != 0));
-}
-
-bool upload_skip(upload *self, failure *why) {
-    if (!upload_may_skip(self, why)) return false;
-    if (self->result->skipped++ < MAX_LISTED_FAILURES)
-        BUFFER_PUSH(&self->result->failures, failure, *why);
-    *why = (failure){0};
-    return !self->result->failures.failed || failure_no_memory(why);
-}
-
 /* One graph may well lack an attribute, but a name that no graph has is a mistake. */
-static bool check_names_were_found(const upload *self, const char *option,
-                                   const label_choice *choice, remark_kind found,
-                                   remark_kind unused, failure *why) {
-    const remarks *said = &self->remarks;
+static bool check_names_were_found(const collector *self, const char *option,
+                                   const label_choice *choice, warning_kind found,
+                                   warning_kind unused, failure *why) {
+    const warning_set *said = &self->warnings;
     if (!said->counts[found] && !said->counts[unused]) return true;
     for (uint32_t i = 0; i < choice->attributes.count; i++) {
         const char *name = names_text(&choice->attributes, i);
@@ -40,12 +22,13 @@ static bool check_names_were_found(const upload *self, const char *option,
     return true;
 }
 
-/* Windows PowerShell saves text so. */
-static bool convert_utf16(upload *self, const spool *body, spool *utf8, failure *why) {
+/* Windows PowerShell saves text as UTF-16. It is converted a piece at a time, into another spool.
+ */
+static bool convert_utf16(collector *self, const spool *body, spool *utf8, failure *why) {
     const uint16_t *at = (const void *)body->bytes.data, *end = at + body->bytes.size / 2;
     for (size_t count; at < end; at += count) {
         count = MIN((size_t)(end - at), MEBIBYTE / 4);
-        count += at + count < end && (at[count - 1] & 0xfc00) == 0xd800; /* half of a pair */
+        count += at + count < end && (at[count - 1] & 0xfc00) == 0xd800; /* surrogate */
         size_t size;
         char *text = (char *)u16_to_u8(at, count, NULL, &size);
         if (!text && errno == ENOMEM) return failure_no_memory(why);
@@ -62,30 +45,39 @@ static bool convert_utf16(upload *self, const spool *body, spool *utf8, failure 
     return spool_seal(utf8, why);
 }
 
-static bool read_body(upload *self, const spool *body, failure *why) {
+static bool read_body(collector *self, const spool *body, failure *why) {
     span bytes = body->bytes;
     if (span_starts_with(bytes, "PK\3\4") || span_starts_with(bytes, "PK\5\6"))
-        return upload_tudataset(self, body, why);
-    if (!span_starts_with(bytes, "\xff\xfe")) return upload_json(self, body, why);
+        return read_tudataset(self, body, why);
+    if (!span_starts_with(bytes, "\xff\xfe")) return read_json_body(self, body, why);
     spool utf8 = {.directory = body->directory};
-    bool ok = convert_utf16(self, body, &utf8, why) && upload_json(self, &utf8, why);
+    bool ok = convert_utf16(self, body, &utf8, why) && read_json_body(self, &utf8, why);
     spool_free(&utf8);
     return ok;
 }
 
 bool import_upload(const spool *body, const import_options *options, import_result *result,
                    work_context *context, failure *why) {
-    upload self = {.options = options, .context = context, .result = result};
+    collector self = {.options = options, .context = context, .result = result};
     reader choices;
-    bool ok = reader_init(&choices, options, why) && read_body(&self, body, why) &&
-              remarks_to_warnings(&self.remarks, result, why) &&
+    bool ok = reader_init(&choices, options, context, why) && read_body(&self, body, why) &&
+              warnings_write(&self.warnings, &result->warnings, why) &&
               check_names_were_found(&self, "node_label", &choices.node_label,
-                                     REMARK_NODE_LABEL_FOUND, REMARK_NODE_CANDIDATES, why) &&
+                                     WARNING_NODE_LABEL_FOUND, WARNING_NODE_CANDIDATES, why) &&
               check_names_were_found(&self, "edge_label", &choices.edge_label,
-                                     REMARK_EDGE_LABEL_FOUND, REMARK_EDGE_ATTRIBUTES, why);
+                                     WARNING_EDGE_LABEL_FOUND, WARNING_EDGE_ATTRIBUTES, why);
     reader_free(&choices);
-    remarks_free(&self.remarks);
+    warnings_free(&self.warnings);
     return ok;
+}
+
+const graph *import_graph(const json_t *value, const import_options *options, work_context *context,
+                          failure *why) {
+    reader self;
+    const graph *built =
+        reader_init(&self, options, context, why) ? read_any_format(&self, value, why) : NULL;
+    reader_free(&self);
+    return built;
 }
 
 void import_result_free(import_result *result) {

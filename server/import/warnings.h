@@ -1,0 +1,69 @@
+/* What the readers merged or left unused, counted so that each thing is said once. */
+#pragma once
+
+#include "core/base/failure.h"
+#include "core/base/names.h"
+#include "server/json/write.h"
+
+typedef enum {
+    WARNING_REPEATED_EDGES,
+    WARNING_ONE_WAY_EDGES,
+    WARNING_ENDS_BY_POSITION,
+    WARNING_DIRECTION,
+    WARNING_WEIGHTS,
+    WARNING_EDGE_ATTRIBUTES,
+    WARNING_UNUSED_FILES,
+    WARNING_GRAPH_KEYS,
+    WARNING_DROPPED_LABELS,
+    WARNING_UNLABELED_VERTICES,
+    WARNING_UNLABELED_EDGES,
+    WARNING_DISTINCT_LABELS,
+
+    /* These are not warnings, but evidence for finding a misspelt option: which of the names in
+     * node_label and edge_label some graph had, and which other attributes the nodes had. */
+    WARNING_NODE_LABEL_FOUND,
+    WARNING_EDGE_LABEL_FOUND,
+    WARNING_NODE_CANDIDATES,
+    WARNING_KINDS,
+} warning_kind;
+
+enum { MAX_SUBJECTS = 24, MAX_SUBJECT_BYTES = 255, SAMPLE_VERTICES = 2000 };
+
+/* Starts as {0}. */
+typedef struct {
+    uint64_t counts[WARNING_KINDS];
+    names subjects[WARNING_KINDS]; /* the first few attributes that each kind is about */
+
+    /* The first graphs, up to about SAMPLE_VERTICES. They show whether labels repeat from one graph
+     * to the next, where each is too small to tell. */
+    buffer sample_labels; /* uint64_t: the hash of each distinct label of each graph */
+    size_t sample_vertices, sample_graphs;
+} warning_set;
+
+/* A bound on the memory that one reader's set takes. */
+enum {
+    WARNING_SET_BYTES = WARNING_KINDS * MAX_SUBJECTS * (MAX_SUBJECT_BYTES + 1 + NAMES_ENTRY_BYTES) +
+                        2 * SAMPLE_VERTICES * sizeof(uint64_t)
+};
+
+/* `subject` may be NULL. */
+void warnings_add(warning_set *self, warning_kind kind, uint64_t count, const char *subject);
+
+/* Notes one graph's distinct vertex labels, to warn if they are nearly all different. */
+void warnings_add_labels(warning_set *self, const names *labels, size_t vertex_count);
+
+void warnings_merge(warning_set *self, const warning_set *other);
+void warnings_free(warning_set *self);
+
+/* Writes a sentence for each kind that occurred, as the items of a list. */
+bool warnings_write(warning_set *self, json_writer *out, failure *why);
+
+/* Adds the start of `name` to a list that is meant for a message, unless the list is full. */
+void subjects_add(names *subjects, const char *name);
+
+typedef struct {
+    char text[360];
+} name_list;
+
+/* "a", "b", "c" */
+name_list list_names(const names *subjects);
