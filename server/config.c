@@ -40,16 +40,17 @@ static const setting SETTINGS[] = {
     {FIELD(max_body), SIZE, "4G", "a request body, after inflating", 1, ANY_SIZE},
     {FIELD(max_graph_bytes), SIZE, "64M", "the JSON of one graph", 1, INT32_MAX},
     {FIELD(max_vertices), COUNT, "1000000", "vertices in one graph", 1, INT32_MAX},
-    {FIELD(max_assignment_vertices), COUNT, "8192", "vertices in an assignment kernel", 1, 65535},
+    {FIELD(max_assignment_vertices), COUNT, "8192", "vertices for a mapping distance", 1, 65535},
     {FIELD(max_memory), SIZE, NULL, "memory for requests under way (half of all)", 1, ANY_SIZE},
-    {FIELD(max_cache), SIZE, NULL, "other kernels' vectors (a quarter of memory)", 0, ANY_SIZE},
+    {FIELD(max_cache), SIZE, NULL, "other kernels' features (a quarter of memory)", 0, ANY_SIZE},
     {FIELD(max_batch), COUNT, "10000", "queries in one request", 1, INT32_MAX},
     {FIELD(max_jobs), COUNT, "64", "jobs in the queue", 1, INT32_MAX},
+    {FIELD(max_results), SIZE, "64G", "all jobs' results on disk", 1, ANY_SIZE},
     {FIELD(max_connections), COUNT, "1024", "open connections", 1, 1000000},
     {FIELD(max_requests), COUNT, "256", "requests being worked on", 1, 1000000},
     {FIELD(job_lifetime), SECONDS, "86400", "how long a finished job is kept", 0, YEAR},
     {FIELD(idle_timeout), SECONDS, "60", "how long to wait for an idle or slow client", 1, YEAR},
-    {FIELD(drain_timeout), SECONDS, "25", "how long requests may go on after SIGTERM", 0, YEAR},
+    {FIELD(drain_timeout), SECONDS, "25", "how long work may go on after SIGTERM", 0, YEAR},
     {NULL},
 };
 
@@ -118,12 +119,16 @@ static const setting *find_flag(const char *argument, size_t length) {
 }
 
 static bool read_flags(config *self, char *const *arguments, failure *why) {
+    bool given[COUNT_OF(SETTINGS)] = {0};
     for (; *arguments; arguments++) {
         const char *flag = *arguments, *value = strchrnul(flag, '=');
         const setting *it = find_flag(flag, value - flag);
         if (!it)
             return refuse(why, "There is no flag \"%.*s\". See graphkin --help.",
                           (int)(value - flag), flag);
+        if (given[it - SETTINGS])
+            return refuse(why, "%s is given twice. Give it once.", spell(it).flag);
+        given[it - SETTINGS] = true;
         if (*value)
             value++;
         else if (it->type == SWITCH)
@@ -149,6 +154,9 @@ bool config_read(config *self, char *const *arguments, failure *why) {
         return refuse(why, "HTTPS needs both --tls-cert and --tls-key.");
     if (self->api_key && self->read_key && strcmp(self->api_key, self->read_key) == 0)
         return refuse(why, "--read-key must differ from --api-key, or its holders could write.");
+    if ((self->api_key || self->read_key) && (self->allow_unauthenticated || self->allowed_hosts))
+        return refuse(why, "%s has no effect on a server with a key. Leave out one or the other.",
+                      self->allowed_hosts ? "--allowed-hosts" : "--allow-unauthenticated");
 
     char *path = strdup(self->db);
     self->directory = path ? strdup(dirname(path)) : NULL;

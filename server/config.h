@@ -20,14 +20,15 @@ typedef struct {
     uint64_t max_vertices;            /* --max-vertices: 1,000,000 */
     uint64_t max_assignment_vertices; /* --max-assignment-vertices: 8,192 */
     uint64_t max_memory;              /* --max-memory: half of the machine's or container's */
-    uint64_t max_cache;               /* --max-cache: a quarter of it, for other kernels' vectors */
-    uint64_t max_batch;               /* --max-batch: 10,000 queries in a request */
-    uint64_t max_jobs;                /* --max-jobs: 64 queued */
-    uint64_t job_lifetime;            /* --job-lifetime: 86,400 seconds */
-    uint64_t max_connections;         /* --max-connections: 1,024 */
-    uint64_t max_requests;            /* --max-requests: 256 under way */
-    uint64_t idle_timeout;            /* --idle-timeout: 60 seconds */
-    uint64_t drain_timeout;           /* --drain-timeout: 25 seconds */
+    uint64_t max_cache;       /* --max-cache: a quarter of it, for other kernels' features */
+    uint64_t max_batch;       /* --max-batch: 10,000 queries in a request */
+    uint64_t max_jobs;        /* --max-jobs: 64 queued */
+    uint64_t max_results;     /* --max-results: 64 GiB of jobs' results on disk */
+    uint64_t job_lifetime;    /* --job-lifetime: 86,400 seconds */
+    uint64_t max_connections; /* --max-connections: 1,024 */
+    uint64_t max_requests;    /* --max-requests: 256 under way */
+    uint64_t idle_timeout;    /* --idle-timeout: 60 seconds */
+    uint64_t drain_timeout;   /* --drain-timeout: 25 seconds */
 
     bool allow_unauthenticated;
     const char *allowed_hosts, *cors_origins; /* between commas */

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "core/simd/simd.h"
 #include "server/api/routes.h"
@@ -29,17 +30,45 @@ static void prepare_process(void) {
         mallopt(M_ARENA_MAX, (int)MIN(1 + addresses.rlim_cur / (512 * MEBIBYTE), 64));
 }
 
+/* The seconds between cancelling what is left and exiting regardless. */
+enum { LAST_SECONDS = 1 };
+
+/* How long a stop may take from now on, or 0 while the server is starting. */
+static atomic_uint seconds_to_stop;
+static pthread_t main_thread;
+
+/* This is safe at any moment, as a kill is: whatever was acknowledged is on disk. */
+static void exit_at_once(int number) {
+    (void)number;
+    _exit(EXIT_SUCCESS);
+}
+
+/* Sets the deadline, and tells http_server_run. A handler works on whichever thread gets the
+ * signal, even one that a library started before main and that does not block it. */
+static void begin_stopping(int number) {
+    if (!seconds_to_stop) exit_at_once(number);
+    alarm(atomic_exchange(&seconds_to_stop, LAST_SECONDS));
+    pthread_kill(main_thread, SIGUSR1);
+}
+
+static void handle_signal(int number, void (*handler)(int)) {
+    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+}
+
 static bool serve(const config *settings, failure *why) {
-    /* Blocked before any thread starts, so that only http_server_run sees them. */
     sigset_t stop;
     sigemptyset(&stop);
-    sigaddset(&stop, SIGINT);
-    sigaddset(&stop, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &stop, NULL);
+    sigaddset(&stop, SIGUSR1);
+    pthread_sigmask(SIG_SETMASK, &stop, NULL);
+    main_thread = pthread_self();
+    handle_signal(SIGALRM, exit_at_once);
+    handle_signal(SIGINT, begin_stopping);
+    handle_signal(SIGTERM, begin_stopping);
 
     /* The port comes first: finding it taken should not cost loading the database. */
     http_server *server = http_server_new(settings, ROUTES, why);
     service *state = server ? service_open(settings, why) : NULL;
+    seconds_to_stop = settings->drain_timeout + LAST_SECONDS;
     bool served = state && http_server_run(server, state, service_context(state), &stop, why);
     if (state) service_close(state);
     http_server_free(server);

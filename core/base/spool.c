@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 bool failure_writing(failure *why, const char *what) {
@@ -14,6 +16,19 @@ bool failure_writing(failure *why, const char *what) {
     return failure_set(why, FAILURE_INTERNAL, "io_error", "Could not write %s: %m.", what);
 }
 
+bool disk_has_room(const char *directory, uint64_t size, const char *what, failure *why) {
+    struct statvfs disk;
+    /* A file system that reports no size is left to fail the write itself. */
+    if (statvfs(directory, &disk) != 0 || !disk.f_blocks) return true;
+    uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
+    uint64_t kept = MIN((uint64_t)disk.f_blocks * disk.f_frsize / 10, 256 * MEBIBYTE);
+    return size <= available - MIN(kept, available) ||
+           failure_set(why, FAILURE_DISK_FULL, "disk_full",
+                       "The disk has no room for %s, beyond the %" PRIu64 " MiB that are kept for "
+                       "the database. Free some space and try again.",
+                       what, kept / MEBIBYTE);
+}
+
 bool write_fully(int file, span bytes) {
     for (ssize_t written; bytes.size; bytes = (span){bytes.data + written, bytes.size - written})
         if ((written = write(file, bytes.data, bytes.size)) < 0) return false;
@@ -21,6 +36,7 @@ bool write_fully(int file, span bytes) {
 }
 
 static bool flush(spool *self, failure *why) {
+    if (!disk_has_room(self->directory, self->pending.size, "a temporary file", why)) return false;
     if (!self->on_disk) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s/.graphkin-XXXXXX", self->directory);

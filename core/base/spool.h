@@ -23,6 +23,10 @@ void spool_forget(const spool *self, span part);
 
 void spool_free(spool *self);
 
+/* Whether a file of this size in the directory would leave the database room to work: 256 MiB, or a
+ * tenth of a small disk. Whatever else is written beside the database asks this first. */
+bool disk_has_room(const char *directory, uint64_t size, const char *what, failure *why);
+
 /* False, with errno set, unless every byte was written. */
 bool write_fully(int file, span bytes);
 

@@ -15,6 +15,7 @@ struct stream {
 
     const char *content_type;
     uint64_t size;
+    uint64_t least_size; /* a lower bound, by which a reply that cannot fit is refused at once */
 
     /* More response headers, owned by the stream. They end at a NULL name. */
     struct {

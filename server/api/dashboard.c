@@ -38,6 +38,12 @@ static const char POLICY[] =
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types 'none'";
 
+/* Whether a condition's list of tags has this one. Only If-None-Match accepts it with W/ before. */
+static bool lists_tag(const char *list, const char *tag, bool weakly) {
+    const char *found = strstr(list, tag);
+    return strcmp(list, "*") == 0 || (found && (weakly || found == list || found[-1] != '/'));
+}
+
 static bool reply_with_file(http_request *request, const char *name, failure *why) {
     const struct file *file = FILES;
     while (strcmp(file->name, name) != 0)
@@ -47,13 +53,17 @@ static bool reply_with_file(http_request *request, const char *name, failure *wh
     size_t size = file->end - file->begin;
     char tag[20];
     snprintf(tag, sizeof tag, "\"%016" PRIx64 "\"", hash_bytes(file->begin, size, 0));
+    const char *wanted = http_header(request, "If-Match");
+    if (wanted && !lists_tag(wanted, tag, false))
+        return failure_set(why, FAILURE_PRECONDITION, "precondition_failed",
+                           "The file's ETag is %s, which If-Match does not list.", tag);
     http_add_header(request, "ETag", tag);
     http_add_header(request, "Cache-Control", "no-cache"); /* so that an upgrade shows at once */
     http_add_header(request, "Content-Security-Policy", POLICY);
 
     buffer body = {0};
     const char *cached = http_header(request, "If-None-Match");
-    bool unchanged = cached && strstr(cached, tag);
+    bool unchanged = cached && lists_tag(cached, tag, true);
     buffer_append(&body, file->begin, size); /* a 304 sends only its length */
     return http_reply(request, unchanged ? 304 : 200, file->content_type, &body, why);
 }

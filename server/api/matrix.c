@@ -1,35 +1,29 @@
-#include "server/api/table.h"
+#include "server/api/matrix_reply.h"
 
-/* The weight that an Accept header gives a type by name, or 0. */
-static double weight_in(const char *accept, const char *content_type) {
-    size_t length = strcspn(content_type, ";");
-    for (const char *at = accept; at && *at; at += strcspn(at, ",")) {
-        at += strspn(at, ", \t");
-        if (strcspn(at, ",; \t") != length || strncasecmp(at, content_type, length) != 0) continue;
-        const char *weight = memmem(at, strcspn(at, ","), "q=", 2);
-        return weight ? strtod(weight + 2, NULL) : 1;
-    }
-    return 0;
-}
-
-static bool read_presentation(table *self, const http_request *request, failure *why) {
-    const char *accept = http_header(request, "Accept"), *known[TABLE_FORMAT_COUNT + 1] = {0};
-    unsigned format = 0, output = MATRIX_VALUES;
-    for (unsigned i = 0; i < TABLE_FORMAT_COUNT; i++) {
-        known[i] = TABLE_FORMATS[i].name;
-        if (weight_in(accept, TABLE_FORMATS[i].content_type) >
-            weight_in(accept, TABLE_FORMATS[format].content_type))
-            format = i;
+static bool read_presentation(matrix_reply *self, const http_request *request, failure *why) {
+    const char *known[MATRIX_FORMAT_COUNT + 1] = {0};
+    unsigned format = 0, output = MATRIX_VALUES, best = 0;
+    /* If Accept wants none of them, the reply is JSON, as on every other route. */
+    for (unsigned i = 0; i < MATRIX_FORMAT_COUNT; i++) {
+        known[i] = MATRIX_FORMATS[i].name;
+        unsigned preference = http_preference(request, MATRIX_FORMATS[i].content_type);
+        if (preference > best) best = preference, format = i;
     }
     if (!read_choice(self->query->body, "format", known, &format, why) ||
         !read_choice(self->query->body, "output", WORDS("value", "distance"), &output, why))
         return false;
-    self->format = &TABLE_FORMATS[format];
+    self->format = &MATRIX_FORMATS[format];
     self->output = output;
-    return true;
+    if (self->format->cells == CELLS_NUMBERED || !read_member(self->query->body, "task"))
+        return class_numbers_read_task(self->query->body, &self->classes, why);
+    failure_record(why, FAILURE_INVALID, "conflicting_keys",
+                   "Only the format \"libsvm\" has a \"task\".");
+    return failure_under_key(why, "task");
 }
 
-static bool has(const table *self, const char *key) { return read_member(self->query->body, key); }
+static bool has(const matrix_reply *self, const char *key) {
+    return read_member(self->query->body, key);
+}
 
 static bool refuse_together(const char *key, const char *others, failure *why) {
     failure_record(why, FAILURE_INVALID, "conflicting_keys", "Give \"%s\" or %s, not both.", key,
@@ -38,12 +32,12 @@ static bool refuse_together(const char *key, const char *others, failure *why) {
 }
 
 /* The listed graphs, or else the corpus's that pass the filter. */
-static bool gather_side(table *self, const char *key, graph_list *side, failure *why) {
+static bool gather_side(matrix_reply *self, const char *key, graph_list *side, failure *why) {
     if (has(self, key) || !self->query->view.corpus) return query_list(self->query, key, side, why);
     return query_filtered(self->query, side, why);
 }
 
-static bool gather_row(table *self, failure *why) {
+static bool gather_row(matrix_reply *self, failure *why) {
     self->is_row = true;
     if (has(self, "filter") && has(self, "columns"))
         return refuse_together("filter", "\"columns\"", why);
@@ -51,7 +45,7 @@ static bool gather_row(table *self, failure *why) {
            gather_side(self, "columns", &self->columns, why);
 }
 
-static bool gather_matrix(table *self, failure *why) {
+static bool gather_matrix(matrix_reply *self, failure *why) {
     bool rows = has(self, "rows"), columns = has(self, "columns"), graphs = has(self, "graphs");
     if (graphs && (rows || columns))
         return refuse_together("graphs", "\"rows\" and \"columns\"", why);
@@ -64,12 +58,12 @@ static bool gather_matrix(table *self, failure *why) {
            gather_side(self, "columns", &self->columns, why);
 }
 
-static bool reply_with_table(http_request *request, const char *const *known,
-                             bool (*gather)(table *, failure *), failure *why) {
-    table *self = table_new(query_open(request, known, why), why);
+static bool reply_with_matrix(http_request *request, const char *const *known,
+                              bool (*gather)(matrix_reply *, failure *), failure *why) {
+    matrix_reply *self = matrix_reply_new(query_open(request, known, why), why);
     if (!self) return false;
     if (!read_presentation(self, request, why) || !gather(self, why) ||
-        !query_resolve(self->query, &self->columns, why) || !table_prepare(self, why)) {
+        !query_resolve(self->query, &self->columns, why) || !matrix_reply_prepare(self, why)) {
         self->stream.close(&self->stream);
         return false;
     }
@@ -79,15 +73,15 @@ static bool reply_with_table(http_request *request, const char *const *known,
 }
 
 bool post_row(http_request *request, failure *why) {
-    return reply_with_table(request,
-                            WORDS("query", "kernel", "columns", "filter", "output", "format"),
-                            gather_row, why);
+    return reply_with_matrix(
+        request, WORDS("query", "kernel", "columns", "filter", "output", "format", "task"),
+        gather_row, why);
 }
 
 bool post_matrix(http_request *request, failure *why) {
     /* Without a corpus there is nothing to filter, and the list ends there. */
     const char *filter = http_path_value(request, "corpus") ? "filter" : NULL;
-    return reply_with_table(
-        request, WORDS("graphs", "rows", "columns", "kernel", "output", "format", filter),
+    return reply_with_matrix(
+        request, WORDS("graphs", "rows", "columns", "kernel", "output", "format", "task", filter),
         gather_matrix, why);
 }

@@ -1,10 +1,10 @@
 #include "server/api/query.h"
 
+#include "server/api/jobs.h"
 #include "server/json/filter.h"
 #include "server/json/kernel.h"
 #include "server/service/cache.h"
 #include "server/service/catalog.h"
-#include "server/service/jobs.h"
 
 static bool choose_kernel(query *self, failure *why) {
     const json_t *given = read_member(self->body, "kernel");
@@ -186,15 +186,7 @@ void query_begin_reply(const query *self, json_writer *out) {
 
 bool query_reply(query *self, http_request *request, const char *kind, stream *body, failure *why) {
     if (!self->async) return http_reply_stream(request, body, why);
-    jobs *queue = self->service->jobs;
     job_order order = {kind, http_path_value(request, "corpus"),
                        http_granted(request) == ACCESS_WRITE, body, self->context};
-    file_name id;
-    json_writer out = {0};
-    if (!jobs_submit(queue, &order, &id, why) || !jobs_describe(queue, id.text, &out, why))
-        return false;
-    char location[64];
-    snprintf(location, sizeof location, "/v1/jobs/%s", id.text);
-    http_add_header(request, "Location", location);
-    return reply_json(request, 202, &out, why);
+    return reply_with_new_job(request, &order, why);
 }

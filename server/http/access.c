@@ -22,6 +22,15 @@ bool access_check_settings(const config *settings, bool on_loopback, failure *wh
                                length, at);
         at += length;
     }
+    for (const char *at = settings->allowed_hosts; at && *(at += strspn(at, ", "));) {
+        int length = (int)strcspn(at, ", ");
+        if ((int)strcspn(at, ":/*, ") != length && !(length == 1 && *at == '*'))
+            return failure_set(why, FAILURE_INVALID, "bad_setting",
+                               "--allowed-hosts takes whole names such as graphs.example.com, with "
+                               "no scheme or port, and not \"%.*s\".",
+                               length, at);
+        at += length;
+    }
     return true;
 }
 
@@ -58,7 +67,8 @@ static bool refuse_origin(const char *origin, failure *why) {
 
 bool access_check_site(http_request *request, failure *why) {
     const config *settings = request->server->settings;
-    const char *host = http_header(request, "Host"), *origin = http_header(request, "Origin");
+    const char *host = *request->authority ? request->authority : http_header(request, "Host");
+    const char *origin = http_header(request, "Origin");
     if (origin && *origin && is_listed(settings->cors_origins, origin))
         request->cors_origin = origin;
     if (has_keys(settings)) return true;
@@ -80,7 +90,8 @@ bool access_answer_preflight(http_request *request, failure *why) {
     if (!request->cors_origin) return refuse_origin(http_header(request, "Origin"), why);
     http_add_header(request, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, DELETE");
     http_add_header(request, "Access-Control-Allow-Headers",
-                    "Authorization, Content-Type, Content-Encoding, Accept, X-Request-Id");
+                    "Authorization, Content-Type, Content-Encoding, Accept, If-Match, "
+                    "If-None-Match, X-Request-Id");
     http_add_header(request, "Access-Control-Max-Age", "7200");
     return http_reply(request, MHD_HTTP_NO_CONTENT, NULL, &(buffer){0}, why);
 }

@@ -5,6 +5,9 @@
 
 static const uint64_t SMALL_BODY = 32 << 10;
 
+/* The most that is read of a body on a route that takes none, to see whether it says anything. */
+static const uint64_t BLANK_BODY = 256;
+
 static uint64_t declared_length(const http_request *request) {
     const char *length = http_header(request, "Content-Length");
     return length ? strtoull(length, NULL, 10) : 0;
@@ -15,7 +18,17 @@ static bool declares_gzip(const http_request *request) {
     return coding && list_contains("gzip x-gzip", (span){coding, strlen(coding)}, strncasecmp);
 }
 
+static bool takes_body(const http_request *request) { return request->route->takes & TAKES_BODY; }
+
+static bool refuse_body(const http_request *request, failure *why) {
+    return failure_set(
+        why, FAILURE_INVALID, "unexpected_body",
+        "%s %s takes no body, so nothing was done. It acts on all that its URL names.",
+        request->route->method, request->route->path);
+}
+
 static bool fits(const http_request *request, uint64_t size, failure *why) {
+    if (!takes_body(request) && size > BLANK_BODY) return refuse_body(request, why);
     uint64_t limit = request->server->settings->max_body;
     return size <= limit ||
            failure_set(why, FAILURE_LIMIT, "body_too_large",
@@ -54,7 +67,9 @@ bool body_check_headers(http_request *request, failure *why) {
         return failure_set(why, FAILURE_MALFORMED, "unsupported_encoding",
                            "The Content-Encoding \"%.40s\" is not supported. Use gzip, or none.",
                            coding);
-    return fits(request, declared_length(request), why);
+    uint64_t length = declared_length(request);
+    return fits(request, length, why) &&
+           (length <= MEBIBYTE || disk_has_room(request->body.directory, length, "the body", why));
 }
 
 /* Bodies have an allowance apart from the budget for work, which slow uploaders could sit on. Small
@@ -82,19 +97,59 @@ void body_free(http_request *request) {
     request->buffered = 0;
 }
 
-bool body_finish(http_request *request, failure *why) {
+static bool inflate_body(http_request *request, uint64_t limit, failure *why) {
     spool *body = &request->body;
-    if (!spool_seal(body, why)) return false;
     /* Twice for a .gz file that its sender compressed again on the way. */
     for (int layer = 0; layer < 2 && body->size; layer++) {
         if (!gzip_recognize(body->bytes) && (layer || !declares_gzip(request))) break;
         spool packed = *body;
         *body = (spool){.directory = packed.directory};
-        bool ok = gzip_inflate(&packed, body, request->server->settings->max_body,
-                               &request->context, why) &&
-                  spool_seal(body, why);
+        bool ok =
+            gzip_inflate(&packed, body, limit, &request->context, why) && spool_seal(body, why);
         spool_free(&packed);
         if (!ok) return false;
     }
     return true;
+}
+
+/* Nothing, or the {} or null that some client libraries send in place of nothing. */
+static bool is_blank(span body) {
+    char text[sizeof "null"] = "";
+    for (size_t i = 0, length = 0; i < body.size; i++) {
+        if (memchr(" \t\r\n", body.data[i], 4)) continue;
+        if (length == sizeof text - 1 || !body.data[i]) return false;
+        text[length++] = body.data[i];
+    }
+    return !*text || strcmp(text, "{}") == 0 || strcmp(text, "null") == 0;
+}
+
+/* Whether the charset in Content-Type makes no difference: ASCII reads the same in all the usual
+ * ones, a byte order mark overrules it, and a zip is not text. */
+static bool needs_no_charset(const spool *body) {
+    static const char *const STARTS[] = {"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff", "PK"};
+    const char *bytes = body->bytes.data;
+    for (size_t i = 0; i < COUNT_OF(STARTS); i++)
+        if (body->size >= strlen(STARTS[i]) && !memcmp(bytes, STARTS[i], strlen(STARTS[i])))
+            return true;
+    unsigned char bits = 0;
+    for (size_t start = 0; start < body->size && bits < 0x80; start += MEBIBYTE) {
+        span part = {bytes + start, MIN(body->size - start, MEBIBYTE)};
+        for (size_t i = 0; i < part.size; i++) bits |= part.data[i];
+        spool_forget(body, part);
+    }
+    return bits < 0x80;
+}
+
+bool body_finish(http_request *request, failure *why) {
+    spool *body = &request->body;
+    if (!spool_seal(body, why)) return false;
+    if (!takes_body(request))
+        return inflate_body(request, BLANK_BODY, why)
+                   ? is_blank(body->bytes) || refuse_body(request, why)
+                   : why->kind == FAILURE_LIMIT && refuse_body(request, why);
+    return inflate_body(request, request->server->settings->max_body, why) &&
+           (!request->foreign_charset || needs_no_charset(body) ||
+            failure_set(why, FAILURE_MALFORMED, "unsupported_charset",
+                        "Content-Type names a charset other than UTF-8, and the body is not plain "
+                        "ASCII. Send UTF-8, and name that or no charset."));
 }

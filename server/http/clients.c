@@ -2,12 +2,14 @@
 
 #include <math.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/socket.h>
 
 #include "core/base/clock.h"
 
 static const double SLOWEST_BYTES_A_SECOND = 1024;
 static const double QUIET_SECONDS = 1;
+static const double PROBE_SECONDS = 1;
 static const double LINGER_SECONDS = 30;
 
 /* Its thread wakes to find the socket shut, and cleans up. Needs the lock. */
@@ -35,7 +37,7 @@ static bool make_room(client_list *list) {
 }
 
 void client_join(client *self, client_list *list, int socket) {
-    *self = (client){.list = list, .socket = socket};
+    *self = (client){.list = list, .socket = socket, .probe_lock = PTHREAD_MUTEX_INITIALIZER};
     client_restart_clock(self);
     pthread_mutex_lock(&list->lock);
     self->surplus = list->count >= list->limit && !make_room(list);
@@ -82,6 +84,46 @@ void client_linger(client *self) {
             break;
 }
 
-bool client_has_left(void *self) {
-    return poll(&(struct pollfd){.fd = ((client *)self)->socket, .events = POLLRDHUP}, 1, 0) > 0;
+void client_begin_work(client *self, client_probe probe) {
+    pthread_mutex_lock(&self->probe_lock);
+    self->probe = probe;
+    self->work_began = self->next_probe = clock_seconds();
+    self->stayed_open = false;
+    pthread_mutex_unlock(&self->probe_lock);
+}
+
+void client_begin_reply(client *self) {
+    pthread_mutex_lock(&self->probe_lock);
+    self->probe = PROBE_NONE;
+    pthread_mutex_unlock(&self->probe_lock);
+    client_restart_clock(self);
+}
+
+static void send_probe(client *self, double now) {
+    static const char INTERIM[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    if (self->probe == PROBE_INTERIM) {
+        send(self->socket, INTERIM, strlen(INTERIM), MSG_DONTWAIT);
+        self->next_probe = now + PROBE_SECONDS;
+    } else {
+        /* Only once, since a second urgent byte can push the first into the stream. */
+        send(self->socket, "\n", 1, MSG_DONTWAIT | MSG_OOB);
+        self->next_probe = INFINITY;
+    }
+}
+
+bool client_has_left(void *closure) {
+    client *self = closure;
+    struct pollfd socket = {.fd = self->socket, .events = POLLRDHUP | POLLOUT};
+    double now = clock_seconds();
+    if (poll(&socket, 1, 0) < 0) return false;
+    bool left = socket.revents & (POLLHUP | POLLERR);
+    pthread_mutex_lock(&self->probe_lock);
+    if (!(socket.revents & POLLRDHUP))
+        self->stayed_open |= now > self->work_began + PROBE_SECONDS;
+    else if (self->probe == PROBE_NONE) /* the reply's next piece may be a long time coming */
+        left |= self->stayed_open;
+    else if (now >= self->next_probe && socket.revents & POLLOUT)
+        send_probe(self, now);
+    pthread_mutex_unlock(&self->probe_lock);
+    return left;
 }

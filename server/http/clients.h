@@ -18,6 +18,13 @@ typedef struct {
     atomic_uint_fast64_t cut_off;
 } client_list;
 
+/* What can be sent ahead of a reply, to learn whether anyone is there: see client_has_left. */
+typedef enum {
+    PROBE_NONE,
+    PROBE_INTERIM, /* "100 Continue", which is the one that Python's http.client skips */
+    PROBE_URGENT,  /* a byte of TCP urgent data, which the receiver leaves out of the stream */
+} client_probe;
+
 typedef struct client {
     client_list *list;
     LIST_ENTRY(client) link;
@@ -26,6 +33,11 @@ typedef struct client {
     bool cut_off;
     _Atomic(double) deadline; /* infinite while the server is the one at work */
     double patience_left;     /* when that work began */
+
+    pthread_mutex_t probe_lock; /* guards the rest, and keeps a probe out of the reply */
+    client_probe probe;
+    double work_began, next_probe;
+    bool stayed_open; /* well after its request, so it is not a client that half-closes */
 } client;
 
 /* Let in past the limit, for health checks and to be told that the server is full. */
@@ -48,9 +60,15 @@ void client_pause(client *self);
 void client_resume(client *self, uint64_t bytes_moved);
 void client_restart_clock(client *self);
 
+/* Between these two, nothing else is being sent, so a probe may be. */
+void client_begin_work(client *self, client_probe probe);
+void client_begin_reply(client *self);
+
 /* Discards what the client is still sending. Closing on unread data resets the connection, and a
  * client that writes its whole body before it reads would never see the reply. */
 void client_linger(client *self);
 
-/* From any thread. */
+/* From any thread. A client that has gone and one that has only closed its sending side (RFC 9112,
+ * 9.6) look alike until something is sent: the first answers with a reset. So a client whose input
+ * has ended, and no other, is sent a probe. Once the reply has begun, its own bytes serve. */
 bool client_has_left(void *self);

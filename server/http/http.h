@@ -20,11 +20,18 @@ typedef enum {
     ACCESS_WRITE,
 } http_access;
 
+/* What a route reads of a request. Whatever it does not take never reaches its handler. */
+enum {
+    TAKES_BODY = 1,
+    TAKES_CONDITIONS = 2, /* its handler evaluates If-Match and If-None-Match */
+};
+
 typedef struct {
     const char *method;
     const char *path; /* a segment such as {corpus} matches any one segment */
     http_access access;
     http_handler *handle;
+    unsigned takes;
     const char *query_keys; /* those that it takes, between spaces; any other is an error */
 } http_route;
 
@@ -36,6 +43,10 @@ const char *http_path_value(const http_request *request, const char *name);
 const char *http_query_value(const http_request *request, const char *key);
 
 const char *http_header(const http_request *request, const char *name);
+
+/* How much Accept wants a type (RFC 9110, 12.5.1): more is better, and 0 is not at all. Of two
+ * types of equal weight, one that is named beats one that a wildcard covers. */
+unsigned http_preference(const http_request *request, const char *content_type);
 
 /* Sealed, and inflated if it came gzipped. Empty when there was none. */
 const spool *http_body(const http_request *request);
@@ -56,8 +67,14 @@ void http_add_header(http_request *request, const char *name, const char *value)
 bool http_reply(http_request *request, unsigned status, const char *content_type, buffer *body,
                 failure *why);
 
+/* Gives a prepared reply a newer, short body if memory allows, and otherwise leaves it as it was.
+ * Takes the buffer's memory. */
+void http_update_reply(http_request *request, buffer *body);
+
 /* Replies 200, and closes the stream when done or on failure. The first piece is made before the
- * status goes out, so a failure there is still a proper error. A later one cuts the connection. */
+ * status goes out, so a failure there is still a proper error. A later one cuts the connection,
+ * which the client tells from the missing last chunk or from the length. HTTP/1.0 has no chunks, so
+ * there a stream of unknown length is finished into a temporary file before any of it is sent. */
 bool http_reply_stream(http_request *request, stream *body, failure *why);
 
 /* The status of a failure, and the failure as an RFC 9457 object. */

@@ -46,6 +46,8 @@ struct http_request {
     client *client;
     struct MHD_Connection *connection;
     const char *method, *path;
+    bool is_http_1_0;
+    char authority[300]; /* of a target in absolute form, where it takes the place of Host */
     char id[REQUEST_ID_SIZE];
     double start;
 
@@ -58,6 +60,7 @@ struct http_request {
     spool body;
     uint64_t received;
     size_t buffered;
+    bool foreign_charset; /* Content-Type names one that is not UTF-8 */
     bool body_unread, working;
     work_context context;
     failure why;
@@ -67,7 +70,8 @@ struct http_request {
     buffer headers; /* name, NUL, value, NUL... */
     buffer content;
     stream *stream;
-    span unsent[2]; /* of `content`, then of the stream's latest piece */
+    spool finished; /* the whole of a stream whose length had to be known */
+    span unsent[2]; /* of `content`, then of the stream's latest piece or of `finished` */
     uint64_t sent;
 };
 
@@ -84,6 +88,7 @@ void request_end(void *server, struct MHD_Connection *connection, void **state,
 bool listener_open(http_server *server, failure *why);
 
 /* router.c */
+void router_read_target(http_request *request, const char *target);
 bool router_find(http_request *request, failure *why);
 bool router_read_parameters(http_request *request); /* fails into `request->why` */
 
@@ -96,6 +101,9 @@ bool access_check_site(http_request *request, failure *why);
 bool access_check_key(http_request *request, failure *why);
 bool access_is_preflight(const http_request *request);
 bool access_answer_preflight(http_request *request, failure *why);
+
+/* headers.c: fails into `request->why`. */
+bool headers_check(http_request *request);
 
 /* body.c */
 bool body_is_coming(const http_request *request);

@@ -34,6 +34,8 @@ static ssize_t fill(http_request *request, char *block, size_t room) {
         }
         size_t size = MIN(source->size, room - filled);
         memcpy(block + filled, source->data, size);
+        if (source == &request->unsent[1])
+            spool_forget(&request->finished, (span){source->data, size});
         *source = (span){source->data + size, source->size - size};
         filled += size;
     }
@@ -49,8 +51,7 @@ static ssize_t read_block(void *closure, UNUSED uint64_t position, char *block, 
     return size;
 }
 
-/* The handler's own, and those that every reply has. */
-static bool attach_headers(http_request *request) {
+static void add_common_headers(http_request *request) {
     const http_server *server = request->server;
     http_add_header(request, "X-Request-Id", request->id);
     http_add_header(request, "X-Content-Type-Options", "nosniff");
@@ -58,29 +59,31 @@ static bool attach_headers(http_request *request) {
     if (request->cors_origin) {
         http_add_header(request, "Access-Control-Allow-Origin", request->cors_origin);
         http_add_header(request, "Access-Control-Expose-Headers",
-                        "Graphkin-Kernel, Graphkin-Provisional, X-Request-Id, Location, "
+                        "ETag, Graphkin-Kernel, Graphkin-Provisional, X-Request-Id, Location, "
                         "Retry-After, Content-Disposition");
     }
     if (server->draining || client_is_surplus(request->client))
         http_add_header(request, "Connection", "close");
+}
 
-    const buffer *headers = &request->headers;
+static bool attach_headers(const buffer *headers, struct MHD_Response *response) {
     if (headers->failed) return false;
     for (const char *name = headers->data, *value; name < headers->data + headers->size;
          name = strchr(value, '\0') + 1) {
         value = strchr(name, '\0') + 1;
-        if (!MHD_add_response_header(request->response, name, value)) return false;
+        if (!MHD_add_response_header(response, name, value)) return false;
     }
     return true;
 }
 
-/* Makes the whole response out of `content`, followed by whatever the stream has left. */
+/* Makes the whole response out of `content`, followed by what is left of a stream. */
 static bool respond(http_request *request, unsigned status, failure *why) {
     buffer *content = &request->content;
     if (content->failed) return failure_no_memory(why);
-    uint64_t size = request->stream ? request->stream->size : content->size;
+    uint64_t size =
+        request->stream ? request->stream->size : content->size + request->finished.size;
     request->status = status;
-    if (!request->stream && size <= SMALL_REPLY) {
+    if (size == content->size && !request->stream && size <= SMALL_REPLY) {
         request->response =
             MHD_create_response_from_buffer(size, content->data, MHD_RESPMEM_PERSISTENT);
         request->sent = size;
@@ -89,7 +92,9 @@ static bool respond(http_request *request, unsigned status, failure *why) {
             MHD_create_response_from_callback(size, BLOCK, read_block, request, NULL);
         request->unsent[0] = buffer_span(content);
     }
-    if (!request->response || !attach_headers(request)) return failure_no_memory(why);
+    add_common_headers(request);
+    if (!request->response || !attach_headers(&request->headers, request->response))
+        return failure_no_memory(why);
     /* Or libmicrohttpd would send the last chunk of the body that it leaves out. */
     if (size == STREAM_UNKNOWN_SIZE && strcmp(request->method, "HEAD") == 0)
         MHD_set_response_options(request->response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
@@ -104,6 +109,47 @@ bool http_reply(http_request *request, unsigned status, const char *content_type
     return respond(request, status, why);
 }
 
+void http_update_reply(http_request *request, buffer *body) {
+    struct MHD_Response *newer =
+        body->failed
+            ? NULL
+            : MHD_create_response_from_buffer(body->size, body->data, MHD_RESPMEM_MUST_COPY);
+    if (newer && attach_headers(&request->headers, newer)) {
+        MHD_destroy_response(request->response);
+        request->response = newer;
+        request->sent = body->size;
+    } else if (newer) {
+        MHD_destroy_response(newer);
+    }
+    buffer_free(body);
+}
+
+/* Whether some hop on the way back speaks HTTP/1.0, where a body without a length ends with the
+ * connection, so that a part looks like the whole. Proxies name their clients' versions in Via. */
+static bool needs_length(const http_request *request) {
+    const char *via = http_header(request, "Via");
+    return strcmp(request->method, "HEAD") != 0 &&
+           (request->is_http_1_0 || list_contains(via, (span){"1.0", 3}, strncmp) ||
+            list_contains(via, (span){"HTTP/1.0", 8}, strncmp));
+}
+
+/* Runs the rest of the stream into a spool, which is then sent in its place. */
+static bool finish_stream(http_request *request, failure *why) {
+    spool *rest = &request->finished;
+    bool ok = disk_has_room(rest->directory, request->stream->least_size, "the reply", why);
+    while (ok && request->stream)
+        ok = context_continue(&request->context, why) &&
+             spool_append(rest, request->unsent[1], why) && next_piece(request, why);
+    if (ok && spool_seal(rest, why)) {
+        request->unsent[1] = rest->bytes;
+        return true;
+    }
+    return why->kind == FAILURE_DISK_FULL &&
+           failure_set(why, FAILURE_DISK_FULL, "disk_full",
+                       "Over HTTP/1.0 a reply waits on disk until it is whole, and the disk has no "
+                       "room for this one. Use HTTP/1.1, in any proxy too.");
+}
+
 bool http_reply_stream(http_request *request, stream *body, failure *why) {
     request->stream = body;
     span *piece = &request->unsent[1];
@@ -116,6 +162,8 @@ bool http_reply_stream(http_request *request, stream *body, failure *why) {
         ok = body->next(body, piece, why);
     }
     if (ok && !piece->size) close_stream(request);
+    if (ok && request->stream && body->size == STREAM_UNKNOWN_SIZE && needs_length(request))
+        ok = finish_stream(request, why);
     if (ok && respond(request, MHD_HTTP_OK, why)) return true;
     close_stream(request);
     return false;
@@ -125,6 +173,7 @@ void reply_free(http_request *request) {
     if (request->response) MHD_destroy_response(request->response);
     request->response = NULL;
     close_stream(request);
+    spool_free(&request->finished);
     buffer_free(&request->content);
     buffer_free(&request->headers);
     request->unsent[0] = request->unsent[1] = (span){0};

@@ -68,7 +68,8 @@ static bool admit(http_request *request, failure *why) {
     if (!access_check_site(request, why)) return false;
     if (access_is_preflight(request)) return access_answer_preflight(request, why);
     return router_find(request, why) && access_check_key(request, why) &&
-           router_read_parameters(request) && body_check_headers(request, why) &&
+           router_read_parameters(request) && headers_check(request) &&
+           body_check_headers(request, why) &&
            (!is_api(request->route) || http_ready(request, why));
 }
 
@@ -82,7 +83,7 @@ static bool handle(http_request *request, failure *why) {
 static enum MHD_Result begin(http_request *request) {
     request->server->open++;
     request->start = clock_seconds();
-    request->body.directory = request->server->settings->directory;
+    request->body.directory = request->finished.directory = request->server->settings->directory;
     request->context = request->server->blank;
     request->context.abandoned = client_has_left;
     request->context.owner = request->client;
@@ -109,17 +110,20 @@ static void stop_working(http_request *request) {
 
 static enum MHD_Result answer(http_request *request) {
     client_pause(request->client);
+    /* Bytes written past libmicrohttpd would break TLS, and HTTP/1.0 has no interim responses. */
+    bool takes_interim = !request->is_http_1_0 && !request->server->certificate;
+    client_begin_work(request->client, takes_interim ? PROBE_INTERIM : PROBE_URGENT);
     /* A handler may get over a failure, and leave it behind in `why`. */
     if (!request->why.kind && !request->response && handle(request, &request->why))
         request->why.kind = FAILURE_NONE;
     /* Before the reply leaves, or the client's next request could find this one in its way. */
     if (!request->stream) stop_working(request);
-    client_restart_clock(request->client);
+    client_begin_reply(request->client);
     return reply_send(request);
 }
 
 enum MHD_Result request_advance(void *server, struct MHD_Connection *connection, const char *path,
-                                const char *method, UNUSED const char *version, const char *upload,
+                                const char *method, const char *version, const char *upload,
                                 size_t *upload_size, void **state) {
     if (*state) {
         span bytes = {upload, *upload_size};
@@ -135,7 +139,8 @@ enum MHD_Result request_advance(void *server, struct MHD_Connection *connection,
                                   .client = &own->client,
                                   .connection = connection,
                                   .method = method,
-                                  .path = path};
+                                  .is_http_1_0 = strcmp(version, MHD_HTTP_VERSION_1_0) == 0};
+    router_read_target(&own->request, path);
     return begin(*state = &own->request);
 }
 

@@ -29,6 +29,17 @@ static bool path_matches(const char *pattern, const char *path) {
     return !*pattern && !*path;
 }
 
+/* A target is a path, or a whole URL as a client would send it to a proxy (RFC 9112, 3.2.2). */
+void router_read_target(http_request *request, const char *target) {
+    request->path = target;
+    if (strncasecmp(target, "http://", 7) != 0 && strncasecmp(target, "https://", 8) != 0) return;
+    const char *authority = strchr(target, '/') + 2;
+    size_t length = strcspn(authority, "/@");
+    if (!length || length >= sizeof request->authority || authority[length] == '@') return;
+    memcpy(request->authority, authority, length);
+    request->path = authority[length] ? authority + length : "/";
+}
+
 bool router_find(http_request *request, failure *why) {
     const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;
     char allowed[64] = "";

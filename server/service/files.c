@@ -33,18 +33,39 @@ static int create(const service *owner, const char *name, failure *why) {
     return file;
 }
 
-static bool copy_stream(stream *source, int file, failure *why) {
+bool file_result_fits(const service *owner, uint64_t size, uint64_t room, failure *why) {
+    uint64_t limit = owner->config->max_results;
+    if (size > limit)
+        return failure_set(
+            why, FAILURE_LIMIT, "result_too_large",
+            "The result takes at least %" PRIu64 " bytes, and all results together may "
+            "take %" PRIu64 " (--max-results). Ask for less, or stream it without ?async.",
+            size, limit);
+    return size <= room ||
+           failure_set(why, FAILURE_DISK_FULL, "results_full",
+                       "The result needs at least %" PRIu64 " bytes, and other jobs leave %" PRIu64
+                       " of --max-results. Delete jobs whose results you have fetched.",
+                       size, room);
+}
+
+static bool copy_stream(const service *owner, stream *source, int file, uint64_t room,
+                        uint64_t *size, failure *why) {
+    *size = 0;
     for (span piece; source->next(source, &piece, why);) {
         if (!piece.size) return fsync(file) == 0 || failure_writing(why, "the result");
+        if (!file_result_fits(owner, *size += piece.size, room, why) ||
+            !disk_has_room(owner->config->directory, piece.size, "the result", why))
+            return false;
         if (!write_fully(file, piece)) return failure_writing(why, "the result");
     }
     return false;
 }
 
-bool file_save(const service *owner, const char *name, stream *source, failure *why) {
+bool file_save(const service *owner, const char *name, stream *source, uint64_t room,
+               uint64_t *size, failure *why) {
     int file = create(owner, name, why);
     if (file < 0) return false;
-    bool saved = copy_stream(source, file, why);
+    bool saved = copy_stream(owner, source, file, room, size, why);
     close(file);
     if (!saved) unlink(file_path_of(owner, name).text);
     return saved;
@@ -92,6 +113,9 @@ stream *file_stream(const service *owner, const char *name, const char *content_
 static int is_cancelled(void *context) { return !context_continue(context, &(failure){0}); }
 
 stream *file_backup(service *owner, work_context *context, failure *why) {
+    struct stat database = {0};
+    stat(owner->config->db, &database);
+    if (!disk_has_room(owner->config->directory, database.st_size, "a backup", why)) return NULL;
     file_name name = file_name_new();
     int file = create(owner, name.text, why);
     if (file < 0) return NULL;

@@ -21,8 +21,12 @@ file_name file_name_new(void);
 /* The folder itself, for the name "". */
 file_path file_path_of(const service *owner, const char *name);
 
-/* Writes a stream to a new file, durably. A failure leaves no file. */
-bool file_save(const service *owner, const char *name, stream *source, failure *why);
+/* Whether a result of this size fits in the `room` that other results leave of --max-results. */
+bool file_result_fits(const service *owner, uint64_t size, uint64_t room, failure *why);
+
+/* Writes a stream of at most `room` bytes to a new file, durably. A failure leaves no file. */
+bool file_save(const service *owner, const char *name, stream *source, uint64_t room,
+               uint64_t *size, failure *why);
 
 /* The file may be removed while this is read. Copies the content type. */
 stream *file_stream(const service *owner, const char *name, const char *content_type, failure *why);

@@ -1,10 +1,8 @@
 #include "server/service/job.h"
 
-#include <math.h>
 #include <stdio.h>
 
 #include "core/base/clock.h"
-#include "server/http/http.h"
 #include "server/json/parse.h"
 #include "server/json/read.h"
 #include "server/json/write.h"
@@ -29,6 +27,8 @@ job *job_new(const job_order *order) {
                   .privileged = order->privileged,
                   .details = details,
                   .created = clock_calendar_seconds(),
+                  .result_size =
+                      source->size == STREAM_UNKNOWN_SIZE ? source->least_size : source->size,
                   .source = order->source,
                   .context = order->context};
     return self;
@@ -43,6 +43,7 @@ void job_free(job *self) {
 void job_finish(job *self, job_state state, const failure *why) {
     self->state = state;
     self->finished = clock_calendar_seconds();
+    if (state != JOB_SUCCEEDED) self->result_size = 0;
     if (state == JOB_FAILED) self->why = *why;
 }
 
@@ -93,47 +94,4 @@ job *job_from_record(span record, failure *why) {
     }
     json_decref(stored);
     return self;
-}
-
-static void write_time(json_writer *out, const char *key, double seconds) {
-    if (seconds == 0) return;
-    char text[32];
-    struct tm parts;
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){(time_t)seconds}, &parts));
-    write_string_member(out, key, text);
-}
-
-static double progress_of(const job *self) {
-    if (self->state == JOB_SUCCEEDED) return 1;
-    double planned = self->state == JOB_RUNNING ? (double)self->context->steps_planned : 0;
-    return planned > 0 ? fmin((double)self->context->steps_done / planned, 1) : 0;
-}
-
-void job_write_description(json_writer *out, const job *self, double lifetime) {
-    write_begin_object(out);
-    write_string_member(out, "id", self->id.text);
-    write_string_member(out, "state", JOB_STATES[self->state]);
-    write_key(out, "kind");
-    write_json(out, json_object_get(self->details, "kind"));
-    write_key(out, "corpus");
-    write_json(out, json_object_get(self->details, "corpus"));
-    double progress = progress_of(self), elapsed = clock_calendar_seconds() - self->started;
-    write_number_member(out, "progress", progress);
-    /* Not finite, and so null, until there is progress to judge by. */
-    write_number_member(out, "seconds_left",
-                        job_has_ended(self) ? 0
-                                            : round(10 * elapsed * (1 - progress) / progress) / 10);
-    write_time(out, "created", self->created);
-    write_time(out, "started", self->started);
-    write_time(out, "finished", self->finished);
-    write_time(out, "expires", job_has_ended(self) ? self->finished + lifetime : 0);
-    if (self->state == JOB_SUCCEEDED) {
-        write_key(out, "result");
-        write_format(out, "/v1/jobs/%s/result", self->id.text);
-    }
-    if (self->state == JOB_FAILED) {
-        write_key(out, "error");
-        http_write_problem(out, &self->why);
-    }
-    write_end_object(out);
 }

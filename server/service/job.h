@@ -1,16 +1,19 @@
-/* What is known of one job, and its two JSON forms: for clients, and for the database. */
+/* What is known of one job, and its record in the database. */
 #pragma once
 
 #include <jansson.h>
 
+#include "server/json/write.h"
 #include "server/service/jobs.h"
 
-typedef struct job {
+struct job {
     struct job *older;
     file_name id;
     job_state state;
     bool privileged;
     json_t *details; /* kind, corpus, content_type and headers; never changes */
+
+    uint64_t result_size; /* a lower bound until the job has ended */
 
     /* Seconds since 1970; 0 until then. */
     double created, started, finished;
@@ -20,7 +23,7 @@ typedef struct job {
     /* Until it ends. */
     stream *source;
     work_context *context;
-} job;
+};
 
 job *job_new(const job_order *order);
 job *job_from_record(span record, failure *why);
@@ -32,4 +35,3 @@ static inline bool job_has_ended(const job *self) { return self->state >= JOB_SU
 void job_finish(job *self, job_state state, const failure *why);
 
 void job_write_record(json_writer *out, const job *self);
-void job_write_description(json_writer *out, const job *self, double lifetime);

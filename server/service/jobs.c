@@ -2,9 +2,11 @@
 
 #include <dirent.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/clock.h"
+#include "core/base/spool.h"
 #include "server/service/job.h"
 #include "store/jobs.h"
 
@@ -42,6 +44,25 @@ static size_t count_in_state(const jobs *self, job_state state) {
     return count;
 }
 
+/* What --max-results leaves, once finished results are counted, and with `promised` also the least
+ * that the jobs still to finish will write. */
+static uint64_t room_for_results(const jobs *self, bool promised) {
+    uint64_t room = self->owner->config->max_results;
+    for (const job *each = self->newest; each; each = each->older)
+        if (job_has_ended(each) ? !has_expired(self, each) : promised)
+            room -= MIN(each->result_size, room);
+    return room;
+}
+
+/* Every job needs a mebibyte to start. Training stores its model before its short result is
+ * written, and must not fail for lack of room after that. */
+static bool result_fits(const jobs *self, const job *subject, uint64_t room, failure *why) {
+    const config *settings = self->owner->config;
+    uint64_t size = MAX(subject->result_size, MIN(MEBIBYTE, settings->max_results));
+    return file_result_fits(self->owner, size, room, why) &&
+           disk_has_room(settings->directory, size, "the result", why);
+}
+
 static bool record(jobs *self, const job *subject, failure *why) {
     json_writer out = {0};
     job_write_record(&out, subject);
@@ -54,7 +75,7 @@ static bool record(jobs *self, const job *subject, failure *why) {
 
 /* The two below are called with the lock, and let go of it for a while. */
 
-/* Ends a job that the caller has marked as running, which keeps everyone else's hands off it. */
+/* Ends a job that the caller has marked as running, so that no other thread ends it. */
 static void conclude(jobs *self, job *subject, job_state state, const failure *cause) {
     job ended = *subject;
     job_finish(&ended, state, cause);
@@ -83,10 +104,13 @@ static void discard(jobs *self, job *subject) {
 static void run(jobs *self, job *subject) {
     subject->state = JOB_RUNNING;
     subject->started = clock_calendar_seconds();
+    uint64_t room = room_for_results(self, false), size = 0;
     pthread_mutex_unlock(&self->lock);
     failure why = {0};
-    bool saved = file_save(self->owner, subject->id.text, subject->source, &why);
+    bool saved = result_fits(self, subject, room, &why) &&
+                 file_save(self->owner, subject->id.text, subject->source, room, &size, &why);
     pthread_mutex_lock(&self->lock);
+    subject->result_size = size;
     if (saved)
         conclude(self, subject, JOB_SUCCEEDED, NULL);
     else if (!self->stopping)
@@ -137,15 +161,16 @@ static bool has_room(const jobs *self, failure *why) {
                        MOST_JOBS);
 }
 
-bool jobs_submit(jobs *self, const job_order *order, file_name *id, failure *why) {
+bool jobs_submit(jobs *self, const job_order *order, job_visitor *prepare, void *closure,
+                 failure *why) {
     job *added = job_new(order);
     if (!added) {
         order->source->close(order->source);
         return failure_no_memory(why);
     }
-    *id = added->id;
     pthread_mutex_lock(&self->lock);
-    bool accepted = has_room(self, why);
+    bool accepted = result_fits(self, added, room_for_results(self, true), why) &&
+                    has_room(self, why) && prepare(closure, added, why);
     if (accepted) {
         self->arriving++;
         pthread_mutex_unlock(&self->lock);
@@ -160,53 +185,50 @@ bool jobs_submit(jobs *self, const job_order *order, file_name *id, failure *why
     return accepted;
 }
 
-static void describe(const jobs *self, const job *subject, json_writer *out) {
-    job_write_description(out, subject, (double)self->owner->config->job_lifetime);
-}
-
-bool jobs_describe(jobs *self, const char *id, json_writer *out, failure *why) {
+bool jobs_visit(jobs *self, const char *id, job_visitor *visit, void *closure, failure *why) {
     pthread_mutex_lock(&self->lock);
     const job *found = find(self, id, why);
-    if (found) describe(self, found, out);
+    bool visited = found && visit(closure, found, why);
     pthread_mutex_unlock(&self->lock);
-    return found;
+    return visited;
 }
 
-void jobs_describe_all(jobs *self, json_writer *out) {
-    write_begin_list(out);
+bool jobs_visit_all(jobs *self, job_visitor *visit, void *closure, failure *why) {
+    bool visited = true;
     pthread_mutex_lock(&self->lock);
-    for (const job *each = self->newest; each; each = each->older) {
-        if (has_expired(self, each)) continue;
-        describe(self, each, out);
-    }
+    for (const job *each = self->newest; visited && each; each = each->older)
+        visited = has_expired(self, each) || visit(closure, each, why);
     pthread_mutex_unlock(&self->lock);
-    write_end_list(out);
+    return visited;
 }
 
-bool jobs_end(jobs *self, const char *id, bool privileged, json_writer *out, failure *why) {
+/* Waiting lets go of the lock, so the job is looked up again each time. */
+static void cancel(jobs *self, job *subject) {
+    file_name id = subject->id;
+    subject->context->cancelled = true;
+    if (subject->state == JOB_QUEUED) {
+        subject->state = JOB_RUNNING;
+        conclude(self, subject, JOB_CANCELLED, NULL);
+    }
+    struct timespec until = clock_deadline(1);
+    while ((subject = find(self, id.text, &(failure){0})) && !job_has_ended(subject))
+        if (!wait_until(self, until)) break;
+}
+
+static bool may_end(const job *subject, bool privileged, failure *why) {
+    return privileged || !subject->privileged ||
+           failure_set(why, FAILURE_FORBIDDEN, "write_key_required",
+                       "This job was started with the write key, which it takes to end it.");
+}
+
+bool jobs_end(jobs *self, const char *id, bool privileged, job_visitor *prepare, void *closure,
+              failure *why) {
     pthread_mutex_lock(&self->lock);
     job *found = find(self, id, why);
-    if (found && found->privileged && !privileged) {
-        failure_record(why, FAILURE_FORBIDDEN, "write_key_required",
-                       "This job was started with the write key, which it takes to end it.");
-        found = NULL;
-    } else if (found && job_has_ended(found)) {
-        describe(self, found, out);
-        discard(self, found);
-    } else if (found) {
-        found->context->cancelled = true;
-        if (found->state == JOB_QUEUED) {
-            found->state = JOB_RUNNING;
-            conclude(self, found, JOB_CANCELLED, NULL);
-        }
-        struct timespec until = clock_deadline(1);
-        bool patient = true;
-        while ((found = find(self, id, why)) && !job_has_ended(found) && patient)
-            patient = wait_until(self, until);
-        if (found) describe(self, found, out);
-    }
+    bool ending = found && may_end(found, privileged, why) && prepare(closure, found, why);
+    if (ending) (job_has_ended(found) ? discard : cancel)(self, found);
     pthread_mutex_unlock(&self->lock);
-    return found;
+    return ending;
 }
 
 stream *jobs_result(jobs *self, const char *id,
@@ -245,8 +267,10 @@ static bool load_job(void *closure, span text, failure *why) {
     job *loaded = job_from_record(text, why);
     if (!loaded) return false;
     enlist(self, loaded);
+    struct stat result = {0};
     bool lost = loaded->state == JOB_SUCCEEDED &&
-                access(file_path_of(self->owner, loaded->id.text).text, R_OK) != 0;
+                stat(file_path_of(self->owner, loaded->id.text).text, &result) != 0;
+    loaded->result_size = result.st_size;
     if (job_has_ended(loaded) && !lost) return true;
     failure cause;
     failure_record(&cause, FAILURE_INTERNAL, lost ? "result_lost" : "interrupted",

@@ -3,10 +3,10 @@
  * either has its result or says that it failed. Every call is thread-safe. */
 #pragma once
 
-#include "server/json/write.h"
 #include "server/service/files.h"
 
 typedef struct jobs jobs;
+typedef struct job job;
 
 typedef enum { JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELLED } job_state;
 
@@ -24,15 +24,22 @@ typedef struct {
 jobs *jobs_start(service *owner, failure *why);
 void jobs_stop(jobs *self);
 
+/* Looks at a job, which holds still meanwhile. It must not wait, or call the functions here. */
+typedef bool job_visitor(void *closure, const job *subject, failure *why);
+
+/* Visits one job, or all from the newest on. */
+bool jobs_visit(jobs *self, const char *id, job_visitor *visit, void *closure, failure *why);
+bool jobs_visit_all(jobs *self, job_visitor *visit, void *closure, failure *why);
+
+/* These two call `prepare` before they change anything, and give up if it fails. */
+
 /* Takes the stream, whether it succeeds or not. */
-bool jobs_submit(jobs *self, const job_order *order, file_name *id, failure *why);
+bool jobs_submit(jobs *self, const job_order *order, job_visitor *prepare, void *closure,
+                 failure *why);
 
-/* Appends one job as JSON, or a list of all, newest first. */
-bool jobs_describe(jobs *self, const char *id, json_writer *out, failure *why);
-void jobs_describe_all(jobs *self, json_writer *out);
-
-/* Cancels a job that has not ended, and removes one that has. Appends what it then is. */
-bool jobs_end(jobs *self, const char *id, bool privileged, json_writer *out, failure *why);
+/* Removes a job that has ended. Cancels any other, and waits up to a second for it to end. */
+bool jobs_end(jobs *self, const char *id, bool privileged, job_visitor *prepare, void *closure,
+              failure *why);
 
 /* The result, and through `add_header` the headers that go with it. */
 stream *jobs_result(jobs *self, const char *id,

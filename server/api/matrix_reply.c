@@ -1,4 +1,4 @@
-#include "server/api/table.h"
+#include "server/api/matrix_reply.h"
 
 #include "server/json/kernel.h"
 
@@ -6,7 +6,7 @@
  * time keep the text in cache on its way out. */
 enum { PARTS_A_THREAD = 4, PART_CELLS = 4096, MOST_CELL_BYTES = NUMBER_TEXT_SIZE + 24 };
 
-static void write_cells(const table *self, const double *cells, size_t first, size_t end,
+static void write_cells(const matrix_reply *self, const double *cells, size_t first, size_t end,
                         buffer *out) {
     if (!buffer_reserve(out, (end - first) * MOST_CELL_BYTES)) return;
     for (size_t column = first; column < end; column++) {
@@ -22,14 +22,14 @@ static void write_cells(const table *self, const double *cells, size_t first, si
 }
 
 /* A row with no columns still has a beginning and an end, so it counts as one cell. */
-static size_t cells_across(const table *self) { return MAX(self->columns.count, 1); }
+static size_t cells_across(const matrix_reply *self) { return MAX(self->columns.count, 1); }
 
-static size_t stripe_cells(const table *self) {
+static size_t stripe_cells(const matrix_reply *self) {
     return self->stripe.row_count * cells_across(self);
 }
 
 static bool write_part(void *closure, size_t number, failure *why) {
-    const table *self = closure;
+    const matrix_reply *self = closure;
     buffer out = self->parts[number]; /* a copy, or threads would fight over one cache line */
     out.size = 0;
     size_t width = cells_across(self), cell = self->cells_written + number * PART_CELLS;
@@ -46,32 +46,48 @@ static bool write_part(void *closure, size_t number, failure *why) {
     return !out.failed || failure_no_memory(why);
 }
 
-static bool write_parts(table *self, failure *why) {
+/* A part and its copy in the piece take about half a mebibyte, and all of them together keep to an
+ * eighth of the memory budget. */
+static size_t most_parts(const work_context *context) {
+    size_t affordable = context->budget->limit / 8 / (MEBIBYTE / 2);
+    return MIN((size_t)PARTS_A_THREAD * pool_threads(context->pool), MAX(affordable, 1));
+}
+
+static bool write_parts(matrix_reply *self, failure *why) {
     pool *threads = self->query->context->pool;
     size_t left = stripe_cells(self) - self->cells_written;
-    size_t count = MIN(howmany(left, PART_CELLS), (size_t)PARTS_A_THREAD * pool_threads(threads));
+    size_t count = MIN(howmany(left, PART_CELLS), most_parts(self->query->context));
     if (!self->parts) { /* no later piece has more */
         if (!(self->parts = ALLOCATE_ZEROED(buffer, count))) return failure_no_memory(why);
         self->part_count = count;
     }
     if (!pool_run(threads, count, write_part, self, why)) return false;
-    for (size_t i = 0; i < count; i++)
+    size_t held = 0;
+    for (size_t i = 0; i < count; i++) {
         buffer_append(&self->piece, self->parts[i].data, self->parts[i].size);
+        held += self->parts[i].capacity;
+    }
     self->cells_written += MIN(left, count * PART_CELLS);
-    return true;
+    return matrix_reply_claim(self, &self->parts_claim, held, why) &&
+           matrix_reply_claim(self, &self->piece_claim, self->piece.capacity, why);
 }
 
 static bool next_piece(stream *base, span *piece, failure *why) {
-    table *self = (table *)base;
+    matrix_reply *self = (matrix_reply *)base;
     *piece = (span){0};
     if (self->ended) return true;
-    if (self->matrix)
+    if (self->matrix) {
         self->piece.size = 0;
-    else /* the head is waiting in the piece, and leaves with the first cells */
+    } else {
         self->matrix = matrix_open(&self->query->kernel.spec, &self->rows, &self->columns,
                                    self->output, self->query->context, why);
+        if (!self->matrix) return false;
+        /* The head is waiting in the piece. Text leaves with the first cells, so that a failure in
+         * those comes before the status. A binary head is too short to send the status off. */
+        if (self->format->cells == CELLS_BINARY) return *piece = buffer_span(&self->piece), true;
+    }
     if (self->cells_written == stripe_cells(self)) {
-        if (!self->matrix || !matrix_next(self->matrix, &self->stripe, why)) return false;
+        if (!matrix_next(self->matrix, &self->stripe, why)) return false;
         self->cells_written = 0;
     }
 
@@ -79,7 +95,6 @@ static bool next_piece(stream *base, span *piece, failure *why) {
         self->cells_written = stripe_cells(self);
         *piece = (span){(const char *)self->stripe.cells,
                         self->stripe.row_count * self->columns.count * sizeof(double)};
-        if (self->piece.size) buffer_append(&self->piece, piece->data, piece->size);
     } else if (!write_parts(self, why)) {
         return false;
     }
@@ -90,8 +105,8 @@ static bool next_piece(stream *base, span *piece, failure *why) {
     return !self->piece.failed || failure_no_memory(why);
 }
 
-static void close_table(stream *base) {
-    table *self = (table *)base;
+static void close_reply(stream *base) {
+    matrix_reply *self = (matrix_reply *)base;
     matrix_close(self->matrix);
     for (size_t i = 0; i < self->part_count; i++) buffer_free(&self->parts[i]);
     free(self->parts);
@@ -104,10 +119,10 @@ static void close_table(stream *base) {
     free(self);
 }
 
-table *table_new(query *source, failure *why) {
-    table *self = source ? malloc(sizeof *self) : NULL;
+matrix_reply *matrix_reply_new(query *source, failure *why) {
+    matrix_reply *self = source ? malloc(sizeof *self) : NULL;
     if (self) {
-        *self = (table){{next_piece, close_table}, source};
+        *self = (matrix_reply){{next_piece, close_reply}, source};
     } else if (source) {
         query_close(source);
         failure_no_memory(why);
@@ -115,17 +130,20 @@ table *table_new(query *source, failure *why) {
     return self;
 }
 
-bool table_prepare(table *self, failure *why) {
+bool matrix_reply_prepare(matrix_reply *self, failure *why) {
     if (self->format->cells == CELLS_NUMBERED &&
-        !class_numbers_of(&self->columns, &self->classes, why))
+        !(class_numbers_of(&self->columns, &self->classes, why) &&
+          class_numbers_extend(&self->rows, &self->classes, why)))
         return false;
-    if (self->format->head) self->format->head(self, &self->piece);
+    if (self->format->head && !self->format->head(self, why)) return false;
     self->stream.content_type = self->format->content_type;
     self->stream.size =
         self->format->cells == CELLS_BINARY
             ? self->piece.size + sizeof(double) * self->rows.count * self->columns.count
             : STREAM_UNKNOWN_SIZE;
-    if (self->format != TABLE_FORMATS) {
+    /* As text, a cell takes at least a digit and a separator. */
+    self->stream.least_size = 2 * self->rows.count * self->columns.count;
+    if (self->format != MATRIX_FORMATS) {
         write_kernel_header(&self->kernel_header, &self->query->kernel.spec);
         buffer_append(&self->kernel_header, "", 1);
         self->stream.headers[0].name = "Graphkin-Kernel";
