@@ -87,6 +87,9 @@ void request_end(void *server, struct MHD_Connection *connection, void **state,
 /* listener.c: sets `listener` and `url`. */
 bool listener_open(http_server *server, failure *why);
 
+/* gmp_memory.c */
+void gmp_wait_for_memory(void);
+
 /* router.c */
 void router_read_target(http_request *request, const char *target);
 bool router_find(http_request *request, failure *why);

@@ -71,7 +71,10 @@ static struct MHD_Daemon *start(http_server *self, failure *why) {
         {MHD_OPTION_HTTPS_MEM_KEY, 0, self->private_key},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
         {MHD_OPTION_END}};
-    if (!self->certificate) tls[0].option = MHD_OPTION_END;
+    if (self->certificate)
+        gmp_wait_for_memory();
+    else
+        tls[0].option = MHD_OPTION_END;
     /* clang-format off */
     struct MHD_Daemon *daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |

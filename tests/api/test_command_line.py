@@ -1,5 +1,6 @@
 import os
 import re
+import select
 import signal
 import subprocess
 
@@ -44,6 +45,10 @@ def test_the_manual_has_every_flag_and_no_other():
         ("--log-level loud", "--log-level is debug"),
         ("--tls-cert a.pem", "--tls-key"),
         ("--api-key same --read-key same", "must differ"),
+        ("--api-key a --api-key=b", "--api-key is given twice"),
+        ("--read-key a --allow-unauthenticated", "--allow-unauthenticated has no effect"),
+        ("--api-key a --allowed-hosts a.example", "--allowed-hosts has no effect"),
+        ("--allowed-hosts a.example,b.example:80", '"b.example:80"'),
         ("--cors-origins https://a.example/app", "--cors-origins"),
     ],
 )
@@ -107,3 +112,29 @@ def test_stopping_waits_no_longer_than_the_drain_timeout(start_server):
         wait_until(lambda: server.metric("graphkin_http_requests_open") == 2)
         server.process.terminate()
         assert server.process.wait(20) == 0
+
+
+def test_stopping_does_not_wait_for_start_up(tmp_path):
+    """Reading the certificate from a pipe that stays silent stands for loading a large database."""
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    command = [PROGRAM, "serve", "--port", "0", "--tls-cert", pipe, "--tls-key", pipe]
+    with subprocess.Popen(command, cwd=tmp_path) as process, pipe.open("w"):
+        process.terminate()
+        assert process.wait(20) == 0
+
+
+def test_stopping_does_not_wait_for_a_thread_that_is_stuck(start_server, tmp_path):
+    """Opening a result that has become a pipe blocks for ever, and cannot be cancelled."""
+    server = start_server("--drain-timeout", 0)
+    corpus = server.load("c", {"id": "a", "nodes": ["C"]})
+    job = server.post(f"{corpus}/matrix?async=true", {})["id"]
+    wait_until(lambda: server.get(f"/v1/jobs/{job}")["state"] == "succeeded")
+    result = tmp_path / f"{server.db.name}-files" / job
+    result.unlink()
+    os.mkfifo(result)
+    with connect(server, head("GET", f"/v1/jobs/{job}/result")) as stuck:
+        assert not select.select([stuck], [], [], 0.5)[0]
+        server.process.terminate()
+        assert server.process.wait(20) == 0
+    assert start_server(db=server.db).get(corpus)["graphs"] == 1

@@ -105,9 +105,12 @@ def test_damaged_gzip_stores_nothing(server, content):
 def test_a_body_that_cannot_be_read_is_not_waited_for(server, headers, code):
     with connect(server, head("POST", "/v1/compare", *headers)) as connection:
         reply = read_reply(connection)
-        assert (reply.status, reply.will_close) == (400, True)
-        # libmicrohttpd 1.0 refuses an unknown transfer coding itself.
-        assert re.search(f'"{code}"|Unsupported Transfer-Encoding', reply.read().decode())
+        assert reply.will_close
+        # libmicrohttpd 1.0 refuses bad framing itself, in HTML, and an unknown coding with 501.
+        if code == "bad_framing" and not reply.getheader("X-Request-Id"):
+            assert reply.status in (400, 501)
+        else:
+            assert (reply.status, json.load(reply)["code"]) == (400, code)
 
 
 def test_a_malformed_chunk_stores_nothing(server):

@@ -1,12 +1,15 @@
 """Jobs: their results, the queue, cancellation, expiry, and what a crash leaves."""
 
+import math
 import random
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.faults.common import eventually
 from tests.graphs import molecules
+from tests.wire import connect, head, read_reply
 
 ENDLESS = {"kernel": {"name": "mdkv", "h": 10, "sigma": 1}, "format": "npy"}
 
@@ -87,7 +90,7 @@ def test_progress_and_cancellation(start_server):
     assert server.problem(409, "GET", f"{running}/result")["code"] == "no_result"
 
     for job in (queued, running):
-        server.call("DELETE", job)
+        assert server.call("DELETE", job)["state"] in ("cancelled", "running")
         reaches(server, job, "cancelled")
         server.problem(409, "GET", f"{job}/result")
     assert not files(server)
@@ -157,3 +160,44 @@ def test_the_read_key_ends_only_its_own_jobs(start_server):
     body = {"graphs": molecules(3)}
     server.problem(403, "DELETE", submit(server, "/v1/matrix", body, **writer), **reader)
     server.call("DELETE", submit(server, "/v1/matrix", body, **reader), **reader)
+
+
+@pytest.mark.parametrize("form", ["npy", "csv"])
+def test_a_result_that_cannot_fit_is_refused_at_once(start_server, form):
+    server = start_server("--max-results", "1M")
+    path = server.load("c", molecules(800, size=5)) + "/matrix?async=true"
+    problem = server.problem(413, "POST", path, {"kernel": "wl", "format": form})
+    assert "--max-results" in problem["detail"]
+    assert server.get("/v1/jobs") == {"jobs": []}
+
+
+def test_all_results_together_keep_to_their_limit(start_server):
+    server = start_server("--max-results", "5M")
+    path = server.load("c", molecules(600, size=5)) + "/matrix"
+    array = {"kernel": "wl", "format": "npy"}  # 2.9 MB
+    first = submit(server, path, array)
+    assert server.problem(507, "POST", f"{path}?async=true", array)["code"] == "results_full"
+    reaches(server, first, "succeeded")
+
+    server.stop()
+    server = start_server("--max-results", "5M", db=server.db)
+    text = submit(server, path, array | {"format": "csv"})  # its size shows only as it is written
+    assert reaches(server, text, "failed")["error"]["code"] == "results_full"
+    assert len(files(server)) == 1
+    server.call("DELETE", first)
+    reaches(server, submit(server, path, array), "succeeded")
+
+
+def test_a_result_larger_than_the_disk_is_refused_at_once(start_server):
+    server = start_server("--max-results", "1000T")
+    side = math.isqrt(shutil.disk_usage(server.db.parent).free // 8) + 1
+    body = {"graphs": [0] * side, "kernel": "wl", "format": "npy"}
+    path = server.load("c", {"id": 0, "nodes": ["C"]}) + "/matrix?async=true"
+    assert server.problem(507, "POST", path, body)["code"] == "disk_full"
+
+
+def test_a_body_larger_than_the_disk_is_not_waited_for(start_server):
+    server = start_server("--max-body", "1000T")
+    length = f"Content-Length: {shutil.disk_usage(server.db.parent).total}"
+    with connect(server, head("POST", "/v1/corpora/c/graphs", length)) as connection:
+        assert read_reply(connection).status == 507

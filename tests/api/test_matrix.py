@@ -51,6 +51,9 @@ def test_accept_is_weighed_and_the_body_overrules_it(server, path):
 
     assert type_for("*/*") == "application/json"
     assert type_for("application/json;q=0.2, application/x-npy") == "application/x-npy"
+    assert type_for("text/*") == type_for("text/csv, */*") == "text/csv"
+    assert type_for("text/csv; Q=0.5, */*") == type_for("text/html") == "application/json"
+    assert type_for("application/*, application/json;q=0") == "application/x-npy"
     assert type_for("text/csv", format="json") == "application/json"
 
 
@@ -110,6 +113,7 @@ def test_filters_tell_values_apart_as_json_does(server):
         (422, {"rows": "m0"}, "/rows"),
         (422, {"colums": []}, "/colums"),
         (422, {"format": "xml"}, "/format"),
+        (422, {"task": "regression"}, "/task"),
         (422, {"filter": {"mass": 1}}, "/filter/mass"),
         (422, {"filter": {"edges": {"in": [1, "2"]}}}, "/filter/edges/in/1"),
         (422, {"filter": {}, "rows": [], "columns": []}, "/filter"),
@@ -126,3 +130,55 @@ def test_ids_stay_text_in_a_spreadsheet(server):
     header, *lines = csv.reader(io.StringIO(server.send("POST", "/v1/matrix", body).text))
     expected = ["'=1+1", "'@SUM(A1)", "'-2+3", "' =x", 'a,"b"\nc', "-7"]
     assert header[1:] == [line[0] for line in lines] == expected
+
+
+def with_classes(classes):
+    return [{"nodes": ["C"]} | ({} if name is None else {"class": name}) for name in classes]
+
+
+def libsvm_labels(server, rows, columns, **more):
+    body = {"rows": with_classes(rows), "columns": with_classes(columns), "kernel": "wl", **more}
+    reply = server.send("POST", "/v1/matrix", body | {"format": "libsvm"})
+    return [float(line.split()[0]) for line in reply.raise_for_status().text.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("classes", "task", "labels"),
+    [
+        (["+1", "-1", "7", None], None, [1, -1, 7, 0]),
+        (["b", "a", "5", None], None, [3, 2, 1, 0]),
+        (["01", "1", "2"], None, [3, 1, 2]),
+        ([None, "0", "1"], None, [2, 0, 1]),
+        (["0.5", "1.5"], None, [0.5, 1.5]),
+        (["1.2", "1.7", "2", "3e10", "4e10"], "classification", [1, 3, 2, 4, 5]),
+        (["1.2", "1.7", "2", "02", None], "regression", [1.2, 1.7, 2, 2, 0]),
+    ],
+)
+def test_libsvm_labels(server, classes, task, labels):
+    assert libsvm_labels(server, classes, classes, **({"task": task} if task else {})) == labels
+
+
+def test_rows_of_new_classes_change_no_label_and_share_none(server):
+    assert libsvm_labels(server, ["a", "b", "c", "d", None], ["b", "d"]) == [3, 1, 4, 2, 0]
+    assert libsvm_labels(server, ["1", "01", "x", "5"], ["01"]) == [2, 1, 3, 5]
+
+
+@pytest.mark.parametrize(
+    ("classes", "more"),
+    [(["1.2", "1.7"], {}), (["3e10", "4e10"], {}), (["1", "a"], {"task": "regression"})],
+)
+def test_labels_that_would_mislead_libsvm_are_refused(server, classes, more):
+    body = {"graphs": with_classes(classes), "format": "libsvm", **more}
+    assert "egression" in server.problem(422, "POST", "/v1/matrix", body)["detail"]
+
+
+@pytest.mark.parametrize("form", ["json", "csv"])
+def test_a_header_of_ids_claims_its_memory(start_server, form):
+    server = start_server("--max-memory", "8M")
+    for start in range(0, 45000, 9000):
+        path = server.load("c", [{"id": f"{start + i:0200}", "nodes": []} for i in range(9000)])
+    row = {"query": {"nodes": []}}
+    assert server.send("POST", f"{path}/row", row | {"format": "npy"}).is_success
+    assert (
+        server.problem(413, "POST", f"{path}/row", row | {"format": form})["code"] == "memory_limit"
+    )

@@ -2,14 +2,13 @@
 
 import gzip
 import json
-import socket
-import subprocess
 from types import SimpleNamespace
 
 import httpx
 import pytest
 
-from tests.harness import ROOT, Server
+from tests.deploy.nginx import free_port, running_nginx, shipped_site
+from tests.harness import Server
 from tests.wire import logged, make_certificate, wait_until
 
 KEY = "behind-nginx"
@@ -22,39 +21,20 @@ GRAPHS = [
 def front(tmp_path_factory):
     folder = tmp_path_factory.mktemp("nginx")
     certificate, key, trust = make_certificate(folder)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with Server(folder / "graphkin.db", "--api-key", KEY) as server:
-        site = (ROOT / "deploy/nginx.conf").read_text()
-        for shipped, local in {
-            "127.0.0.1:8080": server.url.removeprefix("http://"),
-            "listen 443": f"listen 127.0.0.1:{port}",
-            "/etc/ssl/certs/graphkin.pem": certificate,
-            "/etc/ssl/private/graphkin.key": key,
-        }.items():
-            assert shipped in site
-            site = site.replace(shipped, str(local))
-        kinds = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-        scratch = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
-        (folder / "nginx.conf").write_text(
-            f"daemon off; master_process off; pid {folder}/pid; events {{}}"
-            f"http {{ access_log off; {scratch}\n{site} }}"
-        )
-        nginx = subprocess.Popen(["/usr/sbin/nginx", "-e", "stderr", "-c", folder / "nginx.conf"])
-        try:
-            wait_until(lambda: (folder / "pid").exists() or nginx.poll() is not None)
-            with httpx.Client(
-                base_url=f"https://127.0.0.1:{port}",
-                headers={"Authorization": f"Bearer {KEY}"},
-                verify=trust,
-                trust_env=False,
-                timeout=60,
-            ) as client:
-                client.post("/v1/corpora/c/graphs", json=GRAPHS).raise_for_status()
-                yield SimpleNamespace(client=client, server=server)
-        finally:
-            nginx.terminate()
-            nginx.wait()
+    port = free_port()
+    with (
+        Server(folder / "graphkin.db", "--api-key", KEY) as server,
+        running_nginx(folder, shipped_site(server, port, certificate, key)),
+        httpx.Client(
+            base_url=f"https://127.0.0.1:{port}",
+            headers={"Authorization": f"Bearer {KEY}"},
+            verify=trust,
+            trust_env=False,
+            timeout=60,
+        ) as client,
+    ):
+        client.post("/v1/corpora/c/graphs", json=GRAPHS).raise_for_status()
+        yield SimpleNamespace(client=client, server=server)
 
 
 def test_keys_are_still_needed(front):

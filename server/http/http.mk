@@ -1,0 +1,2 @@
+# GnuTLS brings GMP with it: see gmp_memory.c.
+LIBRARIES += -lgmp
