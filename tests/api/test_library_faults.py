@@ -26,7 +26,8 @@ def test_the_server_outlives_each_failed_allocation(start_server, tmp_path, sche
         countdown = memoryview(mmap.mmap(file.fileno(), 8)).cast("l")
     flags, trust = [], TLS
     if scheme == "https":
-        certificate, key, trust = make_certificate(tmp_path)
+        # Not ECDSA: libtasn1 encodes its signatures, and crashes on a failed allocation.
+        certificate, key, trust = make_certificate(tmp_path, "rsa:2048")
         flags = ["--tls-cert", certificate, "--tls-key", key]
     server = start_server(*flags, env={"LD_PRELOAD": str(library), "COUNTDOWN": file.name})
 
