@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "server/http/gzip.h"
@@ -116,7 +117,7 @@ static bool inflate_body(http_request *request, uint64_t limit, failure *why) {
 static bool is_blank(span body) {
     char text[sizeof "null"] = "";
     for (size_t i = 0, length = 0; i < body.size; i++) {
-        if (memchr(" \t\r\n", body.data[i], 4)) continue;
+        if (isspace((unsigned char)body.data[i])) continue;
         if (length == sizeof text - 1 || !body.data[i]) return false;
         text[length++] = body.data[i];
     }

@@ -3,13 +3,54 @@
  * allows. */
 #include "server/http/internal.h"
 
-static const char CONDITIONS[] = "If-Match If-None-Match";
+typedef enum {
+    HEADER_OTHER,
+    HEADER_SINGLE, /* read with http_header, which finds one line of a name */
+    HEADER_HOST,
+    HEADER_IF_MATCH,
+    HEADER_IF_NONE_MATCH,
+    HEADER_CONTENT_TYPE,
+    HEADER_CONTENT_RANGE,
+    HEADER_DIGEST,
+    HEADER_METHOD,
+    HEADER_EXPECT,
+    HEADER_IF_UNMODIFIED,
+    HEADER_IDEMPOTENCY,
+} header_kind;
 
-/* http_header finds one line of a name, so another that says something else would be lost. */
-static const char READ_ONCE[] = "Authorization Content-Encoding Host If-Match If-None-Match Origin";
+#define NAME(text)                                                                                 \
+    { text, sizeof(text) - 1 }
 
-static bool is_among(const char *names, const char *name) {
-    return list_contains(names, (span){name, strlen(name)}, strncasecmp);
+static const struct {
+    span name;
+    header_kind kind;
+} HEADERS[] = {
+    {NAME("Authorization"), HEADER_SINGLE},
+    {NAME("Content-Encoding"), HEADER_SINGLE},
+    {NAME("Origin"), HEADER_SINGLE},
+    {NAME("Host"), HEADER_HOST},
+    {NAME("If-Match"), HEADER_IF_MATCH},
+    {NAME("If-None-Match"), HEADER_IF_NONE_MATCH},
+    {NAME("Content-Type"), HEADER_CONTENT_TYPE},
+    {NAME("Content-Range"), HEADER_CONTENT_RANGE},
+    {NAME("Content-MD5"), HEADER_DIGEST},
+    {NAME("Digest"), HEADER_DIGEST},
+    {NAME("Content-Digest"), HEADER_DIGEST},
+    {NAME("Repr-Digest"), HEADER_DIGEST},
+    {NAME("X-HTTP-Method-Override"), HEADER_METHOD},
+    {NAME("X-HTTP-Method"), HEADER_METHOD},
+    {NAME("X-Method-Override"), HEADER_METHOD},
+    {NAME("Expect"), HEADER_EXPECT},
+    {NAME("If-Unmodified-Since"), HEADER_IF_UNMODIFIED},
+    {NAME("Idempotency-Key"), HEADER_IDEMPOTENCY},
+};
+
+static header_kind kind_of(const char *name) {
+    size_t length = strlen(name);
+    for (size_t i = 0; i < COUNT_OF(HEADERS); i++)
+        if (HEADERS[i].name.size == length && strcasecmp(HEADERS[i].name.data, name) == 0)
+            return HEADERS[i].kind;
+    return HEADER_OTHER;
 }
 
 /* Whether the request could have a second effect if it were sent twice. */
@@ -20,19 +61,18 @@ static bool is_unsafe_to_repeat(const http_request *request) {
 }
 
 /* Why the server cannot do what a header asks, or NULL if it can. */
-static const char *objection_to(const http_request *request, const char *name, const char *value) {
-    if (is_among("Content-Range", name)) return "A body cannot be sent in ranges. Send it whole.";
-    if (is_among("Content-MD5 Digest Content-Digest Repr-Digest", name))
+static const char *objection_to(const http_request *request, header_kind kind, const char *value) {
+    if (kind == HEADER_CONTENT_RANGE) return "A body cannot be sent in ranges. Send it whole.";
+    if (kind == HEADER_DIGEST)
         return "The server checks no digests. A gzipped body has its checksum checked.";
-    if (is_among("X-HTTP-Method-Override X-HTTP-Method X-Method-Override", name) &&
-        strcasecmp(value, request->method) != 0)
+    if (kind == HEADER_METHOD && strcasecmp(value, request->method) != 0)
         return "Put the method that you mean in the request line.";
-    if (is_among("Expect", name) && *value && strcasecmp(value, "100-continue") != 0)
+    if (kind == HEADER_EXPECT && *value && strcasecmp(value, "100-continue") != 0)
         return "The only expectation that the server meets is 100-continue.";
     /* If-Match takes its place where both are sent (RFC 9110, 13.1.4). */
-    if (is_among("If-Unmodified-Since", name) && !http_header(request, "If-Match"))
+    if (kind == HEADER_IF_UNMODIFIED && !http_header(request, "If-Match"))
         return "The server keeps no times of modification. Use If-Match with an ETag.";
-    if (is_among("Idempotency-Key", name) && is_unsafe_to_repeat(request))
+    if (kind == HEADER_IDEMPOTENCY && is_unsafe_to_repeat(request))
         return "The server remembers no such keys, and would carry out a repeated request twice. "
                "Make a write safe to repeat with If-Match.";
     return NULL;
@@ -40,8 +80,8 @@ static const char *objection_to(const http_request *request, const char *name, c
 
 /* No tag matches a resource that has none, and "*" matches any that exists (RFC 9110, 13.1). Where
  * the resource is missing, the handler says so. */
-static bool holds_without_tag(const char *name, const char *value) {
-    return is_among("If-Match", name) == (strcmp(value, "*") == 0);
+static bool holds_without_tag(header_kind kind, const char *value) {
+    return (kind == HEADER_IF_MATCH) == (strcmp(value, "*") == 0);
 }
 
 static bool names_foreign_charset(const char *content_type) {
@@ -52,25 +92,28 @@ static bool names_foreign_charset(const char *content_type) {
     return !list_contains("utf-8 utf8", (span){charset, strcspn(charset, "\"; \t")}, strncasecmp);
 }
 
-static enum MHD_Result check_line(void *closure, UNUSED enum MHD_ValueKind kind, const char *name,
+static enum MHD_Result check_line(void *closure, UNUSED enum MHD_ValueKind source, const char *name,
                                   const char *value) {
     http_request *request = closure;
     failure *why = &request->why;
-    const char *objection = objection_to(request, name, value);
+    header_kind kind = kind_of(name);
+    const char *objection = objection_to(request, kind, value);
     if (objection)
         return failure_set(why, FAILURE_MALFORMED, "unsupported_header",
                            "The header %s cannot be honoured. %s", name, objection);
-    const char *first = is_among(READ_ONCE, name) ? http_header(request, name) : value;
+    bool is_condition = kind == HEADER_IF_MATCH || kind == HEADER_IF_NONE_MATCH;
+    bool is_single = is_condition || kind == HEADER_SINGLE || kind == HEADER_HOST;
+    const char *first = is_single ? http_header(request, name) : value;
     /* Even equal lines of Host are an error (RFC 9112, 3.2). */
-    if (first != value && (strcmp(first, value) != 0 || is_among("Host", name)))
+    if (first != value && (strcmp(first, value) != 0 || kind == HEADER_HOST))
         return failure_set(why, FAILURE_MALFORMED, "repeated_header",
                            "The header %s is given twice. Give it on one line.", name);
-    if (is_among(CONDITIONS, name) && !(request->route->takes & TAKES_CONDITIONS) &&
-        !holds_without_tag(name, value))
+    if (is_condition && !(request->route->takes & TAKES_CONDITIONS) &&
+        !holds_without_tag(kind, value))
         return failure_set(why, FAILURE_PRECONDITION, "precondition_failed",
                            "%s %s has no ETag, so this %s cannot hold.", request->route->method,
                            request->route->path, name);
-    if (is_among("Content-Type", name) && names_foreign_charset(value))
+    if (kind == HEADER_CONTENT_TYPE && names_foreign_charset(value))
         request->foreign_charset = true;
     return MHD_YES;
 }
@@ -103,10 +146,10 @@ static double weight_of(const char *range) {
     return 1;
 }
 
-static enum MHD_Result weigh_line(void *closure, UNUSED enum MHD_ValueKind kind, const char *name,
+static enum MHD_Result weigh_line(void *closure, UNUSED enum MHD_ValueKind source, const char *name,
                                   const char *value) {
     accept_match *best = closure;
-    if (!is_among("Accept", name)) return MHD_YES;
+    if (strcasecmp(name, "Accept") != 0) return MHD_YES;
     for (const char *range = value; *(range += strspn(range, ", \t"));
          range += strcspn(range, ",")) {
         unsigned specificity = specificity_of(range, best->type);

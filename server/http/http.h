@@ -31,7 +31,7 @@ typedef struct {
     const char *path; /* a segment such as {corpus} matches any one segment */
     http_access access;
     http_handler *handle;
-    unsigned takes;
+    uint64_t takes;         /* the TAKES_ flags */
     const char *query_keys; /* those that it takes, between spaces; any other is an error */
 } http_route;
 

@@ -86,7 +86,7 @@ def test_listening_widely_without_a_key_must_be_asked_for(tmp_path):
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=30)
     assert result.returncode == 2
     assert "--api-key" in result.stderr and "--allow-unauthenticated" in result.stderr
-    with Server(tmp_path / "open.db", *command[2:], "--allow-unauthenticated") as server:
+    with Server(tmp_path / "open.db", *command[2:4], "--allow-unauthenticated") as server:
         local = server.url.replace("0.0.0.0", "127.0.0.1")
         assert server.send("GET", f"{local}/v1/corpora").status_code == 200
 
