@@ -5,17 +5,19 @@
 
 bool store_put_corpus(store *self, corpus_row *row, failure *why) {
     return sql_each(store_writer(self),
-                    "INSERT INTO corpora (name, settings, revision, next_sequence) "
-                    "VALUES (?1, ?2, ?3, ?4) ON CONFLICT (name) DO UPDATE "
-                    "SET settings = ?2, revision = ?3, next_sequence = ?4 RETURNING id",
+                    "INSERT INTO corpora (name, settings, revision, next_sequence, incarnation, "
+                    "tag) VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (name) DO UPDATE "
+                    "SET settings = ?2, revision = ?3, next_sequence = ?4, tag = ?6 RETURNING id",
                     SQL_VALUES(SQL_TEXT(row->name), SQL_TEXT_SPAN(row->settings),
-                               SQL_INTEGER(row->revision), SQL_INTEGER(row->next_sequence)),
+                               SQL_INTEGER(row->revision), SQL_INTEGER(row->next_sequence),
+                               SQL_INTEGER(row->incarnation), SQL_INTEGER(row->tag)),
                     sql_keep_integer, &row->id, why);
 }
 
 bool store_delete_corpus(store *self, int64_t corpus, failure *why) {
-    return store_write(self, "DELETE FROM corpora WHERE id = ?", SQL_VALUES(SQL_INTEGER(corpus)),
-                       why);
+    return store_write(
+        self, "UPDATE corpora SET deleted = 1, name = '/' || id, settings = '' WHERE id = ?",
+        SQL_VALUES(SQL_INTEGER(corpus)), why);
 }
 
 typedef struct {
@@ -25,21 +27,24 @@ typedef struct {
 
 static bool visit_corpus(void *closure, sqlite3_stmt *row, failure *why) {
     const corpus_visit *caller = closure;
-    corpus_row found = {sqlite3_column_int64(row, 0), sql_column(row, 1).data, sql_column(row, 2),
-                        sqlite3_column_int64(row, 3), sqlite3_column_int64(row, 4)};
+    corpus_row found = {sqlite3_column_int64(row, 0), sql_column(row, 1).data,
+                        sql_column(row, 2),           sqlite3_column_int64(row, 3),
+                        sqlite3_column_int64(row, 4), sqlite3_column_int64(row, 5),
+                        sqlite3_column_int64(row, 6)};
     return caller->visit(caller->closure, &found, why);
 }
 
 bool store_each_corpus(store *self, bool (*visit)(void *, const corpus_row *, failure *),
                        void *closure, failure *why) {
-    return store_read(
-        self, "SELECT id, name, settings, revision, next_sequence FROM corpora ORDER BY name", NULL,
-        visit_corpus, &(corpus_visit){visit, closure}, why);
+    return store_read(self,
+                      "SELECT id, name, settings, revision, next_sequence, incarnation, tag "
+                      "FROM corpora WHERE NOT deleted ORDER BY name",
+                      NULL, visit_corpus, &(corpus_visit){visit, closure}, why);
 }
 
 bool store_change_graphs(store *self, int64_t corpus, const graph_change *changes, size_t count,
                          uint64_t first_new_sequence, failure *why) {
-    sql_batch batch = SQL_BATCH("REPLACE INTO graphs", "((? << 36) + ?, ?, ?)");
+    bulk_insert insert = BULK_INSERT("REPLACE INTO graphs", "((? << 36) + ?, ?, ?)");
     bool written = true;
     for (const graph_change *change = changes; written && change < changes + count; change++) {
         const graph *subject = change->graph;
@@ -52,14 +57,14 @@ bool store_change_graphs(store *self, int64_t corpus, const graph_change *change
             return false;
         if (subject) {
             span packed = {subject->packed, subject->size};
-            written = store_batch_add(
-                self, &batch,
+            written = bulk_insert_add(
+                self, &insert,
                 SQL_VALUES(key[0], key[1], SQL_INTEGER(subject->hash), SQL_BLOB(packed)), why);
         } else {
             written = store_write(self, "DELETE FROM graphs WHERE key = (? << 36) + ?", key, why);
         }
     }
-    return written && store_batch_flush(self, &batch, why);
+    return written && bulk_insert_flush(self, &insert, why);
 }
 
 static bool load_graph(void *closure, sqlite3_stmt *row, failure *why) {
@@ -83,15 +88,4 @@ bool store_load_graphs(store *self, int64_t corpus, buffer *changes, failure *wh
                       "SELECT key - (?1 << 36), checksum, packed FROM graphs "
                       "WHERE key >= ?1 << 36 AND key < (?1 + 1) << 36 ORDER BY key",
                       SQL_VALUES(SQL_INTEGER(corpus)), load_graph, changes, why);
-}
-
-bool store_put_calibration(store *self, int64_t corpus, const char *name, span fit, failure *why) {
-    return store_write(self, "REPLACE INTO calibrations (corpus, name, fit) VALUES (?, ?, ?)",
-                       SQL_VALUES(SQL_INTEGER(corpus), SQL_TEXT(name), SQL_TEXT_SPAN(fit)), why);
-}
-
-bool store_each_calibration(store *self, int64_t corpus, text_visitor *visit, void *closure,
-                            failure *why) {
-    return store_read_texts(self, "SELECT fit FROM calibrations WHERE corpus = ? ORDER BY id",
-                            SQL_VALUES(SQL_INTEGER(corpus)), visit, closure, why);
 }

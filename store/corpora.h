@@ -1,4 +1,4 @@
-/* Corpora, their graphs and their calibrations. Writes go between store_begin and store_end. */
+/* Corpora and their graphs. Writes go between store_begin and store_end. */
 #pragma once
 
 #include "core/corpus/segment.h"
@@ -8,13 +8,13 @@ typedef struct {
     int64_t id;
     const char *name;
     span settings;
-    uint64_t revision, next_sequence;
+    uint64_t revision, next_sequence, incarnation, tag;
 } corpus_row;
 
 /* Adds or updates the row of that name, and sets its id. */
 bool store_put_corpus(store *self, corpus_row *row, failure *why);
 
-/* With everything that belongs to it. */
+/* Hides it and frees its name, in a write of a few pages. store_reclaim removes its data. */
 bool store_delete_corpus(store *self, int64_t corpus, failure *why);
 
 /* In order of name. */
@@ -28,10 +28,3 @@ bool store_change_graphs(store *self, int64_t corpus, const graph_change *change
 /* Appends a graph_change for each graph, in corpus order. The caller releases the graphs, also
  * after a failure. */
 bool store_load_graphs(store *self, int64_t corpus, buffer *changes, failure *why);
-
-/* Replaces any of that name, and becomes the newest. */
-bool store_put_calibration(store *self, int64_t corpus, const char *name, span fit, failure *why);
-
-/* Oldest first. */
-bool store_each_calibration(store *self, int64_t corpus, text_visitor *visit, void *closure,
-                            failure *why);

@@ -39,16 +39,16 @@ bool store_list_feature_sets(store *self, int64_t corpus, buffer *rows, failure 
 
 bool store_put_features(store *self, int64_t set, const feature_key *key,
                         const graph_change *entries, size_t count, failure *why) {
-    sql_batch batch = SQL_BATCH("REPLACE INTO features", "((? << 36) + ?, ?, ?, ?)");
+    bulk_insert insert = BULK_INSERT("REPLACE INTO features", "((? << 36) + ?, ?, ?, ?)");
     for (const graph_change *entry = entries; entry < entries + count; entry++) {
         if (!entry->features) continue;
         span body = blob_span(entry->features);
         const sql_value *row = SQL_VALUES(
             SQL_INTEGER(set), SQL_INTEGER(entry->sequence), SQL_INTEGER(entry->graph->hash),
             SQL_INTEGER(checksum_of(body, entry->graph, key)), SQL_BLOB(body));
-        if (!store_batch_add(self, &batch, row, why)) return false;
+        if (!bulk_insert_add(self, &insert, row, why)) return false;
     }
-    return store_batch_flush(self, &batch, why);
+    return bulk_insert_flush(self, &insert, why);
 }
 
 typedef struct {

@@ -8,16 +8,28 @@ typedef struct {
     const char *name;
 } model_key;
 
-/* Adds or replaces. The summary is a JSON object with the body's "digest". */
-bool store_put_model(store *self, model_key key, span summary, span body, failure *why);
-bool store_delete_model(store *self, model_key key, bool *found, failure *why);
+/* The long values of a model, which are read one at a time. */
+typedef enum { MODEL_SUMMARY, MODEL_REPORT, MODEL_BODY, MODEL_PART_COUNT } model_part;
 
-typedef enum { MODEL_SUMMARY, MODEL_DIGEST, MODEL_BODY } model_part;
+typedef struct {
+    const char *name;
+    uint64_t tag;
+    span digest, reading;
+    span parts[MODEL_PART_COUNT];
+} model_row;
 
-/* Visits nothing if there is no such model. */
-bool store_read_model(store *self, model_key key, model_part part, text_visitor *visit,
-                      void *closure, failure *why);
+/* Adds or replaces. */
+bool store_put_model(store *self, int64_t corpus, const model_row *row, failure *why);
+bool store_delete_model(store *self, model_key key, failure *why);
 
-/* Each model's summary without its long members, in order of name. */
-bool store_each_model(store *self, int64_t corpus, text_visitor *visit, void *closure,
+/* The row is valid until the visitor returns. */
+typedef bool model_visitor(void *closure, const model_row *row, failure *why);
+
+/* Visits the model of that name or, if `after`, the first whose name comes after it; nothing if
+ * there is none. The row has the size of each part, but no part's bytes. */
+bool store_find_model(store *self, model_key key, bool after, model_visitor *visit, void *closure,
                       failure *why);
+
+/* Visits one part, unless the model has gone or has another tag by now. */
+bool store_read_model(store *self, model_key key, uint64_t tag, model_part part,
+                      text_visitor *visit, void *closure, failure *why);

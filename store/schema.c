@@ -6,10 +6,16 @@
 #include <unistd.h>
 
 #include "core/base/embed.h"
+#include "store/migrations/steps.h"
 
 /* A released migration never changes. A new version is one more file, and one more entry here. */
 EMBED(MIGRATION_1, "store/migrations/1.sql");
-static const char *const MIGRATIONS[] = {MIGRATION_1};
+EMBED(MIGRATION_2, "store/migrations/2.sql");
+
+static const struct {
+    const char *sql;
+    migration_step *step; /* may be NULL */
+} MIGRATIONS[] = {{MIGRATION_1}, {MIGRATION_2, migrate_to_2}};
 
 enum { VERSION = COUNT_OF(MIGRATIONS) };
 
@@ -65,8 +71,10 @@ bool schema_migrate(connection *writer, const char *path, failure *why) {
         char stamp[64];
         sqlite3_snprintf(sizeof stamp, stamp, "PRAGMA user_version = %lld; COMMIT",
                          (long long)version + 1);
+        migration_step *step = MIGRATIONS[version].step;
         if (!execute(writer, "BEGIN IMMEDIATE", why) ||
-            !execute(writer, MIGRATIONS[version], why) || !execute(writer, stamp, why))
+            !execute(writer, MIGRATIONS[version].sql, why) || (step && !step(writer, why)) ||
+            !execute(writer, stamp, why))
             return false;
     }
     /* The log starts last, so that the application id is always in the file's own header. */

@@ -7,8 +7,12 @@ typedef struct {
     sqlite3_stmt *statement;
 } prepared;
 
-static bool means_no_room(int cause) {
-    return cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+bool means_no_room(int cause) { return cause == ENOSPC || cause == EDQUOT || cause == EFBIG; }
+
+bool failure_disk_full(failure *why) {
+    return failure_set(why, FAILURE_DISK_FULL, "disk_full",
+                       "The database's disk is full, so nothing was stored. Free some space and "
+                       "try again.");
 }
 
 bool connection_failure(const connection *self, failure *why) {
@@ -17,9 +21,7 @@ bool connection_failure(const connection *self, failure *why) {
     int code = sqlite3_errcode(self->db);
     if (code == SQLITE_NOMEM) return failure_no_memory(why);
     if (code == SQLITE_FULL || ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && no_room))
-        return failure_set(why, FAILURE_DISK_FULL, "disk_full",
-                           "The database's disk is full, so nothing was stored. Free some space "
-                           "and try again.");
+        return failure_disk_full(why);
     if (code == SQLITE_BUSY)
         return failure_set(why, FAILURE_BUSY, "database_busy",
                            "Another program has locked the database. Try again shortly.");

@@ -10,6 +10,9 @@
 /* How long to wait for another program that has locked the file, such as the sqlite3 shell. */
 enum { BUSY_MILLISECONDS = 5000 };
 
+/* Set when a file is created, in schema.c. */
+enum { PAGE_BYTES = 16384 };
+
 typedef struct connection {
     sqlite3 *db;
     buffer statements; /* prepared, and found again by the address of their text */
@@ -21,6 +24,10 @@ void connection_close(connection *self);
 
 /* Turns the connection's last error into a failure. Always false. */
 bool connection_failure(const connection *self, failure *why);
+
+/* Whether this errno means a full disk, and the failure for one, which is always false. */
+bool means_no_room(int cause);
+bool failure_disk_full(failure *why);
 
 typedef struct {
     int type; /* SQLITE_INTEGER, SQLITE_TEXT or SQLITE_BLOB; 0 ends a list */
@@ -57,21 +64,24 @@ span sql_column(sqlite3_stmt *row, int column);
 bool store_write(store *self, const char *sql, const sql_value *values, failure *why);
 connection *store_writer(store *self);
 
+/* Empties the log if it is long or the disk is nearly full, unless a write is under way. */
+void store_shorten_log(store *self);
+
 /* Inserts rows many to a statement, which is much quicker. Their bytes must outlive the flush. */
-enum { BATCH_ROWS = 64, MOST_BATCH_COLUMNS = 5 };
+enum { BULK_ROWS = 64, MOST_BULK_COLUMNS = 5 };
 
 typedef struct {
     const char *one_row, *all_rows;
     size_t columns, rows;
-    sql_value values[BATCH_ROWS * MOST_BATCH_COLUMNS];
-} sql_batch;
+    sql_value values[BULK_ROWS * MOST_BULK_COLUMNS];
+} bulk_insert;
 
 #define SQL_FOUR(row) row "," row "," row "," row
-#define SQL_BATCH(head, row)                                                                       \
+#define BULK_INSERT(head, row)                                                                     \
     { head " VALUES " row, head " VALUES " SQL_FOUR(SQL_FOUR(SQL_FOUR(row))) }
 
-bool store_batch_add(store *self, sql_batch *batch, const sql_value *row, failure *why);
-bool store_batch_flush(store *self, sql_batch *batch, failure *why);
+bool bulk_insert_add(store *self, bulk_insert *insert, const sql_value *row, failure *why);
+bool bulk_insert_flush(store *self, bulk_insert *insert, failure *why);
 
 /* sql_each on a reader's connection, from any thread. */
 bool store_read(store *self, const char *sql, const sql_value *values, sql_visitor *visit,

@@ -1,9 +1,11 @@
 #include "store/store.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "core/base/clock.h"
@@ -11,6 +13,7 @@
 
 enum {
     CHECKPOINT_PAGES = 1000,
+    LOW_DISK_BYTES = 32 << 20,
     LONG_LOG_BYTES = 32 << 20, /* twice what a run of small writes makes of the log */
     MOST_IDLE_READERS = 16,
 };
@@ -19,7 +22,7 @@ struct store {
     char *path;
     int claim; /* closing any descriptor of the file drops SQLite's locks, so this closes last */
 
-    pthread_mutex_t turn;
+    pthread_mutex_t write_lock;
     connection writer;
     int log_pages; /* after the last commit */
     bool disk_filled;
@@ -57,7 +60,7 @@ store *store_open(const char *path, failure *why) {
         failure_no_memory(why);
         return NULL;
     }
-    pthread_mutex_init(&self->turn, NULL);
+    pthread_mutex_init(&self->write_lock, NULL);
     pthread_mutex_init(&self->idle_lock, NULL);
     if (claim_file(self, path, why) &&
         connection_open(&self->writer, self->path, SQLITE_OPEN_READWRITE, why)) {
@@ -78,7 +81,7 @@ void store_close(store *self) {
     connection_close(&self->writer);
     if (self->claim >= 0) close(self->claim);
     pthread_mutex_destroy(&self->idle_lock);
-    pthread_mutex_destroy(&self->turn);
+    pthread_mutex_destroy(&self->write_lock);
     free(self->path);
     free(self);
 }
@@ -91,16 +94,22 @@ bool store_write(store *self, const char *sql, const sql_value *values, failure 
     return false;
 }
 
-bool store_batch_add(store *self, sql_batch *batch, const sql_value *row, failure *why) {
-    while (row[batch->columns].type) batch->columns++;
-    memcpy(batch->values + batch->rows * batch->columns, row, batch->columns * sizeof *row);
-    batch->rows = (batch->rows + 1) % BATCH_ROWS;
-    return batch->rows || store_write(self, batch->all_rows, batch->values, why);
+uint64_t store_random(void) {
+    uint64_t bits;
+    sqlite3_randomness(sizeof bits, &bits);
+    return bits;
 }
 
-bool store_batch_flush(store *self, sql_batch *batch, failure *why) {
-    for (size_t i = 0; i < batch->rows; i++)
-        if (!store_write(self, batch->one_row, batch->values + i * batch->columns, why))
+bool bulk_insert_add(store *self, bulk_insert *insert, const sql_value *row, failure *why) {
+    while (row[insert->columns].type) insert->columns++;
+    memcpy(insert->values + insert->rows * insert->columns, row, insert->columns * sizeof *row);
+    insert->rows = (insert->rows + 1) % BULK_ROWS;
+    return insert->rows || store_write(self, insert->all_rows, insert->values, why);
+}
+
+bool bulk_insert_flush(store *self, bulk_insert *insert, failure *why) {
+    for (size_t i = 0; i < insert->rows; i++)
+        if (!store_write(self, insert->one_row, insert->values + i * insert->columns, why))
             return false;
     return true;
 }
@@ -120,43 +129,67 @@ static void checkpoint(store *self, int mode) {
     self->log_pages = 0;
 }
 
-static bool begin_in_turn(store *self, failure *why) {
+static bool disk_is_low(const store *self) {
+    struct statvfs disk;
+    return fstatvfs(self->claim, &disk) == 0 && disk.f_bavail * disk.f_frsize < LOW_DISK_BYTES;
+}
+
+static bool begin_transaction(store *self, failure *why) {
     roll_back(self); /* in case the last attempt to do so ran out of memory */
+    /* The room that earlier writes take in the log may be all that there is for this one. */
+    if (self->log_pages && disk_is_low(self)) checkpoint(self, SQLITE_CHECKPOINT_TRUNCATE);
     if (store_write(self, "BEGIN IMMEDIATE", NULL, why)) return true;
     store_end(self);
     return false;
 }
 
 bool store_begin(store *self, failure *why) {
-    pthread_mutex_lock(&self->turn);
+    pthread_mutex_lock(&self->write_lock);
     if (self->log_pages >= CHECKPOINT_PAGES) checkpoint(self, SQLITE_CHECKPOINT_PASSIVE);
-    return begin_in_turn(self, why);
+    return begin_transaction(self, why);
 }
 
 bool store_begin_within(store *self, double seconds, failure *why) {
     struct timespec until = clock_deadline(seconds);
-    if (pthread_mutex_timedlock(&self->turn, &until) == 0) return begin_in_turn(self, why);
+    if (pthread_mutex_timedlock(&self->write_lock, &until) == 0)
+        return begin_transaction(self, why);
     return failure_set(why, FAILURE_BUSY, "database_busy",
                        "A large write is under way. Try again shortly.");
 }
 
-bool store_commit(store *self, failure *why) { return store_write(self, "COMMIT", NULL, why); }
+/* Allocates the disk that the file will need when the log is copied into it. Otherwise a full disk
+ * could leave a log that can neither be emptied nor grow, and then nothing could be deleted. */
+static bool allocate_growth(store *self, failure *why) {
+    int64_t pages = 0;
+    if (!sql_each(&self->writer, "PRAGMA page_count", NULL, sql_keep_integer, &pages, why))
+        return false;
+    struct stat file;
+    off_t growth = fstat(self->claim, &file) == 0 ? pages * PAGE_BYTES - file.st_size : 0;
+    self->disk_filled = growth > 0 &&
+                        fallocate(self->claim, FALLOC_FL_KEEP_SIZE, file.st_size, growth) != 0 &&
+                        means_no_room(errno);
+    return !self->disk_filled || failure_disk_full(why);
+}
+
+bool store_commit(store *self, failure *why) {
+    return allocate_growth(self, why) && store_write(self, "COMMIT", NULL, why);
+}
 
 void store_end(store *self) {
     roll_back(self);
     /* Or the write that failed would keep the last of the disk for its log. */
     if (self->disk_filled) checkpoint(self, SQLITE_CHECKPOINT_TRUNCATE);
     self->disk_filled = false;
-    pthread_mutex_unlock(&self->turn);
+    pthread_mutex_unlock(&self->write_lock);
 }
 
-void store_tidy(store *self) {
-    if (pthread_mutex_trylock(&self->turn) != 0) return;
+void store_shorten_log(store *self) {
+    if (pthread_mutex_trylock(&self->write_lock) != 0) return;
     struct stat log;
     if (stat(sqlite3_filename_wal(sqlite3_db_filename(self->writer.db, "main")), &log) == 0 &&
-        log.st_size > LONG_LOG_BYTES)
+        (log.st_size > LONG_LOG_BYTES || (log.st_size && disk_is_low(self))))
         checkpoint(self, SQLITE_CHECKPOINT_TRUNCATE);
-    pthread_mutex_unlock(&self->turn);
+    pthread_mutex_unlock(&self->write_lock);
 }
 
 static connection *take_reader(store *self, failure *why) {

@@ -1,11 +1,10 @@
 /* The database file. This folder is the only code that knows SQLite.
  *
- * One connection does every write, inside store_begin and store_end, which also make it the one
- * lock that orders all writers. Reads take a connection of their own and never wait for it. */
+ * One connection does every write, between store_begin and store_end, which also take and release
+ * the write lock that orders all writers. Reads have connections of their own and never wait. */
 #pragma once
 
-#include "core/base/common.h"
-#include "core/base/failure.h"
+#include "core/base/context.h"
 
 typedef struct store store;
 
@@ -16,21 +15,28 @@ typedef bool text_visitor(void *closure, span text, failure *why);
 store *store_open(const char *path, failure *why);
 void store_close(store *self);
 
-/* Waits for the writer's turn, and starts a transaction. If it succeeds, store_end must follow. */
+/* Waits for the write lock, and starts a transaction. If it succeeds, store_end must follow. */
 bool store_begin(store *self, failure *why);
 
-/* The same for a small write that will not wait long for its turn. */
+/* The same for a small write that will not wait long for the lock. */
 bool store_begin_within(store *self, double seconds, failure *why);
 
-/* Once this returns true the writes survive a power cut. The turn is still the caller's, so that
+/* Once this returns true the writes survive a power cut. The caller still has the lock, so that
  * it can publish them in memory before the next writer looks. */
 bool store_commit(store *self, failure *why);
 
-/* Rolls back unless committed, and gives up the turn. */
+/* Rolls back unless committed, and releases the write lock. */
 void store_end(store *self);
 
-/* Empties a log that a large write has left, unless another is under way. */
+/* Purges deleted corpora and gives free pages back to the disk, in many small transactions. Call it
+ * without the write lock. It stops at a failure or when cancelled, and a later call goes on. */
+void store_reclaim(store *self, work_context *context);
+
+/* The same for at most half a second. It also empties a log that a large write has left. */
 void store_tidy(store *self);
+
+/* Random bits, for tags that must not repeat. */
+uint64_t store_random(void);
 
 /* Writes a consistent copy to an empty file, while reads and writes go on. It stops early if
  * `interrupted` returns nonzero. */

@@ -1,44 +1,70 @@
+/* Fitting a calibration afresh, and reading one back. */
+#include <stdio.h>
+
 #include "server/api/query.h"
 #include "server/service/writes.h"
 
-static void make_automatic(kernel_spec *spec) {
-    memset(spec->sigma, 0, sizeof spec->sigma);
-    standardizer_release(spec->standardizer);
-    spec->standardizer = NULL;
+typedef struct {
+    http_request *request;
+    const query *asked;
+} calibration_reply;
+
+static bool reply_with_kernel(void *closure, const edit_outcome *outcome, failure *why) {
+    const calibration_reply *self = closure;
+    json_writer out = {0};
+    query_begin_reply(self->asked, &out);
+    write_end_object(&out);
+    return reply_tagged(self->request, 200, outcome->tag, &out, why);
 }
 
-/* A default kernel with numbers of its own would never look at the new fit. */
-static bool unpin_default(query *self, failure *why) {
-    kernel_spec *usual = &self->view.state.kernel;
-    if (read_member(self->body, "kernel") || (usual->sigma[0] == 0 && !usual->standardizer))
-        return true;
-    make_automatic(usual);
-    return corpus_write(self->service, self->view.corpus->name, &(corpus_edit){.kernel = usual},
-                        &(edit_outcome){0}, self->context, why);
-}
-
-static bool calibrate(query *self, failure *why) {
-    const kernel *chosen = self->kernel.spec.kernel;
+static bool calibrate(http_request *request, query *asked, ticket arrival, failure *why) {
+    const kernel *chosen = asked->kernel.spec.kernel;
     if (!(chosen->takes & TAKES_SIGMA)) {
         failure_record(why, FAILURE_INVALID, "nothing_to_calibrate",
                        "The kernel %s takes nothing from the corpus, so it has no calibration.",
                        chosen->name);
         return failure_under_key(why, "kernel");
     }
-    make_automatic(&self->kernel.spec);
-    return calibrations_refit(self->service, &self->view, &self->kernel, self->context, why) &&
-           unpin_default(self, why);
+    corpus_fit fit = {0};
+    corpus_edit edit = {.fit = &fit,
+                        .fits_default = !read_member(asked->body, "kernel"),
+                        .arrival = arrival,
+                        .conditions = request_preconditions(request),
+                        .base = asked->view.corpus,
+                        .prepare_reply = reply_with_kernel,
+                        .closure = &(calibration_reply){request, asked}};
+    bool calibrated =
+        calibrations_refit(asked->service, &asked->view, &asked->kernel, &fit, asked->context,
+                           why) &&
+        corpus_write(asked->service, asked->view.corpus->name, &edit, asked->context, why);
+    standardizer_release(fit.spec.standardizer);
+    return calibrated;
 }
 
 bool post_calibrate(http_request *request, failure *why) {
-    query *self = query_open(request, WORDS("kernel"), why);
-    bool calibrated = self && calibrate(self, why);
-    if (calibrated) {
-        json_writer out = {0};
-        query_begin_reply(self, &out);
-        write_end_object(&out);
-        calibrated = reply_json(request, 200, &out, why);
-    }
-    query_close(self);
+    /* Before the query reads the default kernel, so that any change to that comes later. */
+    ticket arrival = ticket_take(request_service(request));
+    query *asked = query_open(request, WORDS("kernel"), why);
+    bool calibrated = asked && calibrate(request, asked, arrival, why);
+    query_close(asked);
+    ticket_return(request_service(request));
     return calibrated;
+}
+
+bool get_calibration(http_request *request, failure *why) {
+    corpus_view view;
+    if (!request_corpus(request, &view, why)) return false;
+    const char *given = http_path_value(request, "id");
+    calibration_id id;
+    if (snprintf(id.text, sizeof id.text, "%s", given) >= (int)sizeof id.text)
+        memcpy(id.text + sizeof id.text - sizeof "...", "...", sizeof "...");
+    const standardizer *found = calibrations_find(request_service(request), view.corpus, NULL, id,
+                                                  http_context(request), why);
+    corpus_view_release(&view);
+    if (!found) return false;
+    json_writer out = {0};
+    write_calibration(&out, found);
+    standardizer_release(found);
+    /* The id is a digest of the contents, so it serves as their tag. */
+    return reply_representation(request, etag_of(strtoull(id.text, NULL, 16)), &out, why);
 }

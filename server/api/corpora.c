@@ -1,76 +1,105 @@
-#include "server/api/request.h"
+#include <stdio.h>
+
+#include "server/api/listing.h"
 #include "server/json/kernel.h"
+#include "server/service/calibrations.h"
 #include "server/service/catalog.h"
 #include "server/service/summary.h"
 #include "server/service/writes.h"
 
 static bool describe(json_writer *out, const corpus_view *view, work_context *context,
                      failure *why) {
+    size_t before = out->text.size;
     write_begin_object(out);
     write_string_member(out, "name", view->corpus->name);
     corpus_write_settings(out, &view->state);
     write_integer_member(out, "revision", (int64_t)view->state.revision);
     bool summarized = summary_write(out, view, context, why);
     write_end_object(out);
-    return summarized;
+    return summarized && context_reserve(context, out->text.size - before, why);
 }
 
-static bool reply_with_corpus(http_request *request, unsigned status, failure *why) {
+static bool describe_next(http_request *request, char name[static MAX_NAME_BYTES + 1],
+                          json_writer *out, failure *why) {
+    corpus *next = catalog_after(request_service(request)->catalog, name);
+    snprintf(name, MAX_NAME_BYTES + 1, "%s", next ? next->name : "");
+    if (!next) return true;
+    corpus_view view = corpus_look(next);
+    bool described = describe(out, &view, http_context(request), why);
+    corpus_view_release(&view);
+    corpus_release(next);
+    return described;
+}
+
+bool get_corpora(http_request *request, failure *why) {
+    return reply_listing(request, "corpora", describe_next, why);
+}
+
+bool get_corpus(http_request *request, failure *why) {
     corpus_view view = {0};
     json_writer out = {0};
     bool replied = request_corpus(request, &view, why) &&
                    describe(&out, &view, http_context(request), why) &&
-                   reply_json(request, status, &out, why);
+                   reply_representation(request, corpus_etag(&view.state), &out, why);
     buffer_free(&out.text);
     corpus_view_release(&view);
     return replied;
 }
 
-bool get_corpora(http_request *request, failure *why) {
-    catalog *all = request_service(request)->catalog;
+static bool reply_with_corpus(void *request, const edit_outcome *outcome, failure *why) {
     json_writer out = {0};
-    write_begin_object(&out);
-    write_begin_list_member(&out, "corpora");
-    bool described = true;
-    for (corpus *each = NULL; (each = catalog_next(all, each));) {
-        corpus_view view = corpus_look(each);
-        described = described && describe(&out, &view, http_context(request), why);
-        corpus_view_release(&view);
-    }
-    write_end_list(&out);
-    write_end_object(&out);
-    described = described && reply_json(request, 200, &out, why);
+    bool replied = describe(&out, &outcome->after, http_context(request), why) &&
+                   reply_tagged(request, outcome->created ? 201 : 200, outcome->tag, &out, why);
     buffer_free(&out.text);
-    return described;
+    return replied;
 }
 
-bool get_corpus(http_request *request, failure *why) {
-    return reply_with_corpus(request, 200, why);
+/* A calibration that is named by its id comes from the corpus, if that exists. */
+static bool read_default_kernel(http_request *request, const json_t *given, corpus *existing,
+                                kernel_spec *spec, failure *why) {
+    calibration_id named = {""};
+    if (!read_kernel(given, spec, existing ? &named : NULL, why)) return false;
+    if (!*named.text) return true;
+    spec->standardizer = calibrations_find(request_service(request), existing, spec, named,
+                                           http_context(request), why);
+    if (!spec->standardizer && why->kind == FAILURE_NOT_FOUND) why->kind = FAILURE_INVALID;
+    return spec->standardizer || failure_under_key(why, "calibration");
+}
+
+/* The reply needs the summary. Making it first keeps that work outside the write lock. */
+static bool warm_summary(const corpus_view *view, work_context *context, failure *why) {
+    json_writer unused = {0};
+    bool made = !view->corpus || summary_write(&unused, view, context, why);
+    buffer_free(&unused.text);
+    return made;
 }
 
 bool put_corpus(http_request *request, failure *why) {
     json_t *body = request_object(request, WORDS("kernel"), why);
     if (!body) return false;
     const json_t *given = read_member(body, "kernel");
-    kernel_spec usual = {0};
-    edit_outcome outcome;
-    bool written =
-        request_check_name(request, "corpus", why) &&
-        (!given || read_kernel(given, &usual, NULL, why) || failure_under_key(why, "kernel")) &&
-        corpus_write(request_service(request), http_path_value(request, "corpus"),
-                     &(corpus_edit){.kernel = given ? &usual : NULL}, &outcome,
-                     http_context(request), why);
-    standardizer_release(usual.standardizer);
+    corpus_view view = {0};
+    request_corpus(request, &view, &(failure){0});
+    kernel_spec spec = {0};
+    corpus_edit edit = {.kernel = given ? &spec : NULL,
+                        .conditions = request_preconditions(request),
+                        .prepare_reply = reply_with_corpus,
+                        .closure = request};
+    bool written = request_check_name(request, "corpus", why) &&
+                   (!given || read_default_kernel(request, given, view.corpus, &spec, why) ||
+                    failure_under_key(why, "kernel")) &&
+                   warm_summary(&view, http_context(request), why) &&
+                   corpus_write(request_service(request), http_path_value(request, "corpus"), &edit,
+                                http_context(request), why);
+    standardizer_release(spec.standardizer);
+    corpus_view_release(&view);
     json_decref(body);
-    return written && reply_with_corpus(request, outcome.created ? 201 : 200, why);
+    return written;
 }
 
 bool delete_corpus(http_request *request, failure *why) {
     const char *name = http_path_value(request, "corpus");
-    json_writer out = {0};
-    write_deleted(&out, name);
-    bool deleted =
-        corpus_delete(request_service(request), name, why) && reply_json(request, 200, &out, why);
-    buffer_free(&out.text);
-    return deleted;
+    preconditions conditions = request_preconditions(request);
+    return reply_deleted(request, name, why) &&
+           corpus_delete(request_service(request), name, &conditions, http_context(request), why);
 }

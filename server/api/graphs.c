@@ -5,7 +5,7 @@
 #include "server/service/catalog.h"
 #include "server/service/writes.h"
 
-enum { USUAL_PAGE = 100, MOST_PAGE_BYTES = 16 << 20, EXPORT_PIECE_BYTES = 256 << 10 };
+enum { DEFAULT_PAGE = 100, MOST_PAGE_BYTES = 16 << 20, EXPORT_PIECE_BYTES = 256 << 10 };
 
 static bool read_count(const http_request *request, const char *key, uint64_t least, uint64_t most,
                        uint64_t *count, failure *why) {
@@ -20,7 +20,7 @@ static bool read_count(const http_request *request, const char *key, uint64_t le
 }
 
 bool get_graphs(http_request *request, failure *why) {
-    uint64_t limit = USUAL_PAGE, cursor = 0;
+    uint64_t limit = DEFAULT_PAGE, cursor = 0;
     corpus_view view;
     if (!read_count(request, "limit", 1, request_service(request)->config->max_batch, &limit,
                     why) ||
@@ -32,8 +32,11 @@ bool get_graphs(http_request *request, failure *why) {
     write_begin_object(&out);
     write_begin_list_member(&out, "graphs");
     place at = snapshot_seek(graphs, cursor);
-    for (; snapshot_holds(graphs, at) && limit && out.text.size < MOST_PAGE_BYTES; limit--) {
-        export_graph(&out, snapshot_graph(graphs, at));
+    /* A page ends early rather than ask for more memory than it could be given. */
+    size_t most_bytes = MIN(MOST_PAGE_BYTES, request_service(request)->budget.limit / 8);
+    bool written = true;
+    for (; written && snapshot_holds(graphs, at) && limit && out.text.size < most_bytes; limit--) {
+        written = write_graph(request, &out, snapshot_graph(graphs, at), why);
         snapshot_advance(graphs, &at);
     }
     write_end_list(&out);
@@ -43,36 +46,40 @@ bool get_graphs(http_request *request, failure *why) {
     else
         write_null(&out);
     write_end_object(&out);
+    written = written && reply_representation(request, corpus_etag(&view.state), &out, why);
+    buffer_free(&out.text);
     corpus_view_release(&view);
-    return reply_json(request, 200, &out, why);
+    return written;
 }
 
-static bool export_named(const http_request *request, json_writer *out, failure *why) {
+bool get_graph(http_request *request, failure *why) {
     const char *id = http_path_value(request, "id");
     corpus_view view;
     if (!request_corpus(request, &view, why)) return false;
     place at;
-    bool found =
-        snapshot_find(view.state.graphs, id, &at) || failure_no_graph(why, view.corpus, id);
-    if (found) export_graph(out, snapshot_graph(view.state.graphs, at));
+    const graph *found =
+        snapshot_find(view.state.graphs, id, &at) ? snapshot_graph(view.state.graphs, at) : NULL;
+    json_writer out = {0};
+    bool replied = (found || failure_no_graph(why, view.corpus, id)) &&
+                   write_graph(request, &out, found, why) &&
+                   reply_representation(request, corpus_graph_etag(view.corpus, found), &out, why);
     corpus_view_release(&view);
-    return found;
+    return replied;
 }
 
-bool get_graph(http_request *request, failure *why) {
+static bool reply_with_removed(void *request, const edit_outcome *outcome, failure *why) {
     json_writer out = {0};
-    return export_named(request, &out, why) && reply_json(request, 200, &out, why);
+    return write_graph(request, &out, outcome->removed, why) && reply_json(request, 200, &out, why);
 }
 
 bool delete_graph(http_request *request, failure *why) {
-    corpus_edit edit = {.removed_id = http_path_value(request, "id")};
-    json_writer out = {0};
-    bool deleted = export_named(request, &out, why) &&
-                   corpus_write(request_service(request), http_path_value(request, "corpus"), &edit,
-                                &(edit_outcome){0}, http_context(request), why) &&
-                   reply_json(request, 200, &out, why);
-    buffer_free(&out.text);
-    return deleted;
+    corpus_edit edit = {.target_id = http_path_value(request, "id"),
+                        .removes_target = true,
+                        .conditions = request_preconditions(request),
+                        .prepare_reply = reply_with_removed,
+                        .closure = request};
+    return corpus_write(request_service(request), http_path_value(request, "corpus"), &edit,
+                        http_context(request), why);
 }
 
 typedef struct {
@@ -108,7 +115,7 @@ bool get_export(http_request *request, failure *why) {
     if (!self) return failure_no_memory(why);
     self->stream = (stream){export_next, export_close, "application/x-ndjson", STREAM_UNKNOWN_SIZE};
     if (request_corpus(request, &self->view, why))
-        return http_reply_stream(request, &self->stream, why);
+        return reply_untagged_stream(request, &self->stream, why);
     export_close(&self->stream);
     return false;
 }

@@ -1,50 +1,47 @@
 /* Models once they are trained. */
 #include "server/service/models.h"
 
+#include "server/api/listing.h"
 #include "server/api/query.h"
 
-/* Does something about the corpus's models, and writes the reply. */
-typedef bool model_action(service *owner, corpus *subject, const char *name, json_writer *out,
-                          failure *why);
+static bool describe_next(http_request *request, char name[static MAX_NAME_BYTES + 1],
+                          json_writer *out, failure *why) {
+    corpus_view view = {0};
+    bool described = request_corpus(request, &view, why) &&
+                     models_describe_next(request_service(request), view.corpus, name, out,
+                                          http_context(request), why);
+    corpus_view_release(&view);
+    return described;
+}
 
-static bool act(http_request *request, model_action *action, failure *why) {
+bool get_models(http_request *request, failure *why) {
+    return reply_listing(request, "models", describe_next, why);
+}
+
+bool get_model(http_request *request, failure *why) {
     corpus_view view = {0};
     json_writer out = {0};
-    bool done = request_corpus(request, &view, why) &&
-                action(request_service(request), view.corpus, http_path_value(request, "model"),
-                       &out, why) &&
-                reply_json(request, 200, &out, why);
+    etag tag;
+    bool replied =
+        request_corpus(request, &view, why) &&
+        models_describe(request_service(request), view.corpus, http_path_value(request, "model"),
+                        &out, &tag, http_context(request), why) &&
+        reply_representation(request, tag, &out, why);
     buffer_free(&out.text);
     corpus_view_release(&view);
-    return done;
+    return replied;
 }
 
-static bool list(service *owner, corpus *subject, const char *name, json_writer *out,
-                 failure *why) {
-    (void)name;
-    write_begin_object(out);
-    write_key(out, "models");
-    bool listed = models_describe_all(owner, subject, out, why);
-    write_end_object(out);
-    return listed;
+bool delete_model(http_request *request, failure *why) {
+    corpus_view view;
+    if (!request_corpus(request, &view, why)) return false;
+    model_edit edit = {view.corpus, http_path_value(request, "model"),
+                       request_preconditions(request), TICKET_NOW};
+    bool deleted = reply_deleted(request, edit.name, why) &&
+                   models_delete(request_service(request), &edit, http_context(request), why);
+    corpus_view_release(&view);
+    return deleted;
 }
-
-static bool describe(service *owner, corpus *subject, const char *name, json_writer *out,
-                     failure *why) {
-    return models_describe(owner, subject, name, out, why);
-}
-
-static bool discard(service *owner, corpus *subject, const char *name, json_writer *out,
-                    failure *why) {
-    write_deleted(out, name);
-    return buffer_reserve(&out->text, 1) && !out->text.failed
-               ? models_delete(owner, subject, name, why)
-               : failure_no_memory(why);
-}
-
-bool get_models(http_request *request, failure *why) { return act(request, list, why); }
-bool get_model(http_request *request, failure *why) { return act(request, describe, why); }
-bool delete_model(http_request *request, failure *why) { return act(request, discard, why); }
 
 static void write_prediction(json_writer *out, const names *classes, const graph *subject,
                              double prediction, const double *scores) {
@@ -86,8 +83,11 @@ static bool predict(const ready_model *ready, const query *asked, const graph_li
 bool post_predict(http_request *request, failure *why) {
     query *asked = query_open(request, WORDS("queries"), why);
     if (!asked) return false;
-    ready_model *ready = models_open(asked->service, asked->view.corpus,
-                                     http_path_value(request, "model"), asked->context, why);
+    /* The model's reading options and kernel take the place of the corpus's. */
+    reading_options *reading = &asked->view.state.reading;
+    ready_model *ready =
+        models_open(asked->service, asked->view.corpus, http_path_value(request, "model"), reading,
+                    asked->context, why);
     if (ready) {
         standardizer_release(asked->kernel.spec.standardizer);
         asked->kernel.spec = ready->trained.spec;
@@ -95,8 +95,9 @@ bool post_predict(http_request *request, failure *why) {
     }
     graph_list queries = {0};
     json_writer out = {0};
-    bool done = ready && query_batch(asked, &queries, why) &&
-                predict(ready, asked, &queries, &out, why) && reply_json(request, 200, &out, why);
+    bool done = ready && request_reading(request, reading, &asked->reading, why) &&
+                query_batch(asked, &queries, why) && predict(ready, asked, &queries, &out, why) &&
+                reply_json(request, 200, &out, why);
     buffer_free(&out.text);
     graph_list_free(&queries);
     ready_model_release(ready);

@@ -180,7 +180,7 @@ bool query_resolve(query *self, const graph_list *fit_on, failure *why) {
 void query_begin_reply(const query *self, json_writer *out) {
     write_begin_object(out);
     write_key(out, "kernel");
-    write_kernel(out, &self->kernel.spec);
+    (self->kernel.nameable ? write_kernel_briefly : write_kernel)(out, &self->kernel.spec);
     if (self->kernel.provisional) write_boolean_member(out, "provisional", true);
 }
 

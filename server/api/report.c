@@ -4,7 +4,7 @@
 #include "server/api/training_request.h"
 #include "server/json/grid.h"
 #include "server/json/kernel.h"
-#include "server/json/model.h"
+#include "server/service/model_format.h"
 
 enum { RANKED_CANDIDATES = 10 };
 

@@ -5,8 +5,6 @@
 #include "server/json/parse.h"
 #include "server/service/catalog.h"
 
-enum { MAX_NAME_BYTES = 200 };
-
 json_t *request_object(http_request *request, const char *const *known, failure *why) {
     span text = http_body(request)->bytes;
     json_t *body =
@@ -70,9 +68,48 @@ bool request_reading(const http_request *request, reading_options *reading, impo
     return true;
 }
 
-void write_deleted(json_writer *out, const char *name) {
-    write_begin_object(out);
-    write_string_member(out, "name", name);
-    write_boolean_member(out, "deleted", true);
-    write_end_object(out);
+preconditions request_preconditions(const http_request *request) {
+    return (preconditions){http_header(request, "If-Match"), http_header(request, "If-None-Match")};
+}
+
+bool reply_deleted(http_request *request, const char *name, failure *why) {
+    json_writer out = {0};
+    write_begin_object(&out);
+    write_string_member(&out, "name", name);
+    write_boolean_member(&out, "deleted", true);
+    write_end_object(&out);
+    return reply_json(request, 200, &out, why);
+}
+
+bool write_graph(http_request *request, json_writer *out, const graph *subject, failure *why) {
+    /* A vertex or an edge packs into a few bytes, and takes about this many more as JSON. */
+    size_t bytes =
+        subject->size + (size_t)subject->vertex_count * 8 + (size_t)subject->edge_count * 16;
+    if (!context_reserve(http_context(request), bytes, why)) return false;
+    export_graph(out, subject);
+    return true;
+}
+
+bool reply_tagged(http_request *request, unsigned status, etag tag, json_writer *body,
+                  failure *why) {
+    if (*tag.text) http_add_header(request, "ETag", tag.text);
+    return reply_json(request, status, body, why);
+}
+
+bool reply_representation(http_request *request, etag tag, json_writer *body, failure *why) {
+    preconditions conditions = request_preconditions(request);
+    bool not_modified;
+    /* A 304 is given the body too, since it states the body's length. */
+    if (preconditions_check(&conditions, tag, &not_modified, why))
+        return reply_tagged(request, not_modified ? 304 : 200, tag, body, why);
+    buffer_free(&body->text);
+    return false;
+}
+
+bool reply_untagged_stream(http_request *request, stream *body, failure *why) {
+    preconditions conditions = request_preconditions(request);
+    bool not_modified, met = preconditions_check(&conditions, UNTAGGED, &not_modified, why);
+    if (met && !not_modified) return http_reply_stream(request, body, why);
+    body->close(body);
+    return met && http_reply(request, 304, NULL, &(buffer){0}, why);
 }

@@ -30,8 +30,24 @@ bool request_choice(const http_request *request, const char *key, const char *co
 bool request_reading(const http_request *request, reading_options *reading, import_options *options,
                      failure *why);
 
-/* What a DELETE of a corpus or a model answers. */
-void write_deleted(json_writer *out, const char *name);
+/* Its If-Match and If-None-Match, which live as long as the request. */
+preconditions request_preconditions(const http_request *request);
+
+/* Prepares what a DELETE of a corpus or a model answers. */
+bool reply_deleted(http_request *request, const char *name, failure *why);
+
+/* Appends a graph to a reply, having claimed the memory for it. */
+bool write_graph(http_request *request, json_writer *out, const graph *subject, failure *why);
+
+/* reply_json with an ETag, unless `tag` is empty. */
+bool reply_tagged(http_request *request, unsigned status, etag tag, json_writer *body,
+                  failure *why);
+
+/* Answers a GET with 200, or with 304 or 412 as its conditions ask. Takes the writer's memory. */
+bool reply_representation(http_request *request, etag tag, json_writer *body, failure *why);
+
+/* The same for a stream, which has no tag. It is closed in any case. */
+bool reply_untagged_stream(http_request *request, stream *body, failure *why);
 
 /* Takes the writer's memory. */
 static inline bool reply_json(http_request *request, unsigned status, json_writer *body,

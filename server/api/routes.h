@@ -14,7 +14,7 @@ http_handler post_graphs, put_graph;                                       /* up
 http_handler get_graphs, get_graph, delete_graph, get_export;              /* graphs.c */
 http_handler post_row, post_matrix;                                        /* matrix.c */
 http_handler post_compare;                                                 /* compare.c */
-http_handler post_calibrate;                                               /* calibrate.c */
+http_handler post_calibrate, get_calibration;                              /* calibrate.c */
 http_handler post_search;                                                  /* search.c */
 http_handler post_pairs;                                                   /* pairs.c */
 http_handler post_features;                                                /* features.c */

@@ -3,57 +3,76 @@
 #include "server/service/writes.h"
 
 typedef struct {
-    service *service;
-    const char *name;
-    kernel_spec usual; /* the corpus's default kernel, without its standardizer */
-    reading_options reading;
+    http_request *request;
+    corpus *base;               /* NULL if there was none when the request arrived */
+    kernel_spec default_kernel; /* as it was then, without its standardizer */
+    reading_edit reading;
     import_options options;
-    bool sets_reading;
+    import_result read;
+    json_writer reply;
 } upload;
 
 /* An ambiguous edge is a fault in the graph, whereas a graph that is too large for the default
  * kernel can still be compared with another. */
-static bool suits_default_kernel(const void *usual, const graph *subject, failure *why) {
-    return kernel_admits(usual, subject, UINT32_MAX, why);
+static bool suits_default_kernel(const void *spec, const graph *subject, failure *why) {
+    return kernel_admits(spec, subject, UINT32_MAX, why);
 }
 
-static bool upload_begin(upload *self, const http_request *request, failure *why) {
-    *self = (upload){request_service(request), http_path_value(request, "corpus"),
-                     kernel_defaults(KERNELS[0])};
+/* upload_end must follow, whether this succeeds or not. */
+static bool upload_begin(upload *self, http_request *request, failure *why) {
+    *self = (upload){request, .default_kernel = kernel_defaults(KERNELS[0])};
     corpus_view view;
-    if (request_corpus(request, &view, why)) {
-        self->usual = view.state.kernel;
-        self->usual.standardizer = NULL;
-        self->reading = view.state.reading;
+    if (request_corpus(request, &view, &(failure){0})) {
+        self->base = corpus_retain(view.corpus);
+        self->default_kernel = view.state.kernel;
+        self->default_kernel.standardizer = NULL;
+        self->reading.used = view.state.reading;
         corpus_view_release(&view);
     }
-    self->sets_reading = http_query_value(request, "node_label") ||
-                         http_query_value(request, "edge_label") ||
-                         http_query_value(request, "direction");
+    self->reading.sets_node_label = http_query_value(request, "node_label");
+    self->reading.sets_edge_label = http_query_value(request, "edge_label");
+    self->reading.sets_direction = http_query_value(request, "direction");
     if (!request_check_name(request, "corpus", why) ||
-        !request_reading(request, &self->reading, &self->options, why))
+        !request_reading(request, &self->reading.used, &self->options, why))
         return false;
     self->options.accept = suits_default_kernel;
-    self->options.closure = &self->usual;
+    self->options.closure = &self->default_kernel;
     return true;
 }
 
-static bool upload_store(const upload *self, const graph **graphs, size_t count,
-                         edit_outcome *outcome, work_context *context, failure *why) {
-    corpus_edit edit = {.reading = self->sets_reading ? &self->reading : NULL,
-                        .graphs = graphs,
-                        .graph_count = count};
-    return corpus_write(self->service, self->name, &edit, outcome, context, why);
+static void upload_end(upload *self) {
+    buffer_free(&self->reply.text);
+    import_result_free(&self->read);
+    corpus_release(self->base);
 }
 
-static void write_warnings(json_writer *out, const upload *self, const import_result *read) {
+static bool upload_read(upload *self, failure *why) {
+    return import_upload(http_body(self->request), &self->options, &self->read,
+                         http_context(self->request), why);
+}
+
+/* Completes an edit that has its graphs and its reply, and writes it. */
+static bool upload_store(upload *self, corpus_edit edit, failure *why) {
+    http_request *request = self->request;
+    edit.reading = &self->reading;
+    edit.conditions = request_preconditions(request);
+    edit.base = self->base;
+    edit.closure = self;
+    return corpus_write(request_service(request), http_path_value(request, "corpus"), &edit,
+                        http_context(request), why);
+}
+
+static void write_warnings(json_writer *out, const upload *self,
+                           const kernel_spec *default_kernel) {
+    const import_result *read = &self->read;
     size_t labeled = 0, refused = 0;
     failure refusal;
     for (size_t i = 0; i < BUFFER_COUNT(&read->graphs, const graph *); i++) {
         const graph *subject = BUFFER_ITEMS(&read->graphs, const graph *)[i];
-        labeled += subject->flags & GRAPH_HAS_EDGE_LABELS && !self->usual.options.edge_labels;
-        refused += !kernel_admits(&self->usual, subject,
-                                  self->service->config->max_assignment_vertices, &refusal);
+        labeled += subject->flags & GRAPH_HAS_EDGE_LABELS && !default_kernel->options.edge_labels;
+        refused += !kernel_admits(default_kernel, subject,
+                                  request_service(self->request)->config->max_assignment_vertices,
+                                  &refusal);
     }
     write_begin_list_member(out, "warnings");
     write_serialized(out, buffer_span(&read->warnings.text));
@@ -68,13 +87,15 @@ static void write_warnings(json_writer *out, const upload *self, const import_re
     write_end_list(out);
 }
 
-static void write_outcome(json_writer *out, const upload *self, const import_result *read,
-                          const edit_outcome *outcome) {
+static bool reply_with_ids(void *closure, const edit_outcome *outcome, failure *why) {
+    upload *self = closure;
+    const import_result *read = &self->read;
+    json_writer *out = &self->reply;
     write_begin_object(out);
     write_integer_member(out, "inserted", (int64_t)outcome->inserted);
     write_integer_member(out, "replaced", (int64_t)outcome->replaced);
-    write_integer_member(out, "revision", (int64_t)outcome->revision);
-    write_warnings(out, self, read);
+    write_integer_member(out, "revision", (int64_t)outcome->after.state.revision);
+    write_warnings(out, self, &outcome->after.state.kernel);
     if (self->options.skip_errors) {
         write_integer_member(out, "skipped", (int64_t)read->skipped);
         write_begin_list_member(out, "errors");
@@ -87,25 +108,33 @@ static void write_outcome(json_writer *out, const upload *self, const import_res
         write_string(out, graph_id(BUFFER_ITEMS(&read->graphs, const graph *)[i]));
     write_end_list(out);
     write_end_object(out);
+    return reply_tagged(self->request, 200, outcome->tag, out, why);
+}
+
+/* Before the write lock is taken, since a claim may wait. */
+static bool claim_reply(const upload *self, failure *why) {
+    enum { BYTES_AN_ID = 16 }; /* its quotes and comma, or all of an automatic one */
+    size_t bytes = self->read.failures.size + self->read.warnings.text.size;
+    for (size_t i = 0; i < BUFFER_COUNT(&self->read.graphs, const graph *); i++)
+        bytes += BYTES_AN_ID + strlen(graph_id(BUFFER_ITEMS(&self->read.graphs, const graph *)[i]));
+    return context_reserve(http_context(self->request), bytes, why);
 }
 
 bool post_graphs(http_request *request, failure *why) {
     upload self;
     unsigned skip = false;
-    if (!upload_begin(&self, request, why) ||
-        !request_choice(request, "on_error", WORDS("fail", "skip"), &skip, why))
-        return false;
+    bool begun = upload_begin(&self, request, why) &&
+                 request_choice(request, "on_error", WORDS("fail", "skip"), &skip, why);
     self.options.skip_errors = skip;
-    work_context *context = http_context(request);
-    import_result read = {0};
-    edit_outcome outcome;
-    json_writer out = {0};
-    bool stored = import_upload(http_body(request), &self.options, &read, context, why) &&
-                  upload_store(&self, BUFFER_ITEMS(&read.graphs, const graph *),
-                               BUFFER_COUNT(&read.graphs, const graph *), &outcome, context, why);
-    if (stored) write_outcome(&out, &self, &read, &outcome);
-    import_result_free(&read);
-    return stored && reply_json(request, 200, &out, why);
+    bool stored =
+        begun && upload_read(&self, why) && claim_reply(&self, why) &&
+        upload_store(&self,
+                     (corpus_edit){.graphs = BUFFER_ITEMS(&self.read.graphs, const graph *),
+                                   .graph_count = BUFFER_COUNT(&self.read.graphs, const graph *),
+                                   .prepare_reply = reply_with_ids},
+                     why);
+    upload_end(&self);
+    return stored;
 }
 
 /* The body's one graph, under the id in the path. */
@@ -131,19 +160,23 @@ static const graph *graph_to_put(const import_result *read, const char *id, fail
     return named;
 }
 
+static bool reply_with_graph(void *closure, const edit_outcome *outcome, failure *why) {
+    upload *self = closure;
+    return reply_tagged(self->request, outcome->inserted ? 201 : 200, outcome->tag, &self->reply,
+                        why);
+}
+
 bool put_graph(http_request *request, failure *why) {
     upload self;
-    if (!upload_begin(&self, request, why)) return false;
-    work_context *context = http_context(request);
-    import_result read = {0};
+    const char *id = http_path_value(request, "id");
     const graph *named = NULL;
-    edit_outcome outcome;
-    json_writer out = {0};
-    bool stored = import_upload(http_body(request), &self.options, &read, context, why) &&
-                  (named = graph_to_put(&read, http_path_value(request, "id"), why)) &&
-                  upload_store(&self, &named, 1, &outcome, context, why);
-    if (stored) export_graph(&out, named);
+    corpus_edit edit = {
+        .graphs = &named, .graph_count = 1, .target_id = id, .prepare_reply = reply_with_graph};
+    bool stored = upload_begin(&self, request, why) && upload_read(&self, why) &&
+                  (named = graph_to_put(&self.read, id, why)) &&
+                  context_reserve(http_context(request), named->size, why) &&
+                  write_graph(request, &self.reply, named, why) && upload_store(&self, edit, why);
     graph_release(named);
-    import_result_free(&read);
-    return stored && reply_json(request, outcome.inserted ? 201 : 200, &out, why);
+    upload_end(&self);
+    return stored;
 }

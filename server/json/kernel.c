@@ -6,7 +6,7 @@
 #include "server/json/read.h"
 #include "server/json/write.h"
 
-enum { LEAST_BITS = 8, MOST_BITS = 64, MOST_HEADER_BYTES = 7000 };
+enum { LEAST_BITS = 8, MOST_BITS = 64, MOST_HEADER_BYTES = 7000, MOST_INLINE_BYTES = 64 << 10 };
 
 static const char *const FORMS[] = {"gaussian", "laplacian", NULL};
 
@@ -147,15 +147,28 @@ void write_kernel(json_writer *out, const kernel_spec *spec) {
     write_end_object(out);
 }
 
+static void write_kernel_by_id(json_writer *out, const kernel_spec *spec) {
+    write_parameters(out, spec);
+    write_string_member(out, "calibration", calibration_id_of(spec->standardizer).text);
+    write_end_object(out);
+}
+
+void write_kernel_briefly(json_writer *out, const kernel_spec *spec) {
+    json_writer before = *out;
+    write_kernel(out, spec);
+    if (out->text.size - before.text.size <= MOST_INLINE_BYTES) return;
+    out->text.size = before.text.size;
+    out->needs_comma = before.needs_comma;
+    write_kernel_by_id(out, spec);
+}
+
 void write_kernel_header(buffer *out, const kernel_spec *spec) {
     json_writer whole = {0}, brief = {0};
     size_t start = out->size;
     write_kernel(&whole, spec);
     append_as_ascii(out, buffer_span(&whole.text));
     if (out->size - start > MOST_HEADER_BYTES) {
-        write_parameters(&brief, spec);
-        write_string_member(&brief, "calibration", calibration_id_of(spec->standardizer).text);
-        write_end_object(&brief);
+        write_kernel_by_id(&brief, spec);
         out->size = start;
         append_as_ascii(out, buffer_span(&brief.text));
     }

@@ -13,6 +13,9 @@ bool read_kernel(const json_t *value, kernel_spec *spec, calibration_id *named, 
 /* What read_kernel takes back as the very same numbers. */
 void write_kernel(json_writer *out, const kernel_spec *spec);
 
+/* The same, but a calibration of over 64 KiB is only named. */
+void write_kernel_briefly(json_writer *out, const kernel_spec *spec);
+
 /* The same in ASCII, and short enough for proxies: a large calibration is only named. */
 void write_kernel_header(buffer *out, const kernel_spec *spec);
 

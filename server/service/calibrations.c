@@ -9,9 +9,10 @@
 #include "server/service/cache.h"
 #include "server/service/catalog.h"
 #include "server/service/write_back.h"
-#include "store/corpora.h"
+#include "store/calibrations.h"
 
-/* How long a query waits for its fit to be stored, before it leaves that to the keeper. */
+/* How long a query waits for its fit to be stored, before it leaves that to the write-back thread.
+ */
 static const double PATIENCE_SECONDS = 1;
 
 static calibration_id id_of(const kernel_spec *spec) {
@@ -26,41 +27,118 @@ static bool has_id(const kernel_spec *spec, calibration_id id) {
     return !*id.text || !strcmp(id_of(spec).text, id.text);
 }
 
-/* The newest fit for this kernel and, unless it is empty, this id. Needs the corpus's lock. */
-static kernel_spec *find_fit(const buffer *fits, const kernel_spec *spec, calibration_id id) {
-    for (size_t i = BUFFER_COUNT(fits, kernel_spec); i-- > 0;) {
-        kernel_spec *fit = &BUFFER_ITEMS(fits, kernel_spec)[i];
-        if (fit->kernel == spec->kernel && fit->options.h == spec->options.h &&
-            fit->options.edge_labels == spec->options.edge_labels && has_id(fit, id))
+void kernel_make_automatic(kernel_spec *spec) {
+    memset(spec->sigma, 0, sizeof spec->sigma);
+    standardizer_release(spec->standardizer);
+    spec->standardizer = NULL;
+}
+
+fit_key fit_key_of(const kernel_spec *spec) {
+    fit_key key = {""};
+    if (spec)
+        snprintf(key.text, sizeof key.text, "%s h=%u edge_labels=%d", spec->kernel->name,
+                 spec->options.h, spec->options.edge_labels);
+    return key;
+}
+
+/* The fit with this id or, if that is empty, the one in use. A NULL `spec` stands for any kernel.
+ * Needs the corpus's lock. */
+static corpus_fit *find_fit(const buffer *fits, const kernel_spec *spec, calibration_id id) {
+    fit_key key = fit_key_of(spec);
+    for (size_t i = BUFFER_COUNT(fits, corpus_fit); i-- > 0;) {
+        corpus_fit *fit = &BUFFER_ITEMS(fits, corpus_fit)[i];
+        if ((!spec || !strcmp(fit_key_of(&fit->spec).text, key.text)) &&
+            (*id.text ? has_id(&fit->spec, id) : fit->in_use))
             return fit;
     }
     return NULL;
 }
 
-static void add_fit(buffer *fits, const kernel_spec *fit) {
+static void add_fit(buffer *fits, const corpus_fit *fit) {
     buffer_append(fits, fit, sizeof *fit);
-    standardizer_retain(fit->standardizer);
+    standardizer_retain(fit->spec.standardizer);
 }
 
-static void remove_fit(buffer *fits, kernel_spec *fit) {
-    standardizer_release(fit->standardizer);
+static void remove_fit(buffer *fits, corpus_fit *fit) {
+    standardizer_release(fit->spec.standardizer);
     fits->size -= sizeof *fit;
     memmove(fit, fit + 1, fits->data + fits->size - (char *)fit);
 }
 
-static void apply_fit(const kernel_spec *fit, kernel_spec *spec) {
-    calibration numbers = {fit->standardizer};
-    memcpy(numbers.typical_distance, fit->sigma, sizeof fit->sigma);
-    calibration_apply(&numbers, spec);
+/* With nothing fitted yet, and none of the parameters that a fit does not depend on. */
+static corpus_fit blank_fit(const kernel_spec *spec, bool in_use) {
+    corpus_fit fit = {kernel_defaults(spec->kernel), in_use};
+    fit.spec.options = spec->options;
+    return fit;
 }
 
-static bool apply_known(corpus *subject, const buffer *fits, kernel_choice *choice) {
-    calibration_id id = wanted_id(choice);
+static void apply_fit(const corpus_fit *fit, kernel_choice *choice) {
+    calibration numbers = {fit->spec.standardizer};
+    memcpy(numbers.typical_distance, fit->spec.sigma, sizeof fit->spec.sigma);
+    choice->nameable = !choice->spec.standardizer;
+    if (!sigma_is_auto(&fit->spec))
+        calibration_apply(&numbers, &choice->spec);
+    else if (!choice->spec.standardizer)
+        choice->spec.standardizer = standardizer_retain(numbers.standardizer);
+}
+
+/* Copies what find_fit finds in memory, with a reference to its standardizer. */
+static bool recall_fit(corpus *subject, const kernel_spec *spec, calibration_id id,
+                       corpus_fit *copy, bool *unsaved) {
     pthread_mutex_lock(&subject->lock);
-    const kernel_spec *fit = find_fit(fits, &choice->spec, id);
-    if (fit) apply_fit(fit, &choice->spec);
+    const corpus_fit *fit = find_fit(&subject->calibrations, spec, id);
+    *unsaved = !fit && (fit = find_fit(&subject->unsaved_calibrations, spec, id));
+    if (fit) standardizer_retain((*copy = *fit).spec.standardizer);
     pthread_mutex_unlock(&subject->lock);
     return fit;
+}
+
+typedef struct {
+    work_context *context;
+    corpus_fit *fit;
+} fit_reader;
+
+static bool read_fit(void *closure, span text, failure *why) {
+    const fit_reader *reader = closure;
+    size_t claimed;
+    json_t *value = parse_json(text, reader->context, &claimed, why);
+    bool read = value && read_kernel(value, &reader->fit->spec, NULL, why);
+    json_decref(value);
+    context_unreserve(reader->context, claimed);
+    return read;
+}
+
+/* Leaves `fit` as {0} if the database has none with this id. */
+static bool load_old_fit(service *owner, const corpus *subject, const kernel_spec *spec,
+                         calibration_id id, corpus_fit *fit, work_context *context, failure *why) {
+    fit_key kernel_key = fit_key_of(spec);
+    calibration_key key = {subject->id, kernel_key.text, id.text};
+    int64_t size;
+    /* The claim covers the text, and the standardizer that is made from it. */
+    return store_measure_calibration(owner->store, key, &size, why) &&
+           context_reserve(context, 4 * size, why) &&
+           store_read_calibration(owner->store, key, read_fit, &(fit_reader){context, fit}, why);
+}
+
+static bool failure_unknown(failure *why, failure_kind kind, calibration_id id) {
+    return failure_set(why, kind, "unknown_calibration",
+                       "No calibration here has the id \"%s\". Either it has been dropped, since a "
+                       "corpus keeps only the newest %d MiB of those that are not in use, or it "
+                       "belongs to another corpus or kernel. Send the whole \"calibration\" object "
+                       "if you have it, or leave it out to use the current one.",
+                       id.text, KEPT_CALIBRATION_BYTES >> 20);
+}
+
+const standardizer *calibrations_find(service *owner, corpus *subject, const kernel_spec *spec,
+                                      calibration_id id, work_context *context, failure *why) {
+    corpus_fit fit = {0};
+    if (*id.text && !recall_fit(subject, spec, id, &fit, &(bool){0}) &&
+        !load_old_fit(owner, subject, spec, id, &fit, context, why)) {
+        standardizer_release(fit.spec.standardizer);
+        return NULL;
+    }
+    if (!fit.spec.standardizer) (void)failure_unknown(why, FAILURE_NOT_FOUND, id);
+    return fit.spec.standardizer;
 }
 
 bool calibrations_fit_on(const graph_list *graphs, kernel_choice *choice, work_context *context,
@@ -72,10 +150,7 @@ bool calibrations_fit_on(const graph_list *graphs, kernel_choice *choice, work_c
     standardizer_release(fit.standardizer);
     choice->provisional = true;
     if (has_id(&choice->spec, choice->named)) return true;
-    failure_record(why, FAILURE_INVALID, "unknown_calibration",
-                   "No calibration here has the id \"%s\". Send the whole \"calibration\" object, "
-                   "which every JSON reply carries.",
-                   choice->named.text);
+    (void)failure_unknown(why, FAILURE_INVALID, choice->named);
     failure_prepend_key(why, "calibration");
     return failure_under_key(why, "kernel");
 }
@@ -91,54 +166,56 @@ static bool admitted_graphs(service *owner, const corpus_view *view, const kerne
 }
 
 /* The caller releases the standardizer of `fit`. */
-static bool make_fit(const kernel_spec *spec, const graph_list *graphs, kernel_spec *fit,
+static bool make_fit(const kernel_spec *spec, const graph_list *graphs, corpus_fit *fit,
                      work_context *context, failure *why) {
-    *fit = kernel_defaults(spec->kernel);
-    fit->options = spec->options;
+    *fit = blank_fit(spec, true);
     calibration numbers;
-    if (!calibration_fit(fit, graphs, &numbers, context, why)) return false;
-    fit->standardizer = numbers.standardizer;
-    memcpy(fit->sigma, numbers.typical_distance, sizeof fit->sigma);
+    if (!calibration_fit(&fit->spec, graphs, &numbers, context, why)) return false;
+    fit->spec.standardizer = numbers.standardizer;
+    memcpy(fit->spec.sigma, numbers.typical_distance, sizeof fit->spec.sigma);
     return true;
 }
 
-/* Makes it the one in use. Needs the store's turn. */
-static bool commit_fit(service *owner, corpus *subject, const kernel_spec *fit, failure *why) {
-    if (subject->deleted) return failure_no_corpus(why, subject->name);
-    calibration_id id = id_of(fit);
-    char name[96];
-    snprintf(name, sizeof name, "%s h=%u edge_labels=%d %s", fit->kernel->name, fit->options.h,
-             fit->options.edge_labels, id.text);
+bool calibrations_store(service *owner, corpus *subject, const corpus_fit *fit, failure *why) {
     json_writer out = {0};
-    write_kernel(&out, fit);
+    write_kernel(&out, &fit->spec);
     pthread_mutex_lock(&subject->lock);
     bool room = !out.text.failed && buffer_make_room(&subject->calibrations, sizeof *fit);
     pthread_mutex_unlock(&subject->lock);
-    bool stored =
-        (room || failure_no_memory(why)) &&
-        store_put_calibration(owner->store, subject->id, name, buffer_span(&out.text), why) &&
-        store_commit(owner->store, why);
+    fit_key kernel_key = fit_key_of(&fit->spec);
+    calibration_id id = id_of(&fit->spec);
+    bool stored = (room || failure_no_memory(why)) &&
+                  store_put_calibration(
+                      owner->store, (calibration_key){subject->id, kernel_key.text, id.text},
+                      fit->in_use, buffer_span(&out.text), KEPT_CALIBRATION_BYTES, why);
     buffer_free(&out.text);
-    if (!stored) return false;
+    return stored;
+}
+
+void calibrations_publish(corpus *subject, const corpus_fit *fit) {
     pthread_mutex_lock(&subject->lock);
-    kernel_spec *replaced = find_fit(&subject->calibrations, fit, id);
+    corpus_fit *replaced = find_fit(&subject->calibrations, &fit->spec, (calibration_id){0});
     if (replaced) remove_fit(&subject->calibrations, replaced);
     add_fit(&subject->calibrations, fit);
     pthread_mutex_unlock(&subject->lock);
-    return true;
 }
 
-/* Needs the store's turn, whose holder alone takes fits off the list. */
+/* Needs the write lock, whose holder alone takes fits off the list. */
 static bool save_oldest(service *owner, corpus *subject, failure *why) {
     buffer *unsaved = &subject->unsaved_calibrations;
     pthread_mutex_lock(&subject->lock);
-    kernel_spec fit = unsaved->size ? *BUFFER_ITEMS(unsaved, kernel_spec) : (kernel_spec){0};
-    bool overtaken = find_fit(&subject->calibrations, &fit, (calibration_id){0});
+    corpus_fit fit = unsaved->size ? *BUFFER_ITEMS(unsaved, corpus_fit) : (corpus_fit){0};
+    /* A calibrate request has overtaken it, but replies may have named it. */
+    if (fit.in_use && find_fit(&subject->calibrations, &fit.spec, (calibration_id){0}))
+        fit.in_use = false;
     pthread_mutex_unlock(&subject->lock);
-    if (!fit.kernel) return true;
-    if (!overtaken && !subject->deleted && !commit_fit(owner, subject, &fit, why)) return false;
+    if (!fit.spec.kernel) return true;
+    if (!subject->deleted &&
+        !(calibrations_store(owner, subject, &fit, why) && store_commit(owner->store, why)))
+        return false;
+    if (!subject->deleted && fit.in_use) calibrations_publish(subject, &fit);
     pthread_mutex_lock(&subject->lock);
-    remove_fit(unsaved, BUFFER_ITEMS(unsaved, kernel_spec));
+    remove_fit(unsaved, BUFFER_ITEMS(unsaved, corpus_fit));
     pthread_mutex_unlock(&subject->lock);
     return true;
 }
@@ -162,78 +239,108 @@ bool calibrations_save(service *owner, corpus *subject, failure *why) {
     return save_all(owner, subject, true, why);
 }
 
-/* A first fit is in use at once, so that reads go on beside a large write and on a full disk. One
- * that another request has made meanwhile wins. */
-static bool adopt_first_fit(corpus *subject, const kernel_spec *spec, const graph_list *graphs,
-                            work_context *context, failure *why) {
-    kernel_spec fit;
-    if (!make_fit(spec, graphs, &fit, context, why)) return false;
+static void save_soon(service *owner, corpus *subject) {
+    if (!save_all(owner, subject, false, &(failure){0})) write_back_wake(owner->write_back);
+}
+
+/* A query's fit serves from memory until it is saved, so that reads go on beside a large write and
+ * on a full disk. One that another request has made meanwhile wins. */
+static bool queue_fit(corpus *subject, const corpus_fit *fit, failure *why) {
+    calibration_id id = fit->in_use ? (calibration_id){0} : id_of(&fit->spec);
     buffer *unsaved = &subject->unsaved_calibrations;
     pthread_mutex_lock(&subject->lock);
-    bool known = find_fit(&subject->calibrations, &fit, (calibration_id){0}) ||
-                 find_fit(unsaved, &fit, (calibration_id){0});
-    bool adopted = !known && buffer_make_room(unsaved, sizeof fit);
-    if (adopted) {
-        add_fit(unsaved, &fit);
+    bool known =
+        find_fit(&subject->calibrations, &fit->spec, id) || find_fit(unsaved, &fit->spec, id);
+    bool queued = !known && buffer_make_room(unsaved, sizeof *fit);
+    if (queued) {
+        add_fit(unsaved, fit);
         subject->save_deadline = clock_seconds() + PATIENCE_SECONDS;
     }
     pthread_mutex_unlock(&subject->lock);
-    standardizer_release(fit.standardizer);
-    return known || adopted || failure_no_memory(why);
+    return known || queued || failure_no_memory(why);
 }
 
-static bool apply_in_use(service *owner, corpus *subject, kernel_choice *choice) {
-    if (apply_known(subject, &subject->calibrations, choice)) return true;
-    if (!save_all(owner, subject, false, &(failure){0})) write_back_wake(owner->write_back);
-    choice->provisional = apply_known(subject, &subject->unsaved_calibrations, choice);
-    return choice->provisional || apply_known(subject, &subject->calibrations, choice);
+/* Applies the fit that the choice names, or else the one in use, if the corpus has it. */
+static bool apply_kept(service *owner, corpus *subject, kernel_choice *choice,
+                       work_context *context, failure *why) {
+    calibration_id id = wanted_id(choice);
+    corpus_fit fit = {0};
+    save_soon(owner, subject);
+    bool searched = recall_fit(subject, &choice->spec, id, &fit, &choice->provisional) ||
+                    !*id.text ||
+                    load_old_fit(owner, subject, &choice->spec, id, &fit, context, why);
+    if (searched && fit.spec.kernel) apply_fit(&fit, choice);
+    standardizer_release(fit.spec.standardizer);
+    return searched;
+}
+
+static bool apply_first_fit(service *owner, corpus *subject, const graph_list *graphs,
+                            kernel_choice *choice, work_context *context, failure *why) {
+    corpus_fit fit;
+    bool queued =
+        make_fit(&choice->spec, graphs, &fit, context, why) && queue_fit(subject, &fit, why);
+    standardizer_release(fit.spec.standardizer);
+    return queued && apply_kept(owner, subject, choice, context, why);
+}
+
+/* A provisional fit is not reused, but the reply may name its standardizer, so that is kept. */
+static bool apply_provisional_fit(service *owner, corpus *subject, const graph_list *graphs,
+                                  kernel_choice *choice, work_context *context, failure *why) {
+    bool fits_standardizer = standardizer_is_missing(&choice->spec);
+    if (!calibrations_fit_on(graphs, choice, context, why)) return false;
+    if (!fits_standardizer) return true;
+    corpus_fit fit = blank_fit(&choice->spec, false);
+    fit.spec.standardizer = choice->spec.standardizer;
+    fit_key kernel_key = fit_key_of(&fit.spec);
+    calibration_id id = id_of(&fit.spec);
+    int64_t stored_size;
+    if (!store_measure_calibration(owner->store,
+                                   (calibration_key){subject->id, kernel_key.text, id.text},
+                                   &stored_size, why) ||
+        (!stored_size && !queue_fit(subject, &fit, why)))
+        return false;
+    save_soon(owner, subject);
+    return choice->nameable = true;
 }
 
 bool calibrations_resolve(service *owner, const corpus_view *view, kernel_choice *choice,
                           work_context *context, failure *why) {
-    if (is_calibrated(&choice->spec) || apply_in_use(owner, view->corpus, choice)) return true;
+    if (!is_calibrated(&choice->spec) && !apply_kept(owner, view->corpus, choice, context, why))
+        return false;
+    if (is_calibrated(&choice->spec)) return true;
     graph_list graphs;
     if (!admitted_graphs(owner, view, &choice->spec, &graphs, context, why)) return false;
-    bool keeps = graphs.count >= LEAST_CALIBRATION_GRAPHS && !*wanted_id(choice).text;
-    bool resolved =
-        (!keeps || adopt_first_fit(view->corpus, &choice->spec, &graphs, context, why)) &&
-        (apply_in_use(owner, view->corpus, choice) ||
-         calibrations_fit_on(&graphs, choice, context, why));
+    bool lasts = graphs.count >= LEAST_CALIBRATION_GRAPHS && !*wanted_id(choice).text;
+    bool resolved = (lasts ? apply_first_fit : apply_provisional_fit)(owner, view->corpus, &graphs,
+                                                                      choice, context, why);
     graph_list_free(&graphs);
     return resolved;
 }
 
 bool calibrations_refit(service *owner, const corpus_view *view, kernel_choice *choice,
-                        work_context *context, failure *why) {
+                        corpus_fit *fit, work_context *context, failure *why) {
     graph_list graphs;
     if (!admitted_graphs(owner, view, &choice->spec, &graphs, context, why)) return false;
-    kernel_spec fit = {0};
     bool fitted = (graphs.count >= 2 ||
                    failure_set(why, FAILURE_INVALID, "too_few_graphs",
                                "A calibration needs at least 2 graphs, and the corpus has %zu that "
                                "this kernel can take.",
                                graphs.count)) &&
-                  make_fit(&choice->spec, &graphs, &fit, context, why) &&
-                  store_begin(owner->store, why);
+                  make_fit(&choice->spec, &graphs, fit, context, why);
     if (fitted) {
-        fitted = commit_fit(owner, view->corpus, &fit, why);
-        store_end(owner->store);
+        kernel_make_automatic(&choice->spec);
+        apply_fit(fit, choice);
     }
-    if (fitted) apply_fit(&fit, &choice->spec);
-    standardizer_release(fit.standardizer);
     graph_list_free(&graphs);
     return fitted;
 }
 
 static bool load_fit(void *closure, span text, failure *why) {
     corpus *loaded = closure;
-    json_t *value = parse_json(text, &(work_context){0}, &(size_t){0}, why);
-    kernel_spec record;
-    bool read = value &&
-                (buffer_reserve(&loaded->calibrations, sizeof record) || failure_no_memory(why)) &&
-                read_kernel(value, &record, NULL, why);
-    if (read) buffer_append(&loaded->calibrations, &record, sizeof record);
-    json_decref(value);
+    corpus_fit fit = {.in_use = true};
+    bool read = (buffer_reserve(&loaded->calibrations, sizeof fit) || failure_no_memory(why)) &&
+                read_fit(&(fit_reader){&(work_context){0}, &fit}, text, why);
+    if (read) buffer_append(&loaded->calibrations, &fit, sizeof fit);
     return read;
 }
 

@@ -1,17 +1,18 @@
-/* The corpora by name. Reading is thread-safe; changes belong to the holder of the store's turn. */
+/* The corpora by name. Reading is thread-safe; changes belong to the holder of the write lock. */
 #pragma once
 
 #include "server/service/corpus.h"
-#include "store/store.h"
 
 typedef struct catalog catalog;
 
-/* Loads every corpus's graphs. Features follow at first use. */
-catalog *catalog_load(store *source, failure *why);
+catalog *catalog_new(failure *why);
 void catalog_free(catalog *self);
 
 /* A reference to release, or NULL. */
 corpus *catalog_find(catalog *self, const char *name);
+
+/* The same for the first corpus whose name comes after this one. */
+corpus *catalog_after(catalog *self, const char *name);
 
 /* The first corpus whose name comes after this one's, which it releases; NULL is both ends:
  * for (corpus *each = NULL; (each = catalog_next(catalog, each));) */

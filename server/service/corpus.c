@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "core/base/hash.h"
 #include "server/json/kernel.h"
 #include "server/json/parse.h"
 
@@ -23,8 +24,8 @@ corpus *corpus_retain(corpus *self) {
 }
 
 static void free_fits(buffer *fits) {
-    for (size_t i = 0; i < BUFFER_COUNT(fits, kernel_spec); i++)
-        standardizer_release(BUFFER_ITEMS(fits, kernel_spec)[i].standardizer);
+    for (size_t i = 0; i < BUFFER_COUNT(fits, corpus_fit); i++)
+        standardizer_release(BUFFER_ITEMS(fits, corpus_fit)[i].spec.standardizer);
     buffer_free(fits);
 }
 
@@ -33,6 +34,7 @@ void corpus_release(corpus *self) {
     corpus_state_release(&self->state);
     free_fits(&self->calibrations);
     free_fits(&self->unsaved_calibrations);
+    buffer_free(&self->last_writes);
     blob_release(self->summary);
     pthread_mutex_destroy(&self->lock);
     free(self);
@@ -70,6 +72,12 @@ void corpus_view_release(corpus_view *view) {
     view->corpus = NULL;
 }
 
+etag corpus_etag(const corpus_state *state) { return etag_of(state->tag); }
+
+etag corpus_graph_etag(const corpus *self, const graph *subject) {
+    return etag_of(hash_mix(self->incarnation ^ subject->hash));
+}
+
 void corpus_publish(corpus *self, corpus_state *next) {
     pthread_mutex_lock(&self->lock);
     corpus_state previous = self->state;
@@ -84,26 +92,43 @@ cached_set *corpus_find_set(corpus *self, const feature_key *key) {
     return NULL;
 }
 
-void corpus_write_settings(json_writer *out, const corpus_state *state) {
-    const reading_options *reading = &state->reading;
-    write_key(out, "kernel");
-    write_kernel(out, &state->kernel);
+void reading_options_write(json_writer *out, const reading_options *reading) {
     if (*reading->node_label) write_string_member(out, "node_label", reading->node_label);
     if (*reading->edge_label) write_string_member(out, "edge_label", reading->edge_label);
     if (reading->ignore_direction) write_string_member(out, "direction", "ignore");
+}
+
+void corpus_write_settings(json_writer *out, const corpus_state *state) {
+    write_key(out, "kernel");
+    write_kernel(out, &state->kernel);
+    reading_options_write(out, &state->reading);
 }
 
 static void copy_option(char option[static MAX_OPTION_BYTES], const json_t *given) {
     snprintf(option, MAX_OPTION_BYTES, "%s", given ? json_string_value(given) : "");
 }
 
-bool corpus_read_settings(span text, corpus_state *state, failure *why) {
+/* Gives the whole object, to release. */
+static json_t *parse_options(span text, reading_options *reading, failure *why) {
     json_t *settings = parse_json(text, &(work_context){0}, &(size_t){0}, why);
-    if (!settings) return false;
-    copy_option(state->reading.node_label, json_object_get(settings, "node_label"));
-    copy_option(state->reading.edge_label, json_object_get(settings, "edge_label"));
-    state->reading.ignore_direction = json_object_get(settings, "direction");
-    bool read = read_kernel(json_object_get(settings, "kernel"), &state->kernel, NULL, why);
+    if (!settings) return NULL;
+    copy_option(reading->node_label, json_object_get(settings, "node_label"));
+    copy_option(reading->edge_label, json_object_get(settings, "edge_label"));
+    reading->ignore_direction = json_object_get(settings, "direction");
+    return settings;
+}
+
+bool reading_options_read(span text, reading_options *reading, failure *why) {
+    json_t *settings = parse_options(text, reading, why);
+    bool read = settings;
+    json_decref(settings);
+    return read;
+}
+
+bool corpus_read_settings(span text, corpus_state *state, failure *why) {
+    json_t *settings = parse_options(text, &state->reading, why);
+    bool read =
+        settings && read_kernel(json_object_get(settings, "kernel"), &state->kernel, NULL, why);
     json_decref(settings);
     return read;
 }

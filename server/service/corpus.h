@@ -1,13 +1,14 @@
 /* A corpus in memory.
  *
  * Readers take a view, which never changes under them. Its state is replaced only by the holder of
- * the store's turn, after the commit, so memory never shows what the file might not keep. */
+ * the write lock, after the commit, so memory never shows what the file might not keep. */
 #pragma once
 
 #include "core/corpus/snapshot.h"
 #include "server/json/write.h"
+#include "server/service/preconditions.h"
 
-enum { MAX_OPTION_BYTES = 256, MOST_CACHED_SETS = 16 };
+enum { MAX_NAME_BYTES = 200, MAX_OPTION_BYTES = 256, MOST_CACHED_SETS = 16 };
 
 /* How to read graphs that come in other tools' formats. An empty name was never given. */
 typedef struct {
@@ -21,30 +22,40 @@ typedef struct {
     kernel_spec kernel; /* the default */
     reading_options reading;
     uint64_t revision, next_sequence;
+    uint64_t graphs_revision; /* the last that changed graphs, or 0 if none has since start-up */
+    uint64_t tag;             /* random at every write, so not even a restored backup repeats one */
 } corpus_state;
+
+/* A calibration. Its sigma holds the typical distances, or is automatic if none were fitted. */
+typedef struct {
+    kernel_spec spec;
+    bool in_use; /* otherwise it serves only requests that name its id */
+} corpus_fit;
 
 /* One kind of features that is cached for the corpus. */
 typedef struct {
     feature_key key;
     uint64_t bytes;
     double last_used;
-    bool changed; /* since the keeper last looked */
+    bool changed; /* since the write-back thread last looked */
 } cached_set;
 
 typedef struct {
     refcount references;
     int64_t id;
-    atomic_bool deleted; /* set in the store's turn; from then on another corpus may take the id */
+    uint64_t incarnation; /* random: tells it from earlier corpora of the same name */
+    buffer last_writes;   /* see ordering.h; guarded by the write lock */
+    atomic_bool deleted;  /* set in the write lock; from then on another corpus may take the id */
     atomic_bool has_stray_sets; /* the database may hold kinds of features that `sets` omits */
 
     pthread_mutex_t lock; /* guards the rest, and is held only briefly */
     corpus_state state;
-    buffer calibrations; /* kernel_spec, with the typical distances as sigma; oldest first */
-    buffer unsaved_calibrations; /* the same, in use but not yet in the database */
+    buffer calibrations;         /* corpus_fit: those in use, oldest first */
+    buffer unsaved_calibrations; /* corpus_fit: not yet in the database */
     double save_deadline;        /* until when a query waits for those to be saved */
     cached_set sets[MOST_CACHED_SETS];
     size_t set_count;
-    const blob *summary; /* of the graphs at `summary_revision` */
+    const blob *summary; /* of the graphs whose graphs_revision is `summary_revision` */
     uint64_t summary_revision;
 
     char name[];
@@ -69,6 +80,10 @@ corpus_state corpus_state_copy(const corpus_state *state);
 void corpus_state_release(corpus_state *state);
 void corpus_state_set_kernel(corpus_state *state, const kernel_spec *spec);
 
+/* Neither repeats in a corpus that is deleted and created again. */
+etag corpus_etag(const corpus_state *state);
+etag corpus_graph_etag(const corpus *self, const graph *subject);
+
 /* Swaps `next` with the current state. */
 void corpus_publish(corpus *self, corpus_state *next);
 
@@ -78,3 +93,7 @@ cached_set *corpus_find_set(corpus *self, const feature_key *key);
 /* The default kernel and the reading options: as members of an open object, and from an object. */
 void corpus_write_settings(json_writer *out, const corpus_state *state);
 bool corpus_read_settings(span text, corpus_state *state, failure *why);
+
+/* The same for the reading options alone. */
+void reading_options_write(json_writer *out, const reading_options *reading);
+bool reading_options_read(span text, reading_options *reading, failure *why);

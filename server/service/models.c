@@ -1,5 +1,7 @@
 #include "server/service/models.h"
 
+#include <stdio.h>
+
 #include "server/json/write.h"
 #include "server/service/catalog.h"
 #include "store/models.h"
@@ -41,66 +43,131 @@ static bool failure_no_model(failure *why, const corpus *subject, const char *na
                        subject->name, name);
 }
 
-/* A deleted corpus's id may pass to a new one, so check before a write and after a read. */
-static bool still_there(const corpus *subject, failure *why) {
-    return !subject->deleted || failure_no_corpus(why, subject->name);
+/* What the database holds about a model, but for its long parts. */
+typedef struct {
+    bool exists;
+    char name[MAX_NAME_BYTES + 1], digest[MODEL_DIGEST_SIZE + 1];
+    uint64_t tag;
+    reading_options reading;
+    size_t sizes[MODEL_PART_COUNT];
+} model_entry;
+
+static bool keep_entry(void *closure, const model_row *row, failure *why) {
+    model_entry *entry = closure;
+    *entry = (model_entry){.exists = true, .tag = row->tag};
+    snprintf(entry->name, sizeof entry->name, "%s", row->name);
+    snprintf(entry->digest, sizeof entry->digest, "%s", row->digest.data);
+    for (int part = 0; part < MODEL_PART_COUNT; part++) entry->sizes[part] = row->parts[part].size;
+    return reading_options_read(row->reading, &entry->reading, why);
 }
 
-bool models_put(service *owner, corpus *subject, const char *name, span summary, span body,
+/* A deleted corpus's id may pass to a new one, so the corpus is checked after the read. */
+static bool find_entry(service *owner, const corpus *subject, const char *name, bool after,
+                       model_entry *entry, failure *why) {
+    entry->exists = false;
+    return store_find_model(owner->store, (model_key){subject->id, name}, after, keep_entry, entry,
+                            why) &&
+           (!subject->deleted || failure_no_corpus(why, subject->name));
+}
+
+static bool require_entry(service *owner, const corpus *subject, const char *name,
+                          model_entry *entry, failure *why) {
+    return find_entry(owner, subject, name, false, entry, why) &&
+           (entry->exists || failure_no_model(why, subject, name));
+}
+
+static bool check_edit(service *owner, const model_edit *edit, bool must_exist, failure *why) {
+    model_entry entry;
+    return find_entry(owner, edit->corpus, edit->name, false, &entry, why) &&
+           (entry.exists || !must_exist || failure_no_model(why, edit->corpus, edit->name)) &&
+           preconditions_check(&edit->conditions, entry.exists ? etag_of(entry.tag) : (etag){""},
+                               NULL, why);
+}
+
+uint64_t models_new_tag(void) { return store_random(); }
+
+bool models_check(service *owner, const model_edit *edit, failure *why) {
+    return check_edit(owner, edit, false, why);
+}
+
+/* Stores `row`, or deletes the model if it is NULL. */
+static bool write_row(service *owner, const model_edit *edit, const model_row *row,
+                      work_context *context, failure *why) {
+    store *target = owner->store;
+    corpus_part part = {"model", edit->name};
+    if (!store_begin(target, why)) return false;
+    bool written =
+        check_edit(owner, edit, !row, why) &&
+        ordering_check(edit->corpus, part, edit->arrival, why) &&
+        (row ? store_put_model(target, edit->corpus->id, row, why)
+             : store_delete_model(target, (model_key){edit->corpus->id, edit->name}, why)) &&
+        context_continue(context, why) && store_commit(target, why);
+    if (written) ordering_record(owner, edit->corpus, part, edit->arrival);
+    store_end(target);
+    if (written) store_reclaim(target, context);
+    return written;
+}
+
+bool models_put(service *owner, const model_edit *edit, const model_record *record,
                 work_context *context, failure *why) {
-    if (!store_begin(owner->store, why)) return false;
+    json_writer reading = {0};
+    write_begin_object(&reading);
+    reading_options_write(&reading, record->reading);
+    write_end_object(&reading);
+    model_row row = {edit->name,
+                     record->tag,
+                     {record->body.data, MODEL_DIGEST_SIZE},
+                     buffer_span(&reading.text),
+                     {record->summary, record->report, record->body}};
     bool stored =
-        still_there(subject, why) &&
-        store_put_model(owner->store, (model_key){subject->id, name}, summary, body, why) &&
-        context_continue(context, why) && store_commit(owner->store, why);
-    store_end(owner->store);
+        reading.text.failed ? failure_no_memory(why) : write_row(owner, edit, &row, context, why);
+    buffer_free(&reading.text);
     return stored;
 }
 
-bool models_delete(service *owner, corpus *subject, const char *name, failure *why) {
-    if (!store_begin(owner->store, why)) return false;
-    bool found;
-    bool deleted = still_there(subject, why) &&
-                   store_delete_model(owner->store, (model_key){subject->id, name}, &found, why) &&
-                   (found || failure_no_model(why, subject, name)) &&
-                   store_commit(owner->store, why);
-    store_end(owner->store);
-    return deleted;
+bool models_delete(service *owner, const model_edit *edit, work_context *context, failure *why) {
+    return write_row(owner, edit, NULL, context, why);
 }
 
-static bool append(void *out, span text, failure *why) {
-    buffer_append(out, text.data, text.size);
-    return !((buffer *)out)->failed || failure_no_memory(why);
-}
-
-static bool append_item(void *out, span text, failure *why) {
+static bool append_value(void *out, span text, failure *why) {
     write_serialized(out, text);
     return !((json_writer *)out)->text.failed || failure_no_memory(why);
 }
 
-static bool read_part(service *owner, const corpus *subject, const char *name, model_part part,
-                      buffer *out, failure *why) {
-    size_t before = out->size;
-    return store_read_model(owner->store, (model_key){subject->id, name}, part, append, out, why) &&
-           still_there(subject, why) &&
-           (out->size > before || failure_no_model(why, subject, name));
+/* Appends nothing if the model has been replaced or deleted since `entry` was read. The caller then
+ * starts again, so that it never mixes two models. The claim is for SQLite's copy and ours. */
+static bool read_part(service *owner, const corpus *subject, const model_entry *entry,
+                      model_part part, json_writer *out, work_context *context, failure *why) {
+    return context_reserve(context, 2 * entry->sizes[part], why) &&
+           store_read_model(owner->store, (model_key){subject->id, entry->name}, entry->tag, part,
+                            append_value, out, why);
 }
 
 bool models_describe(service *owner, const corpus *subject, const char *name, json_writer *out,
-                     failure *why) {
-    buffer summary = {0};
-    bool found = read_part(owner, subject, name, MODEL_SUMMARY, &summary, why);
-    if (found) write_serialized(out, buffer_span(&summary));
-    buffer_free(&summary);
-    return found;
+                     etag *tag, work_context *context, failure *why) {
+    model_entry entry;
+    size_t before = out->text.size;
+    do {
+        if (!require_entry(owner, subject, name, &entry, why) ||
+            !read_part(owner, subject, &entry, MODEL_REPORT, out, context, why))
+            return false;
+    } while (out->text.size == before && entry.sizes[MODEL_REPORT]);
+    *tag = etag_of(entry.tag);
+    return true;
 }
 
-bool models_describe_all(service *owner, const corpus *subject, json_writer *out, failure *why) {
-    write_begin_list(out);
-    bool listed = store_each_model(owner->store, subject->id, append_item, out, why) &&
-                  still_there(subject, why);
-    write_end_list(out);
-    return listed;
+bool models_describe_next(service *owner, const corpus *subject,
+                          char name[static MAX_NAME_BYTES + 1], json_writer *out,
+                          work_context *context, failure *why) {
+    model_entry entry;
+    size_t before = out->text.size;
+    do {
+        if (!find_entry(owner, subject, name, true, &entry, why) ||
+            (entry.exists && !read_part(owner, subject, &entry, MODEL_SUMMARY, out, context, why)))
+            return false;
+    } while (entry.exists && out->text.size == before && entry.sizes[MODEL_SUMMARY]);
+    snprintf(name, MAX_NAME_BYTES + 1, "%s", entry.exists ? entry.name : "");
+    return true;
 }
 
 /* The model with this digest, which becomes the most recently used. If there is none, `loaded`
@@ -151,15 +218,19 @@ static ready_model *load(service *owner, span body, work_context *context, failu
 }
 
 ready_model *models_open(service *owner, const corpus *subject, const char *name,
-                         work_context *context, failure *why) {
-    buffer digest = {0}, body = {0};
+                         reading_options *reading, work_context *context, failure *why) {
+    model_entry entry;
+    json_writer body = {0};
     ready_model *found = NULL;
-    if (read_part(owner, subject, name, MODEL_DIGEST, &digest, why)) {
-        if (digest.size == MODEL_DIGEST_SIZE) found = bring_forward(owner, digest.data, NULL);
-        if (!found && read_part(owner, subject, name, MODEL_BODY, &body, why))
-            found = load(owner, buffer_span(&body), context, why);
+    while (require_entry(owner, subject, name, &entry, why)) {
+        *reading = entry.reading;
+        if ((found = bring_forward(owner, entry.digest, NULL)) ||
+            !read_part(owner, subject, &entry, MODEL_BODY, &body, context, why))
+            break;
+        if (!body.text.size && entry.sizes[MODEL_BODY]) continue;
+        found = load(owner, buffer_span(&body.text), context, why);
+        break;
     }
-    buffer_free(&digest);
-    buffer_free(&body);
+    buffer_free(&body.text);
     return found;
 }

@@ -4,9 +4,8 @@
  * use, so none of them can be stale. Every call is thread-safe. */
 #pragma once
 
-#include "server/json/model.h"
-#include "server/service/corpus.h"
-#include "server/service/service.h"
+#include "server/service/model_format.h"
+#include "server/service/ordering.h"
 
 typedef struct models models;
 
@@ -21,15 +20,42 @@ typedef struct {
 models *models_new(failure *why);
 void models_free(models *self);
 
-bool models_put(service *owner, corpus *subject, const char *name, span summary, span body,
+/* A request to store or delete a model. The caller prepares its reply first, since nothing in it
+ * depends on what the write finds. */
+typedef struct {
+    corpus *corpus;
+    const char *name;
+    preconditions conditions;
+    ticket arrival;
+} model_edit;
+
+/* A trained model in its stored form. */
+typedef struct {
+    uint64_t tag; /* from models_new_tag */
+    const reading_options *reading;
+    span summary, report, body;
+} model_record;
+
+uint64_t models_new_tag(void);
+
+/* Tests the conditions now, so that a training that is bound to be refused need not start. */
+bool models_check(service *owner, const model_edit *edit, failure *why);
+
+bool models_put(service *owner, const model_edit *edit, const model_record *record,
                 work_context *context, failure *why);
-bool models_delete(service *owner, corpus *subject, const char *name, failure *why);
+bool models_delete(service *owner, const model_edit *edit, work_context *context, failure *why);
 
-/* Appends one model's summary, or a list with a short one for each. */
+/* Appends a model's report. */
 bool models_describe(service *owner, const corpus *subject, const char *name, json_writer *out,
-                     failure *why);
-bool models_describe_all(service *owner, const corpus *subject, json_writer *out, failure *why);
+                     etag *tag, work_context *context, failure *why);
 
+/* Appends the summary of the first model whose name comes after `name`, and puts its name there.
+ * If there is none, `name` becomes empty. */
+bool models_describe_next(service *owner, const corpus *subject,
+                          char name[static MAX_NAME_BYTES + 1], json_writer *out,
+                          work_context *context, failure *why);
+
+/* Also gives the options with which the model reads graphs. */
 ready_model *models_open(service *owner, const corpus *subject, const char *name,
-                         work_context *context, failure *why);
+                         reading_options *reading, work_context *context, failure *why);
 void ready_model_release(ready_model *self);

@@ -21,7 +21,8 @@ typedef struct {
     memory_budget budget;
     work_totals totals;
     cache_totals cache;
-    pthread_mutex_t fill_locks[FILL_LOCKS]; /* see cache.c */
+    pthread_mutex_t fill_locks[FILL_LOCKS];        /* see cache.c */
+    atomic_uint_fast64_t last_ticket, tickets_out; /* see ordering.h */
 
     struct store *store;
     struct catalog *catalog;

@@ -1,25 +1,36 @@
 #include "server/service/summary.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "core/base/hash.h"
 #include "core/base/names.h"
 #include "server/json/write.h"
 
-enum { MOST_LISTED = 1000 };
+/* Bounds on the labels that are listed, and likewise on the classes. */
+enum { MOST_LISTED = 1000, MOST_LISTED_BYTES = 64 << 10, LONGEST_LISTED = 1024 };
 
+/* A longer text is counted under this byte, which UTF-8 never has, followed by its hash. */
+static const char UNLISTED = '\xff';
+
+/* How often each text occurs. */
 typedef struct {
     names texts;
     buffer counts; /* uint64_t */
-} tally;
+} text_counts;
 
 typedef struct {
-    tally labels, classes;
+    text_counts labels, classes;
     uint64_t digest;
     uint32_t smallest, largest;
-} census;
+} corpus_totals;
 
-static void tally_add(tally *self, const char *text, uint64_t count) {
+static void text_counts_add(text_counts *self, const char *text, uint64_t count) {
+    char stand_in[18];
+    if (strnlen(text, LONGEST_LISTED + 1) > LONGEST_LISTED) {
+        snprintf(stand_in, sizeof stand_in, "%c%016" PRIx64, UNLISTED, hash_text(text, 0));
+        text = stand_in;
+    }
     uint32_t number = names_add(&self->texts, text);
     if (number == BUFFER_COUNT(&self->counts, uint64_t)) BUFFER_PUSH(&self->counts, uint64_t, 0);
     if (number < BUFFER_COUNT(&self->counts, uint64_t))
@@ -32,8 +43,8 @@ static int commonest_first(const void *left, const void *right, void *counts) {
     return order ? order : COMPARE(a, b);
 }
 
-static void tally_write(json_writer *out, const char *key, const char *count_key,
-                        const tally *self) {
+static void text_counts_write(json_writer *out, const char *key, const char *count_key,
+                              const text_counts *self) {
     uint32_t count = self->texts.count, *order = ALLOCATE(uint32_t, count);
     out->text.failed = out->text.failed || !order || self->texts.failed || self->counts.failed;
     if (!out->text.failed) {
@@ -41,27 +52,46 @@ static void tally_write(json_writer *out, const char *key, const char *count_key
         qsort_r(order, count, sizeof *order, commonest_first, self->counts.data);
         write_integer_member(out, count_key, count);
         write_begin_object_member(out, key);
-        for (uint32_t i = 0; i < MIN(count, MOST_LISTED); i++)
-            write_integer_member(out, names_text(&self->texts, order[i]),
-                                 BUFFER_ITEMS(&self->counts, int64_t)[order[i]]);
+        size_t end = out->text.size + MOST_LISTED_BYTES;
+        for (uint32_t i = 0; i < MIN(count, MOST_LISTED) && out->text.size < end; i++) {
+            const char *text = names_text(&self->texts, order[i]);
+            if (*text != UNLISTED)
+                write_integer_member(out, text, BUFFER_ITEMS(&self->counts, int64_t)[order[i]]);
+        }
         write_end_object(out);
     }
     free(order);
 }
 
-static void tally_free(tally *self) {
+static void text_counts_free(text_counts *self) {
     names_free(&self->texts);
     buffer_free(&self->counts);
 }
 
-static bool count_graph(census *self, const graph *subject, failure *why) {
+/* Each text also has an offset, a count, up to four slots and a place in the order. */
+static size_t text_counts_bytes(const text_counts *self) {
+    return self->texts.texts.size + (size_t)self->texts.count * 40;
+}
+
+/* Claims for the counts so far, and for unpacking and counting one more graph. */
+static bool claim_for(const corpus_totals *self, const graph *next, size_t *claimed,
+                      work_context *context, failure *why) {
+    size_t needed = text_counts_bytes(&self->labels) + text_counts_bytes(&self->classes) +
+                    (size_t)next->vertex_count * 16 + next->edge_count * sizeof(graph_edge);
+    if (needed <= *claimed) return true;
+    if (!context_reserve(context, needed - *claimed, why)) return false;
+    *claimed = needed;
+    return true;
+}
+
+static bool count_graph(corpus_totals *self, const graph *subject, failure *why) {
     graph_contents contents;
     if (!graph_unpack(subject, &contents, why)) return false;
     uint32_t *uses = ALLOCATE_ZEROED(uint32_t, contents.label_count);
     for (uint32_t v = 0; uses && v < contents.vertex_count; v++) uses[contents.label_of[v]]++;
     for (uint32_t i = 0; uses && i < contents.label_count; i++)
-        tally_add(&self->labels, contents.labels[i], uses[i]);
-    if (graph_class(subject)) tally_add(&self->classes, graph_class(subject), 1);
+        text_counts_add(&self->labels, contents.labels[i], uses[i]);
+    if (graph_class(subject)) text_counts_add(&self->classes, graph_class(subject), 1);
     self->digest = hash_mix(self->digest ^ subject->hash);
     self->smallest = MIN(self->smallest, subject->vertex_count);
     self->largest = MAX(self->largest, subject->vertex_count);
@@ -72,11 +102,13 @@ static bool count_graph(census *self, const graph *subject, failure *why) {
 }
 
 static const blob *summarize(const snapshot *graphs, work_context *context, failure *why) {
-    census found = {.smallest = graphs->graph_count ? UINT32_MAX : 0};
+    corpus_totals found = {.smallest = graphs->graph_count ? UINT32_MAX : 0};
     bool counted = true;
+    size_t claimed = 0;
     for (place at = {0}; counted && snapshot_holds(graphs, at); snapshot_advance(graphs, &at))
-        counted =
-            context_continue(context, why) && count_graph(&found, snapshot_graph(graphs, at), why);
+        counted = context_continue(context, why) &&
+                  claim_for(&found, snapshot_graph(graphs, at), &claimed, context, why) &&
+                  count_graph(&found, snapshot_graph(graphs, at), why);
     json_writer out = {0};
     write_key(&out, "digest");
     write_format(&out, "%016" PRIx64, found.digest);
@@ -85,21 +117,23 @@ static const blob *summarize(const snapshot *graphs, work_context *context, fail
     write_integer_member(&out, "edges", (int64_t)graphs->edge_count);
     write_integer_member(&out, "smallest", found.smallest);
     write_integer_member(&out, "largest", found.largest);
-    tally_write(&out, "labels", "label_count", &found.labels);
-    tally_write(&out, "classes", "class_count", &found.classes);
+    text_counts_write(&out, "labels", "label_count", &found.labels);
+    text_counts_write(&out, "classes", "class_count", &found.classes);
     const blob *summary = counted && !out.text.failed ? blob_new(buffer_span(&out.text)) : NULL;
     if (counted && !summary) failure_no_memory(why);
     buffer_free(&out.text);
-    tally_free(&found.labels);
-    tally_free(&found.classes);
+    text_counts_free(&found.labels);
+    text_counts_free(&found.classes);
+    context_unreserve(context, claimed);
     return summary;
 }
 
 bool summary_write(json_writer *out, const corpus_view *view, work_context *context, failure *why) {
     corpus *subject = view->corpus;
     pthread_mutex_lock(&subject->lock);
-    const blob *summary =
-        subject->summary_revision == view->state.revision ? blob_retain(subject->summary) : NULL;
+    const blob *summary = subject->summary_revision == view->state.graphs_revision
+                              ? blob_retain(subject->summary)
+                              : NULL;
     pthread_mutex_unlock(&subject->lock);
     if (!summary && !(summary = summarize(view->state.graphs, context, why))) return false;
     write_serialized(out, (span){summary->data, summary->size});
@@ -107,7 +141,7 @@ bool summary_write(json_writer *out, const corpus_view *view, work_context *cont
     pthread_mutex_lock(&subject->lock);
     blob_release(subject->summary);
     subject->summary = summary;
-    subject->summary_revision = view->state.revision;
+    subject->summary_revision = view->state.graphs_revision;
     pthread_mutex_unlock(&subject->lock);
     return true;
 }

@@ -5,6 +5,7 @@
 
 #include "core/base/names.h"
 #include "server/service/cache.h"
+#include "server/service/calibrations.h"
 #include "server/service/catalog.h"
 #include "server/service/write_back.h"
 #include "store/corpora.h"
@@ -14,9 +15,9 @@ typedef struct {
     service *owner;
     const char *name;
     const corpus_edit *edit;
-    edit_outcome *outcome;
+    edit_outcome outcome;
 
-    /* Made before the turn, since it is most of the work. */
+    /* Made before the write lock is taken, since it is most of the work. */
     feature_key key;
     graph_list relabeled; /* those of the edit's graphs that the default kernel takes, in order */
 
@@ -26,6 +27,19 @@ typedef struct {
     graph_change *changes;
     size_t change_count;
 } writing;
+
+/* What a write holds for each graph: its places in the list of changes, the new segments and the
+ * map of ids. */
+enum { BYTES_A_CHANGE = 96, MOST_AUTOMATIC_ID_BYTES = 32 };
+
+/* Before the write lock is taken, since a claim may wait. */
+static bool claim_copies(const corpus_edit *edit, work_context *context, failure *why) {
+    size_t bytes = edit->graph_count * BYTES_A_CHANGE;
+    for (size_t i = 0; i < edit->graph_count; i++)
+        if (!*graph_id(edit->graphs[i]))
+            bytes += sizeof(graph) + edit->graphs[i]->size + MOST_AUTOMATIC_ID_BYTES;
+    return context_reserve(context, bytes, why);
+}
 
 static bool relabel(writing *self, work_context *context, failure *why) {
     const corpus_edit *edit = self->edit;
@@ -53,12 +67,77 @@ static bool relabel(writing *self, work_context *context, failure *why) {
 }
 
 static bool find_or_create(writing *self, failure *why) {
+    if (self->edit->base && self->edit->base->deleted)
+        return failure_set(why, FAILURE_CONFLICT, "corpus_deleted",
+                           "The corpus \"%s\" was deleted while this request was under way, so "
+                           "nothing was stored.",
+                           self->name);
     self->subject = catalog_find(self->owner->catalog, self->name);
     if (self->subject) return true;
-    if (self->edit->removed_id) return failure_no_corpus(why, self->name);
-    self->outcome->created = true;
-    return ((self->subject = corpus_new(self->name)) || failure_no_memory(why)) &&
-           catalog_make_room(self->owner->catalog, why);
+    if (self->edit->removes_target) return failure_no_corpus(why, self->name);
+    self->outcome.created = true;
+    if (!(self->subject = corpus_new(self->name))) return failure_no_memory(why);
+    self->subject->incarnation = store_random();
+    return catalog_make_room(self->owner->catalog, why);
+}
+
+static const graph *find_graph(const corpus_state *state, const char *id) {
+    place at;
+    return snapshot_find(state->graphs, id, &at) ? snapshot_graph(state->graphs, at) : NULL;
+}
+
+static etag target_etag(const writing *self, const corpus_state *state) {
+    if (!self->edit->target_id) return state->revision ? corpus_etag(state) : (etag){""};
+    const graph *target = find_graph(state, self->edit->target_id);
+    return target ? corpus_graph_etag(self->subject, target) : (etag){""};
+}
+
+/* A 404 comes before a 412 (RFC 9110, 13.2.1). */
+static bool check_target(writing *self, failure *why) {
+    const corpus_edit *edit = self->edit;
+    const corpus_state *now = &self->subject->state;
+    if (edit->removes_target && !(self->outcome.removed = find_graph(now, edit->target_id)))
+        return failure_no_graph(why, self->subject, edit->target_id);
+    return preconditions_check(&edit->conditions, target_etag(self, now), NULL, why);
+}
+
+static bool check_order(const writing *self, failure *why) {
+    const corpus_edit *edit = self->edit;
+    if (edit->kernel && !ordering_check(self->subject, DEFAULT_KERNEL_PART, TICKET_NOW, why))
+        return false;
+    if (!edit->fit) return true;
+    fit_key key = fit_key_of(&edit->fit->spec);
+    return (!edit->fits_default ||
+            ordering_check(self->subject, DEFAULT_KERNEL_PART, edit->arrival, why)) &&
+           ordering_check(self->subject, (corpus_part){"calibration of", key.text}, edit->arrival,
+                          why);
+}
+
+static void record_order(const writing *self) {
+    const corpus_edit *edit = self->edit;
+    if (edit->kernel) ordering_record(self->owner, self->subject, DEFAULT_KERNEL_PART, TICKET_NOW);
+    if (!edit->fit) return;
+    fit_key key = fit_key_of(&edit->fit->spec);
+    ordering_record(self->owner, self->subject, (corpus_part){"calibration of", key.text},
+                    edit->arrival);
+}
+
+static bool apply_reading(const reading_edit *edit, reading_options *options, failure *why) {
+    const reading_options *used = &edit->used;
+    const char *changed = NULL;
+    if (!edit->sets_node_label && strcmp(used->node_label, options->node_label) != 0)
+        changed = "node_label";
+    if (!edit->sets_edge_label && strcmp(used->edge_label, options->edge_label) != 0)
+        changed = "edge_label";
+    if (!edit->sets_direction && used->ignore_direction != options->ignore_direction)
+        changed = "direction";
+    if (changed)
+        return failure_set(why, FAILURE_CONFLICT, "settings_changed",
+                           "Another request changed the corpus's %s while these graphs were being "
+                           "read, so nothing was stored. Send them again.",
+                           changed);
+    *options = *used;
+    return true;
 }
 
 /* Not a bare number, which a later upload with ids of its own would be likely to overwrite. */
@@ -115,15 +194,12 @@ static bool list_changes(writing *self, failure *why) {
             (graph_change){replaces ? snapshot_sequence(old, at) : self->next.next_sequence++,
                            added, item.graph == added ? item.features : NULL};
         used += item.graph == added;
-        ++*(replaces ? &self->outcome->replaced : &self->outcome->inserted);
+        ++*(replaces ? &self->outcome.replaced : &self->outcome.inserted);
     }
     if (!name_new_graphs(self, why)) return false;
-    if (edit->removed_id) {
-        if (!snapshot_find(old, edit->removed_id, &at))
-            return failure_no_graph(why, self->subject, edit->removed_id);
+    if (edit->removes_target && snapshot_find(old, edit->target_id, &at))
         self->changes[self->change_count++] = (graph_change){snapshot_sequence(old, at)};
-    }
-    if (self->change_count > self->outcome->inserted)
+    if (self->change_count > self->outcome.inserted)
         qsort(self->changes, self->change_count, sizeof *self->changes, by_sequence);
     return true;
 }
@@ -132,10 +208,14 @@ static bool build_next(writing *self, failure *why) {
     corpus_state *next = &self->next;
     *next = corpus_state_copy(&self->subject->state);
     next->revision++;
+    next->tag = store_random();
     self->first_new_sequence = next->next_sequence;
     if (self->edit->kernel) corpus_state_set_kernel(next, self->edit->kernel);
-    if (self->edit->reading) next->reading = *self->edit->reading;
+    if (self->edit->fits_default) kernel_make_automatic(&next->kernel);
+    if (self->edit->reading && !apply_reading(self->edit->reading, &next->reading, why))
+        return false;
     if (!list_changes(self, why)) return false;
+    if (self->change_count) next->graphs_revision = next->revision;
     const snapshot *old = next->graphs;
     next->graphs = snapshot_apply(old, self->changes, self->change_count, &self->key);
     snapshot_release(old);
@@ -147,12 +227,17 @@ static bool store_settings(writing *self, failure *why) {
     write_begin_object(&settings);
     corpus_write_settings(&settings, &self->next);
     write_end_object(&settings);
-    corpus_row row = {0, self->name, buffer_span(&settings.text), self->next.revision,
-                      self->next.next_sequence};
+    corpus_row row = {0,
+                      self->name,
+                      buffer_span(&settings.text),
+                      self->next.revision,
+                      self->next.next_sequence,
+                      self->subject->incarnation,
+                      self->next.tag};
     bool stored = settings.text.failed ? failure_no_memory(why)
                                        : store_put_corpus(self->owner->store, &row, why);
     buffer_free(&settings.text);
-    if (self->outcome->created) self->subject->id = row.id;
+    if (self->outcome.created) self->subject->id = row.id;
     return stored;
 }
 
@@ -171,30 +256,41 @@ static bool store_changes(writing *self, work_context *context, failure *why) {
     return true;
 }
 
-static bool write_in_turn(writing *self, work_context *context, failure *why) {
+static bool prepare_reply(writing *self, failure *why) {
+    self->outcome.after = (corpus_view){self->subject, self->next};
+    self->outcome.tag = target_etag(self, &self->next);
+    return self->edit->prepare_reply(self->edit->closure, &self->outcome, why);
+}
+
+static bool write_locked(writing *self, work_context *context, failure *why) {
     store *target = self->owner->store;
-    if (!find_or_create(self, why) || !build_next(self, why) || !store_settings(self, why))
+    const corpus_fit *fit = self->edit->fit;
+    if (!find_or_create(self, why) || !check_target(self, why) || !check_order(self, why) ||
+        !build_next(self, why) || !store_settings(self, why))
         return false;
     feature_key old_key = kernel_feature_key(&self->subject->state.kernel);
     bool new_kind = !feature_keys_equal(&old_key, &self->key);
     if ((new_kind && !store_delete_feature_set(target, self->subject->id, &old_key, why)) ||
-        !store_changes(self, context, why) || !store_commit(target, why))
+        !store_changes(self, context, why) ||
+        (fit && !calibrations_store(self->owner, self->subject, fit, why)) ||
+        !prepare_reply(self, why) || !store_commit(target, why))
         return false;
 
-    self->outcome->revision = self->next.revision;
+    if (fit) calibrations_publish(self->subject, fit);
     corpus_publish(self->subject, &self->next);
+    record_order(self); /* after publishing: whoever read the old state has an older ticket */
     if (new_kind) cache_forget(self->subject, &old_key);
-    if (self->outcome->created) catalog_add(self->owner->catalog, self->subject);
+    if (self->outcome.created) catalog_add(self->owner->catalog, self->subject);
     return true;
 }
 
-bool corpus_write(service *owner, const char *name, const corpus_edit *edit, edit_outcome *outcome,
-                  work_context *context, failure *why) {
-    *outcome = (edit_outcome){0};
-    writing self = {owner, name, edit, outcome};
-    bool written = relabel(&self, context, why) && store_begin(owner->store, why);
+bool corpus_write(service *owner, const char *name, const corpus_edit *edit, work_context *context,
+                  failure *why) {
+    writing self = {owner, name, edit};
+    bool written = claim_copies(edit, context, why) && relabel(&self, context, why) &&
+                   store_begin(owner->store, why);
     if (written) {
-        written = write_in_turn(&self, context, why);
+        written = write_locked(&self, context, why);
         store_end(owner->store);
         write_back_wake(owner->write_back);
     }
@@ -205,11 +301,13 @@ bool corpus_write(service *owner, const char *name, const corpus_edit *edit, edi
     return written;
 }
 
-bool corpus_delete(service *owner, const char *name, failure *why) {
+bool corpus_delete(service *owner, const char *name, const preconditions *conditions,
+                   work_context *context, failure *why) {
     if (!store_begin(owner->store, why)) return false;
     corpus *subject = catalog_find(owner->catalog, name);
-    bool deleted = subject && store_delete_corpus(owner->store, subject->id, why) &&
-                   store_commit(owner->store, why);
+    bool deleted =
+        subject && preconditions_check(conditions, corpus_etag(&subject->state), NULL, why) &&
+        store_delete_corpus(owner->store, subject->id, why) && store_commit(owner->store, why);
     if (!subject) failure_no_corpus(why, name);
     if (deleted) {
         subject->deleted = true;
@@ -218,5 +316,6 @@ bool corpus_delete(service *owner, const char *name, failure *why) {
     store_end(owner->store);
     write_back_wake(owner->write_back);
     corpus_release(subject);
+    if (deleted) store_reclaim(owner->store, context);
     return deleted;
 }

@@ -1,29 +1,57 @@
-/* The one path by which a corpus changes: relabel, take the store's turn, build the next snapshot,
- * commit, publish. Nothing after the commit can fail, and a failure before it changes nothing. */
+/* The one path by which a corpus changes: relabel, take the write lock, check the request against
+ * the corpus as it then is, build the next state, prepare the reply, commit, publish. Nothing after
+ * the commit can fail, and a failure before it changes nothing. */
 #pragma once
 
-#include "server/service/corpus.h"
-#include "server/service/service.h"
+#include "server/service/ordering.h"
 
-/* Any mix of these. All but a removal create the corpus. */
+/* The reading options with which an upload's graphs were read. Those that its request set become
+ * the corpus's. It inherited the others, which must not have changed since. */
+typedef struct {
+    reading_options used;
+    bool sets_node_label, sets_edge_label, sets_direction;
+} reading_edit;
+
+/* What a write is about to commit. */
+typedef struct {
+    bool created;
+    size_t inserted, replaced;
+    const graph *removed;
+    corpus_view after; /* borrowed */
+    etag tag;          /* of the edit's target; empty if it is removed */
+} edit_outcome;
+
+/* Any mix of changes. All but a removal create the corpus. */
 typedef struct {
     const kernel_spec *kernel;
-    const reading_options *reading;
+    const reading_edit *reading;
 
     /* With distinct ids. Each that has none is replaced by a copy that has. */
     const graph **graphs;
     size_t graph_count;
 
-    const char *removed_id;
+    /* The graph that the conditions are about, or NULL if they are about the corpus. */
+    const char *target_id;
+    bool removes_target;
+    preconditions conditions;
+
+    /* Becomes its kernel's calibration. A fit that was asked for as the default kernel's also frees
+     * that of any numbers of its own, with which it would never look at the fit. */
+    const corpus_fit *fit;
+    bool fits_default;
+    ticket arrival; /* of the request for the fit */
+
+    /* The corpus from which the edit was worked out, if any. It must not have been deleted. */
+    const corpus *base;
+
+    /* Called with the write lock, as the last step before the commit. */
+    bool (*prepare_reply)(void *closure, const edit_outcome *outcome, failure *why);
+    void *closure;
 } corpus_edit;
 
-typedef struct {
-    bool created;
-    size_t inserted, replaced;
-    uint64_t revision;
-} edit_outcome;
+bool corpus_write(service *owner, const char *name, const corpus_edit *edit, work_context *context,
+                  failure *why);
 
-bool corpus_write(service *owner, const char *name, const corpus_edit *edit, edit_outcome *outcome,
-                  work_context *context, failure *why);
-
-bool corpus_delete(service *owner, const char *name, failure *why);
+/* The corpus is gone for everyone at one commit. Its room is then given back in small steps. */
+bool corpus_delete(service *owner, const char *name, const preconditions *conditions,
+                   work_context *context, failure *why);

@@ -70,7 +70,7 @@ def test_an_unseen_label_changes_no_other_result(server):
     assert server.post(f"{path}/row", body)["values"][:-1] == before["values"]
 
 
-def test_a_calibration_too_large_for_a_header_is_named_and_the_name_works_for_good(server):
+def test_a_calibration_too_large_for_a_header_is_named_and_the_name_outlasts_a_refit(server):
     wide = [graph | {"nodes": [f"é{i}", *graph["nodes"][1:]]} for i, graph in enumerate(GRAPHS)]
     path, body = server.load("wide", wide), {"query": "m0", "kernel": "st-mdkv"}
     reply = server.send("POST", f"{path}/row", body | {"format": "csv"})
@@ -90,3 +90,49 @@ def test_calibrating_frees_a_default_kernel_of_its_own_sigma(server):
     assert server.post(f"{path}/compare", PAIR)["kernel"] == fresh
     problem = server.problem(422, "POST", f"{path}/calibrate", {"kernel": "wl"})
     assert problem["code"] == "nothing_to_calibrate"
+
+
+def labeled(count, labels, prefix=""):
+    """Graphs that between them have this many labels."""
+    size = labels // count
+    edges = [[v, v + 1] for v in range(size - 1)]
+    return [
+        {"nodes": [f"{prefix}{i}.{v}" for v in range(size)], "edges": edges} for i in range(count)
+    ]
+
+
+def test_the_id_of_a_provisional_fit_outlasts_an_upload_and_a_restart(start_server):
+    server, graphs = start_server(), labeled(10, 100)
+    path = server.load("c", graphs)
+    body = {"query": graphs[0], "columns": graphs, "kernel": "st-mdkv"}
+    reply = server.send("POST", f"{path}/row", body | {"format": "csv"})
+    named, before = json.loads(reply.headers["Graphkin-Kernel"]), server.post(f"{path}/row", body)
+    server.load("c", GRAPHS[0])
+    server.kill()
+    server = start_server(db=server.db)
+    assert server.post(f"{path}/row", body | {"kernel": named})["values"] == before["values"]
+    whole = server.get(f"{path}/calibrations/{named['calibration']}")
+    assert whole == before["kernel"]["calibration"]
+    server.problem(404, "GET", f"{path}/calibrations/{named['calibration']}0")
+    server.problem(422, "POST", f"{path}/row", body | {"kernel": named | {"h": 1, "sigma": 1}})
+
+
+def test_a_large_calibration_is_named_and_old_ones_are_bounded(start_server):
+    server, kernels = start_server(), []
+    path = server.load("c", labeled(4, 40, prefix="x" * 50_000))  # 2 MB a calibration
+    for _ in range(16):
+        server.load("c", {"nodes": ["C"]})
+        kernels.append(server.post(f"{path}/calibrate", {"kernel": "st-mdkv"})["kernel"])
+    found = [server.send("GET", f"{path}/calibrations/{each['calibration']}") for each in kernels]
+    # The one in use, and the nine that it takes to reach 16 MiB.
+    assert [each.status_code for each in found] == [404] * 6 + [200] * 10
+    gone = server.problem(422, "POST", f"{path}/compare", PAIR | {"kernel": kernels[0]})
+    assert gone["code"] == "unknown_calibration"
+    assert "dropped" in gone["detail"]
+
+    whole = kernels[6] | {"calibration": found[6].json()}
+    expected = server.post("/v1/compare", PAIR | {"kernel": whole})
+    assert expected["kernel"] == whole
+    assert server.call("PUT", path, {"kernel": kernels[6]})["kernel"] == whole
+    by_id = server.post(f"{path}/compare", PAIR | {"kernel": kernels[6]})
+    assert by_id == expected | {"kernel": kernels[6]}

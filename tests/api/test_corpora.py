@@ -129,3 +129,32 @@ def test_a_graph_too_large_to_match_is_stored_and_can_be_filtered_out(start_serv
     small = {"query": "m0", "filter": {"vertices": {"lte": 30}}}
     assert len(server.post("/v1/corpora/c/row", small)["values"]) == 70
     assert len(server.post("/v1/corpora/c/row", {"query": "m0", "kernel": "wl"})["values"]) == 71
+
+
+def test_a_warning_that_cuts_a_character_of_an_id_does_not_fail_the_upload(server):
+    graphs = [{"id": "分" * 40, "nodes": ["C"] * 8193}, {"nodes": ["C"]}]
+    reply = server.post("/v1/corpora/cut/graphs", graphs)
+    assert reply["inserted"] == 2
+    assert "分" * 30 in reply["warnings"][0]
+
+
+def test_long_labels_are_counted_but_cost_a_description_nothing(start_server):
+    server = start_server()
+    server.call("PUT", "/v1/corpora/c", {"kernel": "wl"})
+    graphs = [{"nodes": [f"{i:x<200000}", f"{i:y<1000}", "C"]} for i in range(200)]
+    path = server.load("c", graphs)
+    server.reset_peak_memory()
+    before = server.memory()
+    listing = server.send("GET", "/v1/corpora")
+    assert server.memory("VmHWM") - before < 20e6  # the labels take 40 MB
+    assert len(listing.content) < 70_000
+    [found] = listing.json()["corpora"]
+    assert (found["label_count"], found["labels"]["C"]) == (401, 200)
+    assert server.get(path) == found
+
+
+def test_a_long_listing_has_every_corpus_once(start_server):
+    server, names = start_server(), [f"c{i:02}" for i in range(12)]
+    for name in names:
+        server.load(name, {"nodes": [f"{i:y<1000}" for i in range(60)]})
+    assert [each["name"] for each in server.get("/v1/corpora")["corpora"]] == names

@@ -52,6 +52,9 @@ def existing(server, operation):
     if "{model}" in operation.path:
         training = example_body("/v1/corpora/{corpus}/models/{model}", "put")
         server.call("PUT", f"{corpus}/models/{values['model']}", training)
+    if "/calibrations" in operation.path:
+        fitted = server.post(f"{corpus}/calibrate", {"kernel": "st-mdkv"})
+        values["id"] = fitted["kernel"]["calibration"]["id"]
     if "/jobs" in operation.path:
         values["job"] = server.post(f"{corpus}/matrix?async=true", {})["id"]
         wait_until(lambda: server.get(f"/v1/jobs/{values['job']}")["state"] == "succeeded")

@@ -11,9 +11,10 @@
 #include "server/http/internal.h"
 #include "server/json/kernel.h"
 #include "server/log.h"
-#include "server/service/catalog.h"
 #include "server/service/jobs.h"
+#include "server/service/load.h"
 #include "store/features.h"
+#include "store/models.h"
 
 /* Thousands of failures are expected, so their log lines are made but not printed. */
 void __wrap_log_end(json_writer *line);
@@ -141,14 +142,30 @@ static uint64_t digest_catalog(catalog *all, bool with_calibrations) {
             BUFFER_PUSH(&out.text, uint64_t, snapshot_sequence(graphs, found));
             buffer_append(&out.text, subject->packed, subject->size);
         }
-        for (size_t i = 0; with_calibrations && i < BUFFER_COUNT(&each->calibrations, kernel_spec);
+        for (size_t i = 0; with_calibrations && i < BUFFER_COUNT(&each->calibrations, corpus_fit);
              i++)
-            write_kernel(&out, &BUFFER_ITEMS(&each->calibrations, kernel_spec)[i]);
+            write_kernel(&out, &BUFFER_ITEMS(&each->calibrations, corpus_fit)[i].spec);
         corpus_view_release(&view);
     }
     uint64_t digest = hash_bytes(out.text.data, out.text.size, 0);
     buffer_free(&out.text);
     return digest;
+}
+
+static bool keep_tag(void *tag, const model_row *row, failure *unused) {
+    (void)unused;
+    *(uint64_t *)tag = row->tag;
+    return true;
+}
+
+uint64_t model_tag(service *subject, const char *corpus_name, const char *name) {
+    uint64_t tag = 0;
+    corpus *found = catalog_find(subject->catalog, corpus_name);
+    if (found)
+        assert_ok(store_find_model(subject->store, (model_key){found->id, name}, false, keep_tag,
+                                   &tag, &why));
+    corpus_release(found);
+    return tag;
 }
 
 uint64_t digest_all(service *subject) { return digest_catalog(subject->catalog, true); }
@@ -186,8 +203,8 @@ static size_t count_wrong_features(service *subject, const corpus_view *view,
 void assert_consistent(service *subject) {
     assert_int_equal(subject->budget.used, 0);
     failure why = {0};
-    assert_true(store_begin(subject->store, &why)); /* holds the keeper still */
-    catalog *fresh = catalog_load(subject->store, &why);
+    assert_true(store_begin(subject->store, &why)); /* holds the write-back thread still */
+    catalog *fresh = load_catalog(subject->store, &why);
     bool equal = fresh && digest_catalog(fresh, true) == digest_all(subject);
     catalog_free(fresh);
     size_t wrong = 0;

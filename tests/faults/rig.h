@@ -44,3 +44,6 @@ uint64_t digest_all(service *subject);
 /* Asserts that memory equals a fresh load of the file, that all features in either are those of
  * their graphs, and that no memory is still claimed. */
 void assert_consistent(service *subject);
+
+/* 0 if there is no such model. */
+uint64_t model_tag(service *subject, const char *corpus_name, const char *name);

@@ -1,6 +1,7 @@
 #include "tests/faults/scenario.h"
 
 #include "core/query/calibrate.h"
+#include "store/store.h"
 
 #define C "/v1/corpora/c"
 #define RING "{'nodes':['C','N','O'],'edges':[[0,1],[1,2],[2,0]]}"
@@ -16,15 +17,19 @@ const step STEPS[] = {
     {"PUT " C " {'kernel':'wl'}", WRITES},
     {"DELETE " C, WRITES},
     {"POST " C "/calibrate {'kernel':{'name':'st-mdkv','h':1}}", WRITES},
+    {"POST " C "/calibrate", WRITES},
+    {"DELETE " C "/models/trained", WRITES},
 
     {"POST " C "/row {'query':'g0','kernel':'wl'}", READS_COLD},
     {"POST " C "/search {'query':'g0','kernel':'csnh'}", READS_COLD},
     {"POST " C "/search {'query':" RING ",'kernel':'mdks','k':2}", READS_COLD},
     {"POST " C "/compare {'a':'g0','b':'g1'}", READS_COLD, LARGE, .varies = true},
     {"POST " C "/matrix?async=true {'kernel':'wl'}", READS_COLD, .varies = true,
-     .takes_turn = true},
+     .takes_write_lock = true},
+    {"POST " C "/row {'query':'g0','kernel':{'name':'st-mdkv','h':1}}", READS_COLD},
     {"GET " C, READS_COLD},
-    {"PUT " C "/models/m " LESSON, READS_COLD, .varies = true, .takes_turn = true},
+    {"GET /v1/corpora", READS_COLD},
+    {"PUT " C "/models/m " LESSON, READS_COLD, .varies = true, .takes_write_lock = true},
     {"POST " C "/models/trained/predict {'queries':['g0'," RING "]}", READS_COLD},
 
     {"GET " C "/graphs?limit=2"},
@@ -59,6 +64,7 @@ static void upload(rig *server, unsigned count) {
 void step_prepare(rig *server, const step *self) {
     rig_send(server, "DELETE " C);
     if (strstr(self->request, "/new")) rig_send(server, "DELETE /v1/corpora/new");
+    store_reclaim(server->service->store, &(work_context){0}); /* so that ids come out the same */
     upload(server, self->corpus == LARGE ? LEAST_CALIBRATION_GRAPHS : 4);
     if (strstr(self->request, "/trained")) rig_call(server, "PUT " C "/models/trained " LESSON);
     /* A write has another kernel's features to carry over or drop. */

@@ -8,7 +8,7 @@ typedef struct {
     enum { READS, READS_COLD, WRITES } effect; /* a cold read leaves something in a cache */
     enum { SMALL, LARGE } corpus;              /* the large one is enough to calibrate on */
     bool varies;                               /* its reply differs from one time to the next */
-    bool takes_turn; /* it stores a job or a model, and so waits for other writers */
+    bool takes_write_lock; /* it stores a job or a model, and so waits for other writers */
 } step;
 
 /* They end at a NULL request. */

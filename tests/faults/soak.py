@@ -2,9 +2,11 @@
 
     python -m tests.faults.soak SECONDS
 
-Each corpus has one writer, which records each state before it asks for it. An answer must be
+Two corpora have one writer each, which records each state before it asks for it. An answer must be
 exactly right for some state from the last one acknowledged before the question to the last one
 begun before the answer. The graphs are drawn from a few shapes whose values are known.
+
+A third has several writers at once, whose acknowledged writes are replayed: see contention.py.
 """
 
 import collections
@@ -19,6 +21,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.faults.common import FIXED_KERNELS, eventually, export
+from tests.faults.contention import ContendedCorpus
 from tests.graphs import molecules
 from tests.harness import Server
 
@@ -26,7 +29,7 @@ SHAPES = molecules(24, seed=5, size=9)
 
 # More kinds of vectors than the cache keeps, so that it is always evicting.
 KERNELS = FIXED_KERNELS + [{"name": "wl", "h": h} for h in (1, 2, 4, 5, 6)]
-READERS = 4
+READERS, CONTENDERS = 4, 4
 
 
 def graph_of(key, shape):
@@ -149,6 +152,8 @@ def soak(server, seconds):
     corpora = [Corpus(server, "small", 40), Corpus(server, "two-segments", 1100)]
     actions = [("writes", corpus.write) for corpus in corpora]
     actions += [("reads", Reader(server, corpora, scores, seed).read) for seed in range(READERS)]
+    contended = ContendedCorpus(server, "contended", CONTENDERS)
+    actions += [("contended rounds", contended.run_round)]
     actions += [("backups", lambda: come_and_go(server))]
     over, memory, done = threading.Event(), [], collections.Counter()
 

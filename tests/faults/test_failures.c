@@ -1,4 +1,7 @@
-/* Fails the Nth allocation, and the Nth write, for every N. The address sanitizer finds leaks. */
+/* Fails the Nth allocation, and the Nth write, of each request. The address sanitizer finds leaks.
+ *
+ * For a request that changes a corpus, N takes every value. A query or a training with over 1,000
+ * of them spends most in one loop: its first and last 100 are all tried, and the rest sampled. */
 #include <unistd.h>
 
 #include "server/service/write_back.h"
@@ -12,20 +15,24 @@ typedef struct {
     reply answer;
 } outcome;
 
-static void check_trial(rig *server, const step *tried, const outcome *usual, const reply *got) {
+static void check_trial(rig *server, const step *tried, const outcome *expected,
+                        uint64_t all_before, const reply *got) {
     uint64_t now = digest_corpora(server->service);
     if (got->status / 100 == 2) {
-        assert_int_equal(now, usual->after);
+        assert_int_equal(now, expected->after);
         /* A stream can only break off, which the client sees from its framing. */
-        bool cut_short = got->size < usual->answer.size && tried->effect != WRITES;
-        if (!tried->varies && memcmp(got->body, usual->answer.body, got->size + !cut_short) != 0)
-            fail_msg("%s\n  instead of\n%s", got->body, usual->answer.body);
+        bool cut_short = got->size < expected->answer.size && tried->effect != WRITES;
+        if (!tried->varies && memcmp(got->body, expected->answer.body, got->size + !cut_short) != 0)
+            fail_msg("%s\n  instead of\n%s", got->body, expected->answer.body);
     } else {
         if (got->status != 0 && got->status != 503 && got->status != 507 &&
             !strstr(got->body, "database_error"))
             fail_msg("%d %s", got->status, got->body);
-        /* Memory for the reply may run out after the commit. */
-        assert_true(now == usual->before || (now == usual->after && got->status == 503));
+        assert_int_equal(now, expected->before);
+        if (tried->effect == WRITES) assert_int_equal(digest_all(server->service), all_before);
+        assert_int_equal(model_tag(server->service, "c", "m"), 0);
+        if (strstr(tried->request, "/trained"))
+            assert_true(model_tag(server->service, "c", "trained"));
     }
     assert_consistent(server->service);
 }
@@ -43,21 +50,21 @@ static long try_step(rig *server, fault_kind kind, long skipped, bool lasting, c
 }
 
 static long fail_throughout(rig *server, const step *tried, fault_kind kind, bool lasting) {
-    static outcome usual;
+    static outcome expected;
     const reply *got;
     step_prepare(server, current = tried);
-    usual.before = digest_corpora(server->service);
+    expected.before = digest_corpora(server->service);
     long total = try_step(server, kind, LONG_MAX, false, &got);
     if (got->status / 100 != 2) fail_msg("%d %s", got->status, got->body);
-    usual.answer = *got;
-    usual.after = digest_corpora(server->service);
+    expected.answer = *got;
+    expected.after = digest_corpora(server->service);
 
-    /* A step that has thousands repeats one loop through its middle, which is only sampled. */
-    long stride = total > 1000 ? MIN(total / 50, 2L * EDGE) : 1;
+    long stride = tried->effect != WRITES && total > 1000 ? MIN(total / 50, 2L * EDGE) : 1;
     for (long n = 0; n < total; n += n < EDGE || n + stride + EDGE > total ? 1 : stride) {
         if (tried->effect != READS) step_prepare(server, tried);
+        uint64_t all_before = tried->effect == WRITES ? digest_all(server->service) : 0;
         try_step(server, kind, n, lasting, &got);
-        check_trial(server, tried, &usual, got);
+        check_trial(server, tried, &expected, all_before, got);
     }
     current = NULL;
     return total;

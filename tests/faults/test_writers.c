@@ -1,8 +1,8 @@
-/* Holds the store's turn, as a huge upload would, and expects every query to be answered. */
+/* Holds the write lock, as a huge upload would, and expects every query to be answered. */
 #include "store/store.h"
 #include "tests/faults/scenario.h"
 
-static void queries_go_on_while_a_writer_has_the_turn(void **state) {
+static void queries_go_on_while_a_writer_has_the_write_lock(void **state) {
     rig *server = *state;
     rig_start(server);
     step_prepare(server, &(step){"/trained", READS, LARGE});
@@ -13,7 +13,7 @@ static void queries_go_on_while_a_writer_has_the_turn(void **state) {
     during = *rig_send(server, first_use);
     size_t refused = 0;
     for (const step *each = STEPS; each->request; each++)
-        if (each->effect != WRITES && !each->takes_turn)
+        if (each->effect != WRITES && !each->takes_write_lock)
             refused += rig_send(server, each->request)->status != 200;
     store_end(server->service->store);
     assert_int_equal(refused, 0);
@@ -31,7 +31,7 @@ static void queries_go_on_while_a_writer_has_the_turn(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(queries_go_on_while_a_writer_has_the_turn, rig_set_up,
+        cmocka_unit_test_setup_teardown(queries_go_on_while_a_writer_has_the_write_lock, rig_set_up,
                                         rig_tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "store/calibrations.h"
 #include "store/corpora.h"
 #include "store/features.h"
 #include "store/jobs.h"
@@ -97,7 +98,8 @@ static void what_was_committed_comes_back(void **state) {
 static void a_write_is_unseen_until_committed(void **state) {
     fixture *self = *state;
     assert_ok(store_begin(self->store, &why) &&
-              store_delete_corpus(self->store, self->corpus, &why));
+              store_change_graphs(self->store, self->corpus,
+                                  &(graph_change){self->changes[0].sequence}, 1, 0, &why));
     assert_ids(self->store, self->corpus, "abc");
     store_end(self->store);
     assert_ids(self->store, self->corpus, "abc");
@@ -128,6 +130,7 @@ static void deleting_a_corpus_spares_its_neighbour(void **state) {
     assert_ok(store_change_graphs(self->store, next, self->changes, 1, 0, &why) &&
               store_delete_corpus(self->store, self->corpus, &why));
     commit(self->store);
+    store_reclaim(self->store, &(work_context){0});
     assert_ids(self->store, self->corpus, "");
     assert_features(self, &KIND, "---");
     assert_ids(self->store, next, "a");
@@ -146,7 +149,8 @@ static void a_refit_becomes_the_newest_but_a_job_keeps_its_place(void **state) {
         span text = {&"123"[i], 1};
         assert_ok(store_put_job(self->store, names[i], text, &why) &&
                   store_begin(self->store, &why) &&
-                  store_put_calibration(self->store, self->corpus, names[i], text, &why));
+                  store_put_calibration(self->store, (calibration_key){self->corpus, names[i], ""},
+                                        true, text, 0, &why));
         commit(self->store);
     }
     char fits[8] = "", jobs[8] = "";

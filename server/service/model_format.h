@@ -13,6 +13,9 @@
 
 enum { MODEL_DIGEST_SIZE = 16 };
 
+/* Near enough to claim memory by. */
+size_t model_stored_size(const model *trained);
+
 /* Into an empty buffer. */
 void write_model(buffer *out, const model *trained, const names *classes);
 

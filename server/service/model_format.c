@@ -1,4 +1,4 @@
-#include "server/json/model.h"
+#include "server/service/model_format.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -40,6 +40,14 @@ static void write_head(json_writer *out, const model *trained, const names *clas
     write_key(out, "offsets");
     write_numbers(out, machine->offsets, svm_problems(machine));
     write_end_object(out);
+}
+
+size_t model_stored_size(const model *trained) {
+    enum { NUMBER_BYTES = 24 };
+    size_t size = NUMBER_BYTES * svm_weights_a_row(&trained->machine) * trained->machine.row_count;
+    for (size_t i = 0; i < trained->supports.count; i++)
+        size += graph_list_at(&trained->supports, i).graph->size;
+    return size;
 }
 
 void write_model(buffer *out, const model *trained, const names *classes) {
