@@ -19,7 +19,8 @@ static bool drop_oldest(store *self, int64_t corpus, size_t kept_bytes, failure 
                        "DELETE FROM calibrations WHERE id IN (SELECT id FROM ("
                        "SELECT id, sum(size) OVER (ORDER BY id DESC) - size AS newer FROM ("
                        "SELECT id, length(fit) AS size FROM calibrations "
-                       "WHERE corpus = ? AND NOT in_use)) WHERE newer >= ?)",
+                       "WHERE corpus = ?1 AND NOT in_use AND digest NOT IN "
+                       "(SELECT calibration FROM models WHERE corpus = ?1))) WHERE newer >= ?2)",
                        SQL_VALUES(SQL_INTEGER(corpus), SQL_INTEGER(kept_bytes)), why);
 }
 

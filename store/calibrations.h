@@ -10,7 +10,8 @@ typedef struct {
 } calibration_key;
 
 /* If `in_use`, it takes the place of the kernel's last, which becomes the newest of the old ones.
- * Then the oldest of those are dropped, for as long as the rest still take `kept_bytes`. */
+ * Then the oldest of those are dropped, for as long as the rest still take `kept_bytes`.
+ * Those of models are never dropped, and do not count. */
 bool store_put_calibration(store *self, calibration_key key, bool in_use, span fit,
                            size_t kept_bytes, failure *why);
 

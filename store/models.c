@@ -7,10 +7,10 @@
     "SELECT name, tag, digest, reading, length(summary), length(report), length(body)"
 
 bool store_put_model(store *self, int64_t corpus, const model_row *row, failure *why) {
-    return store_write(self, "REPLACE INTO models VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    return store_write(self, "REPLACE INTO models VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                        SQL_VALUES(SQL_INTEGER(corpus), SQL_TEXT(row->name), SQL_INTEGER(row->tag),
-                                  SQL_TEXT_SPAN(row->digest), SQL_TEXT_SPAN(row->reading),
-                                  SQL_BLOB(row->parts[MODEL_SUMMARY]),
+                                  SQL_TEXT_SPAN(row->digest), SQL_TEXT(row->calibration),
+                                  SQL_TEXT_SPAN(row->reading), SQL_BLOB(row->parts[MODEL_SUMMARY]),
                                   SQL_BLOB(row->parts[MODEL_REPORT]),
                                   SQL_BLOB(row->parts[MODEL_BODY])),
                        why);

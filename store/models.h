@@ -16,6 +16,7 @@ typedef struct {
     uint64_t tag;
     span digest, reading;
     span parts[MODEL_PART_COUNT];
+    const char *calibration; /* the digest of one that must not be dropped, or ""; only written */
 } model_row;
 
 /* Adds or replaces. */

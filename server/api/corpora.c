@@ -12,7 +12,9 @@ static bool describe(json_writer *out, const corpus_view *view, work_context *co
     size_t before = out->text.size;
     write_begin_object(out);
     write_string_member(out, "name", view->corpus->name);
-    corpus_write_settings(out, &view->state);
+    write_key(out, "kernel");
+    write_kernel_briefly(out, &view->state.kernel);
+    reading_options_write(out, &view->state.reading);
     write_integer_member(out, "revision", (int64_t)view->state.revision);
     bool summarized = summary_write(out, view, context, why);
     write_end_object(out);

@@ -66,19 +66,20 @@ static bool write_trained(training_stream *self, failure *why) {
     return write_summary(&self->summary, buffer_span(&self->report.text), context, why);
 }
 
-static void write_evaluated(training_stream *self) {
+static bool write_evaluated(training_stream *self, failure *why) {
+    const query *asked = self->training_request.query;
     write_begin_object(&self->reply);
     training_request_write_report(&self->reply, &self->training_request);
     training_request_write_predictions(&self->reply, &self->training_request);
     write_end_object(&self->reply);
+    return calibrations_keep(asked->service, asked->view.corpus,
+                             &self->training_request.outcome.winner.spec, why);
 }
 
 static bool compute_reply(training_stream *self, failure *why) {
     training_request *learning = &self->training_request;
-    if (!evaluate(&learning->plan, &learning->outcome, learning->query->context, why)) return false;
-    if (!learning->plan.trains)
-        write_evaluated(self);
-    else if (!write_trained(self, why))
+    if (!evaluate(&learning->plan, &learning->outcome, learning->query->context, why) ||
+        !(learning->plan.trains ? write_trained : write_evaluated)(self, why))
         return false;
     write_end_document(&self->reply);
     return !self->reply.text.failed || failure_no_memory(why);
@@ -86,8 +87,12 @@ static bool compute_reply(training_stream *self, failure *why) {
 
 static bool store_model(const training_stream *self, failure *why) {
     const query *asked = self->training_request.query;
-    model_record record = {self->tag, &asked->view.state.reading, buffer_span(&self->summary.text),
-                           buffer_span(&self->report.text), buffer_span(&self->body)};
+    model_record record = {self->tag,
+                           &self->training_request.outcome.winner.spec,
+                           &asked->view.state.reading,
+                           buffer_span(&self->summary.text),
+                           buffer_span(&self->report.text),
+                           buffer_span(&self->body)};
     return models_put(self->owner, &self->edit, &record, asked->context, why);
 }
 

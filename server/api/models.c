@@ -92,12 +92,14 @@ bool post_predict(http_request *request, failure *why) {
         standardizer_release(asked->kernel.spec.standardizer);
         asked->kernel.spec = ready->trained.spec;
         standardizer_retain(asked->kernel.spec.standardizer);
+        asked->kernel.nameable = true;
     }
     graph_list queries = {0};
     json_writer out = {0};
     bool done = ready && request_reading(request, reading, &asked->reading, why) &&
-                query_batch(asked, &queries, why) && predict(ready, asked, &queries, &out, why) &&
-                reply_json(request, 200, &out, why);
+                query_batch(asked, &queries, why) &&
+                calibrations_keep(asked->service, asked->view.corpus, &asked->kernel.spec, why) &&
+                predict(ready, asked, &queries, &out, why) && reply_json(request, 200, &out, why);
     buffer_free(&out.text);
     graph_list_free(&queries);
     ready_model_release(ready);

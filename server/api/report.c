@@ -114,10 +114,10 @@ void training_request_write_report(json_writer *out, const training_request *sel
     if (metrics_of(&self->plan.truth, outcome, &found)) {
         write_scores(out, self, &found);
         write_key(out, "kernel");
-        write_kernel(out, &outcome->winner.spec);
+        write_kernel_briefly(out, &outcome->winner.spec);
         write_begin_object_member(out, "best");
         write_key(out, "kernel");
-        write_kernel(out, &outcome->winner.spec);
+        write_kernel_briefly(out, &outcome->winner.spec);
         write_number_member(out, "C", grid_value(&self->plan.space, outcome->best, AXIS_C));
         write_number_member(out, "scale", outcome->scale);
         write_end_object(out);

@@ -15,16 +15,16 @@
  */
 static const double PATIENCE_SECONDS = 1;
 
-static calibration_id id_of(const kernel_spec *spec) {
+calibration_id kernel_calibration_id(const kernel_spec *spec) {
     return spec->standardizer ? calibration_id_of(spec->standardizer) : (calibration_id){0};
 }
 
 static calibration_id wanted_id(const kernel_choice *choice) {
-    return choice->spec.standardizer ? id_of(&choice->spec) : choice->named;
+    return choice->spec.standardizer ? kernel_calibration_id(&choice->spec) : choice->named;
 }
 
 static bool has_id(const kernel_spec *spec, calibration_id id) {
-    return !*id.text || !strcmp(id_of(spec).text, id.text);
+    return !*id.text || !strcmp(kernel_calibration_id(spec).text, id.text);
 }
 
 void kernel_make_automatic(kernel_spec *spec) {
@@ -41,16 +41,17 @@ fit_key fit_key_of(const kernel_spec *spec) {
     return key;
 }
 
-/* The fit with this id or, if that is empty, the one in use. A NULL `spec` stands for any kernel.
- * Needs the corpus's lock. */
+/* Whether it has this id or, if that is empty, is in use. A NULL `spec` stands for any kernel. */
+static bool is_fit_for(const corpus_fit *fit, const kernel_spec *spec, calibration_id id) {
+    return (!spec || !strcmp(fit_key_of(&fit->spec).text, fit_key_of(spec).text)) &&
+           (*id.text ? has_id(&fit->spec, id) : fit->in_use);
+}
+
+/* Needs the corpus's lock. */
 static corpus_fit *find_fit(const buffer *fits, const kernel_spec *spec, calibration_id id) {
-    fit_key key = fit_key_of(spec);
-    for (size_t i = BUFFER_COUNT(fits, corpus_fit); i-- > 0;) {
-        corpus_fit *fit = &BUFFER_ITEMS(fits, corpus_fit)[i];
-        if ((!spec || !strcmp(fit_key_of(&fit->spec).text, key.text)) &&
-            (*id.text ? has_id(&fit->spec, id) : fit->in_use))
-            return fit;
-    }
+    for (size_t i = BUFFER_COUNT(fits, corpus_fit); i-- > 0;)
+        if (is_fit_for(&BUFFER_ITEMS(fits, corpus_fit)[i], spec, id))
+            return &BUFFER_ITEMS(fits, corpus_fit)[i];
     return NULL;
 }
 
@@ -72,6 +73,12 @@ static corpus_fit blank_fit(const kernel_spec *spec, bool in_use) {
     return fit;
 }
 
+corpus_fit fit_holding(const kernel_spec *spec) {
+    corpus_fit fit = blank_fit(spec, false);
+    fit.spec.standardizer = spec->standardizer;
+    return fit;
+}
+
 static void apply_fit(const corpus_fit *fit, kernel_choice *choice) {
     calibration numbers = {fit->spec.standardizer};
     memcpy(numbers.typical_distance, fit->spec.sigma, sizeof fit->spec.sigma);
@@ -88,6 +95,9 @@ static bool recall_fit(corpus *subject, const kernel_spec *spec, calibration_id 
     pthread_mutex_lock(&subject->lock);
     const corpus_fit *fit = find_fit(&subject->calibrations, spec, id);
     *unsaved = !fit && (fit = find_fit(&subject->unsaved_calibrations, spec, id));
+    /* The default kernel may hold one that the database has dropped. Its sigma is its own. */
+    corpus_fit of_default = fit_holding(&subject->state.kernel);
+    if (!fit && *id.text && is_fit_for(&of_default, spec, id)) fit = &of_default;
     if (fit) standardizer_retain((*copy = *fit).spec.standardizer);
     pthread_mutex_unlock(&subject->lock);
     return fit;
@@ -183,7 +193,7 @@ bool calibrations_store(service *owner, corpus *subject, const corpus_fit *fit, 
     bool room = !out.text.failed && buffer_make_room(&subject->calibrations, sizeof *fit);
     pthread_mutex_unlock(&subject->lock);
     fit_key kernel_key = fit_key_of(&fit->spec);
-    calibration_id id = id_of(&fit->spec);
+    calibration_id id = kernel_calibration_id(&fit->spec);
     bool stored = (room || failure_no_memory(why)) &&
                   store_put_calibration(
                       owner->store, (calibration_key){subject->id, kernel_key.text, id.text},
@@ -246,7 +256,7 @@ static void save_soon(service *owner, corpus *subject) {
 /* A query's fit serves from memory until it is saved, so that reads go on beside a large write and
  * on a full disk. One that another request has made meanwhile wins. */
 static bool queue_fit(corpus *subject, const corpus_fit *fit, failure *why) {
-    calibration_id id = fit->in_use ? (calibration_id){0} : id_of(&fit->spec);
+    calibration_id id = fit->in_use ? (calibration_id){0} : kernel_calibration_id(&fit->spec);
     buffer *unsaved = &subject->unsaved_calibrations;
     pthread_mutex_lock(&subject->lock);
     bool known =
@@ -283,24 +293,27 @@ static bool apply_first_fit(service *owner, corpus *subject, const graph_list *g
     return queued && apply_kept(owner, subject, choice, context, why);
 }
 
+bool calibrations_keep(service *owner, corpus *subject, const kernel_spec *spec, failure *why) {
+    if (!spec->standardizer) return true;
+    corpus_fit fit = fit_holding(spec);
+    fit_key kernel_key = fit_key_of(spec);
+    calibration_id id = kernel_calibration_id(spec);
+    calibration_key key = {subject->id, kernel_key.text, id.text};
+    int64_t stored_size;
+    if (!store_measure_calibration(owner->store, key, &stored_size, why) ||
+        (!stored_size && !queue_fit(subject, &fit, why)))
+        return false;
+    save_soon(owner, subject);
+    return true;
+}
+
 /* A provisional fit is not reused, but the reply may name its standardizer, so that is kept. */
 static bool apply_provisional_fit(service *owner, corpus *subject, const graph_list *graphs,
                                   kernel_choice *choice, work_context *context, failure *why) {
     bool fits_standardizer = standardizer_is_missing(&choice->spec);
-    if (!calibrations_fit_on(graphs, choice, context, why)) return false;
-    if (!fits_standardizer) return true;
-    corpus_fit fit = blank_fit(&choice->spec, false);
-    fit.spec.standardizer = choice->spec.standardizer;
-    fit_key kernel_key = fit_key_of(&fit.spec);
-    calibration_id id = id_of(&fit.spec);
-    int64_t stored_size;
-    if (!store_measure_calibration(owner->store,
-                                   (calibration_key){subject->id, kernel_key.text, id.text},
-                                   &stored_size, why) ||
-        (!stored_size && !queue_fit(subject, &fit, why)))
-        return false;
-    save_soon(owner, subject);
-    return choice->nameable = true;
+    choice->nameable = choice->nameable || fits_standardizer;
+    return calibrations_fit_on(graphs, choice, context, why) &&
+           (!fits_standardizer || calibrations_keep(owner, subject, &choice->spec, why));
 }
 
 bool calibrations_resolve(service *owner, const corpus_view *view, kernel_choice *choice,

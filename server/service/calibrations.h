@@ -35,6 +35,15 @@ bool calibrations_fit_on(const graph_list *graphs, kernel_choice *choice, work_c
 const standardizer *calibrations_find(service *owner, corpus *subject, const kernel_spec *spec,
                                       calibration_id id, work_context *context, failure *why);
 
+/* Keeps the kernel's standardizer, if it has one, so that a reply may name it. */
+bool calibrations_keep(service *owner, corpus *subject, const kernel_spec *spec, failure *why);
+
+/* A fit that is not in use, and only borrows the kernel's standardizer. */
+corpus_fit fit_holding(const kernel_spec *spec);
+
+/* Empty if it has no standardizer. */
+calibration_id kernel_calibration_id(const kernel_spec *spec);
+
 /* Fits `choice` afresh on the corpus, without storing anything. The caller releases the
  * standardizer of `fit`, which starts as {0}. */
 bool calibrations_refit(service *owner, const corpus_view *view, kernel_choice *choice,

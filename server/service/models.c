@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "server/json/write.h"
+#include "server/service/calibrations.h"
 #include "server/service/catalog.h"
 #include "store/models.h"
 
@@ -90,17 +91,40 @@ bool models_check(service *owner, const model_edit *edit, failure *why) {
     return check_edit(owner, edit, false, why);
 }
 
-/* Stores `row`, or deletes the model if it is NULL. */
-static bool write_row(service *owner, const model_edit *edit, const model_row *row,
-                      work_context *context, failure *why) {
+/* The report may name the model's calibration, so the corpus keeps that for as long as the model.
+ */
+static bool store_record(service *owner, const model_edit *edit, const model_record *record,
+                         failure *why) {
+    json_writer reading = {0};
+    write_begin_object(&reading);
+    reading_options_write(&reading, record->reading);
+    write_end_object(&reading);
+    corpus_fit fit = fit_holding(record->kernel);
+    calibration_id id = kernel_calibration_id(record->kernel);
+    model_row row = {edit->name,
+                     record->tag,
+                     {record->body.data, MODEL_DIGEST_SIZE},
+                     buffer_span(&reading.text),
+                     {record->summary, record->report, record->body},
+                     id.text};
+    bool stored = (!reading.text.failed || failure_no_memory(why)) &&
+                  store_put_model(owner->store, edit->corpus->id, &row, why) &&
+                  (!*id.text || calibrations_store(owner, edit->corpus, &fit, why));
+    buffer_free(&reading.text);
+    return stored;
+}
+
+/* Stores `record`, or deletes the model if it is NULL. */
+static bool commit_edit(service *owner, const model_edit *edit, const model_record *record,
+                        work_context *context, failure *why) {
     store *target = owner->store;
     corpus_part part = {"model", edit->name};
     if (!store_begin(target, why)) return false;
     bool written =
-        check_edit(owner, edit, !row, why) &&
+        check_edit(owner, edit, !record, why) &&
         ordering_check(edit->corpus, part, edit->arrival, why) &&
-        (row ? store_put_model(target, edit->corpus->id, row, why)
-             : store_delete_model(target, (model_key){edit->corpus->id, edit->name}, why)) &&
+        (record ? store_record(owner, edit, record, why)
+                : store_delete_model(target, (model_key){edit->corpus->id, edit->name}, why)) &&
         context_continue(context, why) && store_commit(target, why);
     if (written) ordering_record(owner, edit->corpus, part, edit->arrival);
     store_end(target);
@@ -110,23 +134,11 @@ static bool write_row(service *owner, const model_edit *edit, const model_row *r
 
 bool models_put(service *owner, const model_edit *edit, const model_record *record,
                 work_context *context, failure *why) {
-    json_writer reading = {0};
-    write_begin_object(&reading);
-    reading_options_write(&reading, record->reading);
-    write_end_object(&reading);
-    model_row row = {edit->name,
-                     record->tag,
-                     {record->body.data, MODEL_DIGEST_SIZE},
-                     buffer_span(&reading.text),
-                     {record->summary, record->report, record->body}};
-    bool stored =
-        reading.text.failed ? failure_no_memory(why) : write_row(owner, edit, &row, context, why);
-    buffer_free(&reading.text);
-    return stored;
+    return commit_edit(owner, edit, record, context, why);
 }
 
 bool models_delete(service *owner, const model_edit *edit, work_context *context, failure *why) {
-    return write_row(owner, edit, NULL, context, why);
+    return commit_edit(owner, edit, NULL, context, why);
 }
 
 static bool append_value(void *out, span text, failure *why) {

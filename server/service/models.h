@@ -32,6 +32,7 @@ typedef struct {
 /* A trained model in its stored form. */
 typedef struct {
     uint64_t tag; /* from models_new_tag */
+    const kernel_spec *kernel;
     const reading_options *reading;
     span summary, report, body;
 } model_record;

@@ -256,6 +256,15 @@ static bool store_changes(writing *self, work_context *context, failure *why) {
     return true;
 }
 
+/* A new default kernel's calibration is stored too, so that its id outlasts that kernel. */
+static bool store_calibration(const writing *self, failure *why) {
+    const corpus_edit *edit = self->edit;
+    if (edit->fit) return calibrations_store(self->owner, self->subject, edit->fit, why);
+    if (!edit->kernel || !edit->kernel->standardizer) return true;
+    corpus_fit fit = fit_holding(edit->kernel);
+    return calibrations_store(self->owner, self->subject, &fit, why);
+}
+
 static bool prepare_reply(writing *self, failure *why) {
     self->outcome.after = (corpus_view){self->subject, self->next};
     self->outcome.tag = target_etag(self, &self->next);
@@ -264,19 +273,17 @@ static bool prepare_reply(writing *self, failure *why) {
 
 static bool write_locked(writing *self, work_context *context, failure *why) {
     store *target = self->owner->store;
-    const corpus_fit *fit = self->edit->fit;
     if (!find_or_create(self, why) || !check_target(self, why) || !check_order(self, why) ||
         !build_next(self, why) || !store_settings(self, why))
         return false;
     feature_key old_key = kernel_feature_key(&self->subject->state.kernel);
     bool new_kind = !feature_keys_equal(&old_key, &self->key);
     if ((new_kind && !store_delete_feature_set(target, self->subject->id, &old_key, why)) ||
-        !store_changes(self, context, why) ||
-        (fit && !calibrations_store(self->owner, self->subject, fit, why)) ||
+        !store_changes(self, context, why) || !store_calibration(self, why) ||
         !prepare_reply(self, why) || !store_commit(target, why))
         return false;
 
-    if (fit) calibrations_publish(self->subject, fit);
+    if (self->edit->fit) calibrations_publish(self->subject, self->edit->fit);
     corpus_publish(self->subject, &self->next);
     record_order(self); /* after publishing: whoever read the old state has an older ticket */
     if (new_kind) cache_forget(self->subject, &old_key);

@@ -35,7 +35,7 @@ static bool move_calibrations(connection *writer, failure *why) {
 static bool move_models(connection *writer, failure *why) {
     return move_rows(writer,
                      "INSERT INTO models SELECT corpus, old.name, random(), "
-                     "json_extract(summary, '$.digest'), json_remove(settings, '$.kernel'), "
+                     "json_extract(summary, '$.digest'), '', json_remove(settings, '$.kernel'), "
                      "CAST(json_remove(summary, '$.grid', '$.ranking', '$.fold_results', "
                      "'$.confusion') AS BLOB), CAST(summary AS BLOB), body "
                      "FROM old_models AS old JOIN corpora ON id = corpus "

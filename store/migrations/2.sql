@@ -32,6 +32,7 @@ CREATE TABLE models (
     name TEXT NOT NULL,
     tag INTEGER NOT NULL, -- random, drawn for each training
     digest TEXT NOT NULL, -- of the body
+    calibration TEXT NOT NULL, -- the digest of one that is kept for as long as the model, or empty
     reading TEXT NOT NULL, -- JSON: how to read the graphs that it predicts for
     summary BLOB NOT NULL, -- JSON, for listings
     report BLOB NOT NULL, -- JSON

@@ -133,6 +133,22 @@ def test_a_large_calibration_is_named_and_old_ones_are_bounded(start_server):
     whole = kernels[6] | {"calibration": found[6].json()}
     expected = server.post("/v1/compare", PAIR | {"kernel": whole})
     assert expected["kernel"] == whole
-    assert server.call("PUT", path, {"kernel": kernels[6]})["kernel"] == whole
+    assert server.call("PUT", path, {"kernel": kernels[6]})["kernel"] == kernels[6]
     by_id = server.post(f"{path}/compare", PAIR | {"kernel": kernels[6]})
     assert by_id == expected | {"kernel": kernels[6]}
+
+
+def test_a_model_and_the_default_kernel_keep_their_calibrations(start_server):
+    server, graphs = start_server(), labeled(4, 40, prefix="x" * 50_000)
+    path = server.load("c", [each | {"class": i % 2} for i, each in enumerate(graphs)])
+    training = {"kernel": "st-mdkv", "grid": {"h": [1], "C": [1]}, "folds": 2}
+    training["protocol"] = "best-of-grid"
+    of_model = server.call("PUT", f"{path}/models/m", training)["kernel"]
+    assert server.post(f"{path}/models/m/predict", {"queries": []})["kernel"] == of_model
+    whole = server.post("/v1/matrix", {"graphs": graphs[:2], "kernel": "st-mdkv"})["kernel"]
+    of_default = server.call("PUT", path, {"kernel": whole})["kernel"]
+    for _ in range(11):
+        server.load("c", {"nodes": ["C"]})
+        server.post(f"{path}/calibrate", {"kernel": "st-mdkv"})
+    assert server.get(f"{path}/calibrations/{of_default['calibration']}") == whole["calibration"]
+    assert len(server.get(f"{path}/calibrations/{of_model['calibration']}")["vertex_labels"]) == 40

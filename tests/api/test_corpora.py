@@ -158,3 +158,19 @@ def test_a_long_listing_has_every_corpus_once(start_server):
     for name in names:
         server.load(name, {"nodes": [f"{i:y<1000}" for i in range(60)]})
     assert [each["name"] for each in server.get("/v1/corpora")["corpora"]] == names
+
+
+def test_pages_of_graphs_and_loading_a_model_stay_within_the_memory_limit(start_server):
+    note = {"note": "x" * 300_000}
+    graphs = [{"nodes": [i], "class": i % 2, "meta": note} for i in range(100)]
+    with start_server() as server:
+        path = server.load("c", graphs)
+        server.call("PUT", f"{path}/models/m", {"kernel": "wl", "grid": {"h": [1], "C": [1]}})
+    server = start_server("--max-memory", "16M", db=server.db)
+    server.reset_peak_memory()
+    before = server.memory()
+    assert server.get(f"{path}/graphs")["next_cursor"]
+    assert [each["name"] for each in server.get(f"{path}/models")["models"]] == ["m"]
+    refusal = server.problem(413, "POST", f"{path}/models/m/predict", {"queries": ["auto-1"]})
+    assert refusal["code"] == "memory_limit"
+    assert server.memory("VmHWM") - before < 16 << 20

@@ -74,6 +74,16 @@ def test_calibrating_does_not_undo_a_later_default_kernel(start_server):
     assert calibration.result().json()["code"] == "superseded"
 
 
+def test_calibrating_does_not_undo_a_later_calibration(start_server):
+    server = start_server()
+    server.load("c", molecules(40, size=400))
+    with under_way(server, "POST", f"{C}/calibrate", {"kernel": "mdkv"}) as earlier:
+        server.load("c", molecules(40, size=4))
+        later = server.post(f"{C}/calibrate", {})["kernel"]
+    assert earlier.result().json()["code"] == "superseded"
+    assert server.post(f"{C}/compare", {"a": "m0", "b": "m1"})["kernel"] == later
+
+
 @pytest.mark.parametrize("later", [["PUT"], ["PUT", "DELETE"]])
 def test_a_queued_training_gives_way_to_later_requests(start_server, later):
     server = start_server()

@@ -48,7 +48,7 @@ def test_it_gives_the_same_answers_and_takes_writes(start_server, tmp_path, vers
 def test_a_model_of_schema_1_keeps_the_reading_options_of_its_corpus(start_server, tmp_path):
     db = extract(1, tmp_path)
     run_sql(db, "UPDATE corpora SET settings = json_set(settings, '$.node_label', 'element')")
-    server, predict = start_server(db=db), f"{DRUGS}/models/kind/predict"
+    server, predict = start_server(db=db), f"{DRUGS}/models/mass/predict"
     server.post(f"{DRUGS}/graphs?node_label=degree", NODE_LINK)
     body = {"queries": [NODE_LINK]}
     assert server.post(predict, body) == server.post(f"{predict}?node_label=element", body)
