@@ -226,7 +226,7 @@ static ready_model *load(service *owner, span body, work_context *context, failu
         kept = bring_forward(owner, loaded->digest, loaded);
     }
     ready_model_release(loaded);
-    return kept;
+    return kept; // NOLINT(clang-analyzer-unix.Malloc): bring_forward gave a reference of its own
 }
 
 ready_model *models_open(service *owner, const corpus *subject, const char *name,

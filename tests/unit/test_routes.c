@@ -16,14 +16,16 @@ static int free_spec(void **state) {
     return 0;
 }
 
-/* The parameters' names, between spaces. Each is a reference whose last step is its name. */
+/* The query parameters' names, between spaces. Each parameter is a reference whose last step is its
+ * name, which for a header starts with a capital. */
 static void list_parameters(const json_t *operation, char *list, size_t size) {
     size_t index;
     const json_t *each;
     *list = '\0';
     json_array_foreach(json_object_get(operation, "parameters"), index, each) {
         const char *name = strrchr(json_string_value(json_object_get(each, "$ref")), '/') + 1;
-        snprintf(list + strlen(list), size - strlen(list), "%s%s", index ? " " : "", name);
+        if (isupper(*name)) continue;
+        snprintf(list + strlen(list), size - strlen(list), "%s%s", *list ? " " : "", name);
     }
 }
 
