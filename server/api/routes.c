@@ -22,6 +22,7 @@ const http_route ROUTES[] = {
     {"GET", CORPUS, ACCESS_READ, get_corpus},
     {"DELETE", CORPUS, ACCESS_WRITE, delete_corpus},
     {"POST", CORPUS "/calibrate", ACCESS_WRITE, post_calibrate},
+    {"GET", CORPUS "/calibrations/{id}", ACCESS_READ, get_calibration},
 
     {"POST", CORPUS "/graphs", ACCESS_WRITE, post_graphs, READING " on_error"},
     {"GET", CORPUS "/graphs", ACCESS_READ, get_graphs, "limit cursor"},
