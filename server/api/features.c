@@ -71,7 +71,9 @@ static bool number_corpus(feature_stream *self, failure *why) {
                      why))
         return false;
     self->vocabulary = (vocabulary){&source->kernel.spec, source->context};
-    bool numbered = class_numbers_of(&whole, &self->classes, why);
+    bool numbered = class_numbers_read_task(source->body, &self->classes, why) &&
+                    class_numbers_of(&whole, &self->classes, why) &&
+                    class_numbers_extend(&self->rows, &self->classes, why);
     size_t ahead = graph_list_equal(&whole, &self->rows) ? 0 : whole.count;
     for (size_t i = 0; numbered && i < ahead; i++)
         numbered = vocabulary_read(&self->vocabulary, graph_list_at(&whole, i).features, why);
@@ -91,7 +93,7 @@ bool post_features(http_request *request, failure *why) {
     feature_stream *self = calloc(1, sizeof *self);
     if (!self) return failure_no_memory(why);
     self->stream = (stream){next_piece, close_features, "text/x-libsvm", STREAM_UNKNOWN_SIZE};
-    self->query = query_open(request, WORDS("kernel", "rows", "filter"), why);
+    self->query = query_open(request, WORDS("kernel", "rows", "filter", "task"), why);
     if (self->query &&
         (vocabulary_exists(&self->query->kernel.spec, why) || failure_under_key(why, "kernel")) &&
         gather_rows(self, why) && number_corpus(self, why) && name_kernel(self, why))

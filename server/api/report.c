@@ -4,7 +4,7 @@
 #include "server/api/training_request.h"
 #include "server/json/grid.h"
 #include "server/json/kernel.h"
-#include "server/json/model.h"
+#include "server/service/model_format.h"
 
 enum { RANKED_CANDIDATES = 10 };
 
@@ -132,10 +132,10 @@ void training_request_write_report(json_writer *out, const training_request *sel
     if (metrics_of(&self->plan.truth, outcome, &found)) {
         write_scores(out, self, &found);
         write_key(out, "kernel");
-        write_kernel(out, &outcome->winner.spec);
+        write_kernel_briefly(out, &outcome->winner.spec);
         write_begin_object_member(out, "best");
         write_key(out, "kernel");
-        write_kernel(out, &outcome->winner.spec);
+        write_kernel_briefly(out, &outcome->winner.spec);
         write_number_member(out, "C", grid_value(&self->plan.space, outcome->best, AXIS_C));
         write_number_member(out, "scale", outcome->scale);
         write_end_object(out);

@@ -24,6 +24,7 @@ const http_route ROUTES[] = {
     {"GET", CORPUS, ACCESS_READ, get_corpus, TAKES_CONDITIONS},
     {"DELETE", CORPUS, ACCESS_WRITE, delete_corpus, TAKES_CONDITIONS},
     {"POST", CORPUS "/calibrate", ACCESS_WRITE, post_calibrate, TAKES_BOTH},
+    {"GET", CORPUS "/calibrations/{id}", ACCESS_READ, get_calibration, TAKES_CONDITIONS},
 
     {"POST", CORPUS "/graphs", ACCESS_WRITE, post_graphs, TAKES_BOTH, READING " on_error"},
     {"GET", CORPUS "/graphs", ACCESS_READ, get_graphs, 0, "limit cursor"},

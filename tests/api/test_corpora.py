@@ -129,3 +129,48 @@ def test_a_graph_too_large_to_match_is_stored_and_can_be_filtered_out(start_serv
     small = {"query": "m0", "filter": {"vertices": {"lte": 30}}}
     assert len(server.post("/v1/corpora/c/row", small)["values"]) == 70
     assert len(server.post("/v1/corpora/c/row", {"query": "m0", "kernel": "wl"})["values"]) == 71
+
+
+def test_a_warning_that_cuts_a_character_of_an_id_does_not_fail_the_upload(server):
+    graphs = [{"id": "分" * 40, "nodes": ["C"] * 8193}, {"nodes": ["C"]}]
+    reply = server.post("/v1/corpora/cut/graphs", graphs)
+    assert reply["inserted"] == 2
+    assert "分" * 30 in reply["warnings"][0]
+
+
+def test_long_labels_are_counted_but_cost_a_description_nothing(start_server):
+    server = start_server()
+    server.call("PUT", "/v1/corpora/c", {"kernel": "wl"})
+    graphs = [{"nodes": [f"{i:x<200000}", f"{i:y<1000}", "C"]} for i in range(200)]
+    path = server.load("c", graphs)
+    server.reset_peak_memory()
+    before = server.memory()
+    listing = server.send("GET", "/v1/corpora")
+    assert server.memory("VmHWM") - before < 20e6  # the labels take 40 MB
+    assert len(listing.content) < 70_000
+    [found] = listing.json()["corpora"]
+    assert (found["label_count"], found["labels"]["C"]) == (401, 200)
+    assert server.get(path) == found
+
+
+def test_a_long_listing_has_every_corpus_once(start_server):
+    server, names = start_server(), [f"c{i:02}" for i in range(12)]
+    for name in names:
+        server.load(name, {"nodes": [f"{i:y<1000}" for i in range(60)]})
+    assert [each["name"] for each in server.get("/v1/corpora")["corpora"]] == names
+
+
+def test_pages_of_graphs_and_loading_a_model_stay_within_the_memory_limit(start_server):
+    note = {"note": "x" * 300_000}
+    graphs = [{"nodes": [i], "class": i % 2, "meta": note} for i in range(100)]
+    with start_server() as server:
+        path = server.load("c", graphs)
+        server.call("PUT", f"{path}/models/m", {"kernel": "wl", "grid": {"h": [1], "C": [1]}})
+    server = start_server("--max-memory", "16M", db=server.db)
+    server.reset_peak_memory()
+    before = server.memory()
+    assert server.get(f"{path}/graphs")["next_cursor"]
+    assert [each["name"] for each in server.get(f"{path}/models")["models"]] == ["m"]
+    refusal = server.problem(413, "POST", f"{path}/models/m/predict", {"queries": ["auto-1"]})
+    assert refusal["code"] == "memory_limit"
+    assert server.memory("VmHWM") - before < 16 << 20

@@ -50,3 +50,17 @@ def test_a_kernel_without_vectors_says_what_to_use(server, path, name):
     problem = server.problem(422, "POST", f"{path}/features", {"kernel": name})
     assert problem["code"] == "no_feature_vectors"
     assert "libsvm" in problem["detail"]
+
+
+def test_classes_that_libsvm_would_merge_need_a_task(server):
+    path = server.load("targets", [{"nodes": ["C"], "class": name} for name in ("1.2", "1.7")])
+
+    def labels(**body):
+        reply = server.send("POST", f"{path}/features", {"kernel": "wl", **body})
+        return [line.split()[0] for line in reply.text.splitlines()]
+
+    problem = server.problem(422, "POST", f"{path}/features", {"kernel": "wl"})
+    assert problem["code"] == "ambiguous_classes"
+    assert labels(task="regression") == ["1.2", "1.7"]
+    assert labels(task="classification") == ["1", "2"]
+    assert labels(task="classification", rows=[{"nodes": ["C"], "class": "new"}]) == ["3"]
