@@ -85,8 +85,9 @@ $$(BUILD)/objects/%.c.$(1).o: %.c | build/.packages-build
 endef
 $(foreach set,$(SETS),$(eval $(call lanes_rule,$(set))))
 
-# Its loops are short and multiply 64-bit keys, which plain code does faster than vectors.
-$(BUILD)/objects/core/kernels/cloud.c.o: C_FLAGS += -fno-tree-vectorize
+# Their loops are short and multiply 64-bit keys, which plain code does faster than vectors.
+$(patsubst %,$(BUILD)/objects/core/engines/mapping/%.c.o,point_set costs/stars costs/vectors): \
+	C_FLAGS += -fno-tree-vectorize
 
 # Files that EMBED() takes in are invisible to the compiler's own dependency lists.
 $(BUILD)/objects/store/schema.c.o: $(wildcard store/migrations/*.sql)

@@ -1,9 +1,10 @@
-/* Cost scaling. A round truncates the costs to whole quanta and finds the exact optimum of those,
- * which is below the true one by less than a quantum a column.
+/* Cost scaling, after Gabow and Tarjan, "Faster scaling algorithms for network problems", 1989.
+ * A round truncates the costs to whole quanta and finds the exact optimum of those, which is below
+ * the true one by less than a quantum a column. The next round has smaller quanta.
  *
- * What keeps each round within the solver's range is the proof that the one before left: a base for
- * each row and a price for each column. Taking those out of the costs moves no optimum, and leaves
- * one so small that every large cost can be cut down to the solver's greatest. */
+ * Each round works on the reduced costs under the row and column duals of the rounds before. Those
+ * have the same optimal assignments, and an optimum so small that every large cost can be cut down
+ * to the solver's greatest without becoming part of it. */
 #include "core/assign/refine.h"
 
 #include <math.h>
@@ -23,13 +24,13 @@ typedef struct {
     work_context *context;
 
     int exponent, bits; /* a quantum is 2^exponent, and costs are cut off at 2^bits quanta */
-    int64_t *bases, *prices, total;
+    int64_t *row_duals, *duals, total;
     atomic_bool truncated; /* whether some cost was not a whole number of quanta */
 } refinement;
 
 static void lay_out(refinement *self, arena *memory) {
-    self->bases = ARENA_TAKE(memory, int64_t, self->real->row_count);
-    self->prices = ARENA_TAKE(memory, int64_t, self->real->column_count);
+    self->row_duals = ARENA_TAKE(memory, int64_t, self->real->row_count);
+    self->duals = ARENA_TAKE(memory, int64_t, self->real->column_count);
     assign_lay_out(&self->scaled, memory);
 }
 
@@ -38,8 +39,8 @@ static void start(refinement *self, double ceiling) {
     self->bits = ASSIGN_BITS;
     self->exponent = (ceiling > 0 ? ilogb(ceiling) + 1 : 0) - self->bits;
     self->total = 0;
-    memset(self->bases, 0, self->real->row_count * sizeof *self->bases);
-    memset(self->prices, 0, self->real->column_count * sizeof *self->prices);
+    memset(self->row_duals, 0, self->real->row_count * sizeof *self->row_duals);
+    memset(self->duals, 0, self->real->column_count * sizeof *self->duals);
 }
 
 static void split_quanta(refinement *self, int bits) {
@@ -47,8 +48,8 @@ static void split_quanta(refinement *self, int bits) {
     self->bits += bits;
     self->exponent -= bits;
     self->total *= factor;
-    for (uint32_t row = 0; row < self->real->row_count; row++) self->bases[row] *= factor;
-    for (uint32_t j = 0; j < self->real->column_count; j++) self->prices[j] *= factor;
+    for (uint32_t row = 0; row < self->real->row_count; row++) self->row_duals[row] *= factor;
+    for (uint32_t j = 0; j < self->real->column_count; j++) self->duals[j] *= factor;
 }
 
 static void scale_row(refinement *self, uint32_t row, const double *costs) {
@@ -58,7 +59,7 @@ static void scale_row(refinement *self, uint32_t row, const double *costs) {
     bool truncated = false;
     for (uint32_t j = 0; j < columns; j++) {
         double quanta = MIN(costs[j] * factor, cutoff);
-        int64_t whole = (int64_t)quanta, reduced = whole + self->prices[j] - self->bases[row];
+        int64_t whole = (int64_t)quanta, reduced = whole + self->duals[j] - self->row_duals[row];
         truncated |= (double)whole != quanta;
         scaled[j] = MIN(reduced, ASSIGN_MAX_UNITS) * ASSIGN_UNIT;
     }
@@ -81,7 +82,7 @@ static bool scale_rows(void *closure, size_t task, failure *why) {
     return true;
 }
 
-/* Solves the round's problem, and adds its optimum and its proof to those so far. */
+/* Solves the round's problem, and adds its optimum and its duals to those so far. */
 static bool solve_round(refinement *self, failure *why) {
     const real_assignment *real = self->real;
     assignment *scaled = &self->scaled;
@@ -91,17 +92,17 @@ static bool solve_round(refinement *self, failure *why) {
         return false;
     memcpy(scaled->demands, real->demands, real->row_count * sizeof *real->demands);
     for (uint32_t j = 0; j < scaled->column_count; j++)
-        scaled->prices[j] = j < real->column_count ? ASSIGN_MAX_COST : ASSIGN_ABSENT;
+        scaled->duals[j] = j < real->column_count ? ASSIGN_MAX_COST : ASSIGN_ABSENT;
     if (!SIMD_CHOSEN(assign_solve)(scaled, 1, self->context, why)) return false;
 
     self->total += (int64_t)scaled->total;
     for (uint32_t j = 0; j < real->column_count; j++) {
         size_t row = scaled->owners[j];
-        self->prices[j] += scaled->prices[j] / ASSIGN_UNIT;
+        self->duals[j] += scaled->duals[j] / ASSIGN_UNIT;
         /* The solver left each demand at 0. Here it marks the rows that are done. */
         if (scaled->demands[row]++ > 0) continue;
-        uint32_t outlay = scaled->costs[row * scaled->column_count + j] + scaled->prices[j];
-        self->bases[row] += outlay / ASSIGN_UNIT;
+        uint32_t reduced = scaled->costs[row * scaled->column_count + j] + scaled->duals[j];
+        self->row_duals[row] += reduced / ASSIGN_UNIT;
     }
     return true;
 }
@@ -116,7 +117,8 @@ bool assign_refine(const real_assignment *problem, arena *memory, double *total,
     };
     ARENA_LAY_OUT(memory, lay_out(&self, memory), why);
 
-    /* Each column of a round's optimum costs under 2^gain in the next: in all, under the cut. */
+    /* Truncation hid under a quantum a column, so in quanta 2^gain times smaller the next optimum
+     * is under columns · 2^gain. That must not pass ASSIGN_MAX_UNITS, where costs are cut. */
     int gain = ASSIGN_BITS - 1 - ilogb((double)columns);
     for (start(&self, problem->ceiling);;) {
         if (!solve_round(&self, why)) return false;

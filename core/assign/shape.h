@@ -16,7 +16,7 @@ typedef struct {
 enum { MAX_CHUNK = ASSIGN_NARROW / LANES };
 
 LANES_INLINE bool is_narrow(shape size) { return size.width == size.chunk; }
-LANES_INLINE signed_lanes is_absent(lanes prices) { return (signed_lanes)prices < 0; }
+LANES_INLINE signed_lanes is_absent(lanes duals) { return (signed_lanes)duals < 0; }
 
 /* A row of costs, or one of the arrays that lie before them. */
 LANES_INLINE lanes *row_of(shape size, const assignment *problem, ptrdiff_t row) {
@@ -66,11 +66,11 @@ LANES_INLINE lanes *row_of(shape size, const assignment *problem, ptrdiff_t row)
     }
 #endif
 
-/* The least of a row's costs plus prices, in every lane. */
-LANES_INLINE lanes least_outlay(shape size, const lanes *costs, const lanes *prices) {
+/* A row's least reduced cost, in every lane. */
+LANES_INLINE lanes least_reduced_cost(shape size, const lanes *costs, const lanes *duals) {
     lanes least = lanes_of(UINT32_MAX);
     EACH_VECTOR(v, size) {
-        least = v == 0 ? costs[v] + prices[v] : lanes_min(least, costs[v] + prices[v]);
+        least = v == 0 ? costs[v] + duals[v] : lanes_min(least, costs[v] + duals[v]);
     }
     return lanes_least(least);
 }

@@ -1,34 +1,38 @@
-/* Minimum-cost assignment on integers, in which one row may stand for several equal ones.
- * O(rows · columns²) at worst. Allocates nothing. docs/solver.md explains the method. */
+/* Minimum-cost assignment on integers, in which one row may stand for several equal ones, by the
+ * shortest augmenting paths of Jonker and Volgenant (1987). O(rows · columns²) at worst. Allocates
+ * nothing.
+ *
+ * Each column has a dual variable, and a cell's reduced cost is its cost plus its column's dual.
+ * docs/solver.md explains the method. */
 #pragma once
 
 #include "core/assign/arena.h"
 #include "core/simd/simd.h"
 
 enum {
-    /* Costs and prices are multiples of a unit: the solver keeps notes in the bits below. */
+    /* Costs and duals are multiples of a unit: the solver keeps tags in the bits below. */
     ASSIGN_UNIT = 128,
     ASSIGN_BITS = 22,
     ASSIGN_MAX_UNITS = (1 << ASSIGN_BITS) - 1,
     ASSIGN_MAX_COST = ASSIGN_MAX_UNITS * ASSIGN_UNIT,
 
-    ASSIGN_NOBODY = -1,
+    ASSIGN_UNASSIGNED = -1,
     ASSIGN_MAX_BATCH = 16,
     ASSIGN_NARROW = 64,     /* up to this many columns are handled as one chunk */
     ASSIGN_WIDE_CHUNK = 32, /* and more than that, this many at a time */
 };
 
-/* The price of a column that takes no part. */
+/* The dual of a column that takes no part. */
 #define ASSIGN_ABSENT 0xc0000000U
 
 /* The number of columns to pad `count` to, with absent ones, for vectors of that many lanes. */
-static inline uint32_t assign_padded(uint32_t count, uint32_t lanes) {
-    uint32_t grain = count > ASSIGN_NARROW ? ASSIGN_WIDE_CHUNK : MAX(lanes, 8);
+static inline uint32_t assign_padded(uint32_t count, uint32_t lane_count) {
+    uint32_t grain = count > ASSIGN_NARROW ? ASSIGN_WIDE_CHUNK : MAX(lane_count, 8);
     return (count + grain - 1) & -grain;
 }
 
-/* What lies before the first row of costs, as rows of the same length. */
-enum { ASSIGN_PRICES = -3, ASSIGN_OWNERS, ASSIGN_REACH };
+/* Three arrays with an entry for each column lie before the costs, at these row numbers. */
+enum { ASSIGN_DUALS = -3, ASSIGN_OWNERS, ASSIGN_SHORTEST };
 
 /* A search came to a row by way of a column that the row owns. */
 typedef struct {
@@ -48,10 +52,10 @@ typedef struct {
     uint32_t *demands;
 
     /* Before: a guess of up to 2 · ASSIGN_MAX_COST, on which only the time taken depends.
-     * After: the proof, in that a row's own columns are its cheapest in cost plus price. */
-    uint32_t *prices;
+     * After: the proof of optimality, in that a row's own columns have its least reduced cost. */
+    uint32_t *duals;
 
-    /* The answer: each column's row, or ASSIGN_NOBODY, and the sum of those costs in units. */
+    /* The answer: each column's row, or ASSIGN_UNASSIGNED, and the sum of those costs in units. */
     int32_t *owners;
     uint64_t total;
 
@@ -59,8 +63,8 @@ typedef struct {
     bool smooth;
 
     /* The solver's own. */
-    uint32_t nearest;                /* the least reach of an open column */
-    uint32_t *outlays;               /* the least cost plus price in each row */
+    uint32_t nearest;                /* the least shortest distance of an open column */
+    uint32_t *least_reduced;         /* the least reduced cost in each row */
     uint32_t *waiting, *waiting_end; /* the rows that lack a column */
     uint32_t *root;                  /* the one of them that is searching */
     assign_step *steps, *next_step;
@@ -70,11 +74,11 @@ typedef struct {
 /* Takes the arrays from `memory`. `row_count` may be lowered afterwards. */
 static inline void assign_lay_out(assignment *self, arena *memory) {
     size_t rows = self->row_count, columns = self->column_count;
-    self->prices = ARENA_TAKE(memory, uint32_t, (rows - ASSIGN_PRICES) * columns);
-    self->owners = arena_offset(self->prices, (ASSIGN_OWNERS - ASSIGN_PRICES) * columns);
-    self->costs = arena_offset(self->prices, -ASSIGN_PRICES * columns);
+    self->duals = ARENA_TAKE(memory, uint32_t, (rows - ASSIGN_DUALS) * columns);
+    self->owners = arena_offset(self->duals, (ASSIGN_OWNERS - ASSIGN_DUALS) * columns);
+    self->costs = arena_offset(self->duals, -ASSIGN_DUALS * columns);
     self->demands = ARENA_TAKE(memory, uint32_t, rows);
-    self->outlays = ARENA_TAKE(memory, uint32_t, rows);
+    self->least_reduced = ARENA_TAKE(memory, uint32_t, rows);
     self->waiting = ARENA_TAKE(memory, uint32_t, rows);
     self->steps = ARENA_TAKE(memory, assign_step, rows);
     if (columns > ASSIGN_NARROW && self->smooth)
@@ -87,6 +91,7 @@ typedef bool assign_solver(assignment *problems, uint32_t count, work_context *c
                            failure *why);
 SIMD_DECLARE(assign_solver, assign_solve);
 
-/* The solver's first step, for a problem that asks for it. */
+/* Improves the guess at the duals by Sinkhorn's algorithm. assign_solve calls it if `smooth` is
+ * set. */
 typedef bool assign_smoother(assignment *problem, work_context *context, failure *why);
 SIMD_DECLARE(assign_smoother, assign_smooth);

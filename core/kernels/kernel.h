@@ -5,8 +5,8 @@
  * two is the row and whatever else is in the tile. */
 #pragma once
 
+#include "core/engines/mapping/standardizer.h"
 #include "core/features/features.h"
-#include "core/features/standardizer.h"
 
 typedef struct kernel kernel;
 typedef struct histogram_rule histogram_rule;

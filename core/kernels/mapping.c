@@ -3,6 +3,10 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/engines/mapping/costs/stars.h"
+#include "core/engines/mapping/costs/vectors.h"
+#include "core/kernels/mapping_rule.h"
+
 double mapping_value(const kernel_spec *spec, const double *distances) {
     uint32_t levels = kernel_levels(spec);
     double sum = 0;
@@ -52,3 +56,39 @@ bool mapping_score(const kernel_spec *spec, const tile *pairs, const tile_scores
     free(distances);
     return matched;
 }
+
+bool mapping_distances(const kernel_spec *spec, const tile *pairs, double *distances,
+                       work_context *context, failure *why) {
+    mapping_model model = mapping_model_of(spec);
+    return mapping_match(&model, pairs, distances, context, why);
+}
+
+static void *index_under(const mapping_cost *cost, const blob *const *features, uint32_t count,
+                         const feature_options *options) {
+    span spans[BLOCK_CAPACITY];
+    for (uint32_t i = 0; i < count; i++) spans[i] = blob_span(features[i]);
+    return bound_index_new(&(mapping_model){cost, options->h + 1}, spans, count, &(work_context){0},
+                           &(failure){0});
+}
+
+void *stars_index(const blob *const *features, uint32_t count, const feature_options *options) {
+    return index_under(&COST_STARS, features, count, options);
+}
+
+static bool extract_stars(const adjacency *source, const feature_options *options, buffer *out,
+                          work_context *context, failure *why) {
+    return COST_STARS.extract(source, options->h + 1, out, context, why);
+}
+
+const feature_type FEATURES_STARS = {.name = "stars-1", .extract = extract_stars};
+
+void *vectors_index(const blob *const *features, uint32_t count, const feature_options *options) {
+    return index_under(&COST_VECTORS, features, count, options);
+}
+
+static bool extract_vectors(const adjacency *source, const feature_options *options, buffer *out,
+                            work_context *context, failure *why) {
+    return COST_VECTORS.extract(source, options->h + 1, out, context, why);
+}
+
+const feature_type FEATURES_VECTORS = {.name = "vectors-1", .extract = extract_vectors};

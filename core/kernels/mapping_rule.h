@@ -1,17 +1,21 @@
 /* What search and explanations need to know about a mapping kernel. */
 #pragma once
 
-#include "core/bounds/probe.h"
-#include "core/kernels/matching.h"
+#include "core/engines/mapping/bounds/query.h"
+#include "core/engines/mapping/match.h"
+#include "core/kernels/kernel.h"
 
 struct mapping_rule {
-    profile_kind profile; /* the one that its `index` holds */
-    vertex_mapper *map;
+    const mapping_cost *cost;
     bool bounds_edits; /* its distance and its mapping bound the graph edit distance */
 };
 
-static inline probe_terms mapping_probe_terms(const kernel_spec *spec) {
-    profile_kind kind = spec->kernel->mapping->profile;
-    return (probe_terms){kind, profile_tiers(kind, &spec->options), spec->standardizer, spec->sigma,
-                         spec->form == FORM_LAPLACIAN};
+static inline mapping_model mapping_model_of(const kernel_spec *spec) {
+    return (mapping_model){spec->kernel->mapping->cost, kernel_levels(spec), spec->standardizer};
+}
+
+static inline bound_order mapping_order_of(const kernel_spec *spec) {
+    return (bound_order){spec->form == FORM_LAPLACIAN ? ORDER_BY_LAPLACIAN_VALUE
+                                                      : ORDER_BY_GAUSSIAN_VALUE,
+                         spec->sigma};
 }

@@ -1,4 +1,4 @@
-#include "core/features/stars.h"
+#include "core/engines/mapping/costs/stars.h"
 #include "core/kernels/mapping.h"
 #include "core/kernels/mapping_rule.h"
 
@@ -8,7 +8,7 @@ const kernel KERNEL_MDKS = {
     .takes = TAKES_SIGMA,
     .features = &FEATURES_STARS,
     .score = mapping_score,
-    .match = stars_match,
-    .mapping = &(const mapping_rule){PROFILE_STARS, stars_map, .bounds_edits = true},
-    .index = sketch_stars,
+    .match = mapping_distances,
+    .mapping = &(const mapping_rule){&COST_STARS, .bounds_edits = true},
+    .index = stars_index,
 };

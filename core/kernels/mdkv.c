@@ -1,4 +1,4 @@
-#include "core/features/vectors.h"
+#include "core/engines/mapping/costs/vectors.h"
 #include "core/kernels/mapping.h"
 #include "core/kernels/mapping_rule.h"
 
@@ -8,7 +8,7 @@ const kernel KERNEL_MDKV = {
     .takes = TAKES_H | TAKES_SIGMA,
     .features = &FEATURES_VECTORS,
     .score = mapping_score,
-    .match = vectors_match,
-    .mapping = &(const mapping_rule){PROFILE_VECTORS, vectors_map},
-    .index = sketch_vectors,
+    .match = mapping_distances,
+    .mapping = &(const mapping_rule){&COST_VECTORS},
+    .index = vectors_index,
 };

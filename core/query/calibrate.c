@@ -81,10 +81,13 @@ static bool fit_distances(const kernel_spec *spec, const graph_list *graphs, cal
 static const standardizer *fit_standardizer(const kernel_spec *spec, const graph_list *graphs,
                                             work_context *context, failure *why) {
     const graph **all = graph_list_graphs(graphs);
-    const blob **vectors = graph_list_features(graphs);
+    span *vectors = ALLOCATE(span, graphs->count);
+    for (size_t i = 0; vectors && i < graphs->count; i++)
+        vectors[i] = blob_span(graph_list_at(graphs, i).features);
     const standardizer *fitted = NULL;
     if (all && vectors)
-        fitted = standardizer_fit(all, vectors, graphs->count, &spec->options, context, why);
+        fitted = standardizer_fit(all, vectors, graphs->count, spec->options.h,
+                                  spec->options.edge_labels, context, why);
     else
         failure_no_memory(why);
     free(all);

@@ -1,19 +1,19 @@
 /* Search under a mapping kernel.
  *
- * Every graph gets a coarse grade. Then, in rounds of ever worse grades, graphs get a best case
- * from the finer bound, and are solved in that order until no best case would rank. A best case is
- * a hit with a ceiling for its value and a floor for its distance, so ties need no rule of their
- * own. */
-#include "core/bounds/probe.h"
+ * Every graph gets a coarse, quantized bound. Then, in rounds of ever worse bounds, graphs get a
+ * best case from the finer bound, and are solved in that order until no best case would rank. A
+ * best case is a hit with a ceiling for its value and a lower bound for its distance, so ties need
+ * no rule of their own. */
+#include "core/engines/mapping/bounds/query.h"
 #include "core/kernels/mapping.h"
 #include "core/kernels/mapping_rule.h"
 #include "core/query/hunt.h"
 
 enum {
-    LEFT_OUT = WORST_GRADE + 1,
+    LEFT_OUT = QUANTIZED_BOUND_MAX + 1,
     FIRST_ROUND = 256, /* graphs, about */
     ROUND_GROWTH = 16,
-    GRADE_SAMPLE = 8192,
+    BOUND_SAMPLE = 8192,
     LOOK_AHEAD = 8,
     MAX_CHUNK = 256,
 };
@@ -25,9 +25,9 @@ typedef struct {
 
 typedef struct {
     hunt *hunt;
-    probe probe;
-    grade *grades; /* BLOCK_CAPACITY for each part */
-    size_t grade_count;
+    prepared_query query;
+    quantized_bound *bounds; /* BLOCK_CAPACITY for each part */
+    size_t bound_count;
     buffer candidates;
     size_t reserved;
 
@@ -36,56 +36,57 @@ typedef struct {
     size_t wave_size, chunk_size;
 } pruner;
 
-static bool grade_stretch(void *closure, size_t stretch, failure *why) {
+static bool bound_stretch(void *closure, size_t stretch, failure *why) {
     const pruner *self = closure;
     const hunt *search = self->hunt;
     const graph_list_part *end = hunt_stretch(search, stretch + 1);
     for (const graph_list_part *part = hunt_stretch(search, stretch); part < end; part++) {
-        grade *grades = self->grades + (part - search->terms->corpus->parts) * BLOCK_CAPACITY;
+        quantized_bound *bounds =
+            self->bounds + (part - search->terms->corpus->parts) * BLOCK_CAPACITY;
         size_t allowed = hunt_allowed_in(search, part), count = allowed ? part->block->count : 0;
-        if (count) SIMD_CHOSEN(probe_grade)(&self->probe, part->block->index, grades);
+        if (count) prepared_query_bound_all(&self->query, part->block->index, bounds);
         for (size_t i = 0; allowed < count && i < count; i++)
-            grades[i] = hunt_allows(search, part->start + i) ? grades[i] : LEFT_OUT;
-        for (size_t i = count; i < BLOCK_CAPACITY; i++) grades[i] = LEFT_OUT;
+            bounds[i] = hunt_allows(search, part->start + i) ? bounds[i] : LEFT_OUT;
+        for (size_t i = count; i < BLOCK_CAPACITY; i++) bounds[i] = LEFT_OUT;
     }
     return context_continue(search->context, why);
 }
 
-/* A grade that about `wanted` graphs reach, judged from a sample. */
-static grade grade_of_rank(const pruner *self, size_t wanted) {
-    size_t strips = self->grade_count / SKETCH_STRIP;
-    size_t stride = howmany(self->grade_count, GRADE_SAMPLE);
-    grade low = 0, high = WORST_GRADE;
+/* A bound that about `wanted` graphs reach, judged from a sample. */
+static quantized_bound bound_of_rank(const pruner *self, size_t wanted) {
+    size_t strips = self->bound_count / STRIP_WIDTH;
+    size_t stride = howmany(self->bound_count, BOUND_SAMPLE);
+    quantized_bound low = 0, high = QUANTIZED_BOUND_MAX;
     while (low < high) {
-        grade middle = (grade)((low + high) / 2);
+        quantized_bound middle = (quantized_bound)((low + high) / 2);
         size_t reached = 0;
         for (size_t strip = 0; strip < strips; strip += stride) {
-            const grade *grades = self->grades + strip * SKETCH_STRIP;
+            const quantized_bound *bounds = self->bounds + strip * STRIP_WIDTH;
             uint16_t here = 0;
-            for (size_t i = 0; i < SKETCH_STRIP; i++) here += grades[i] <= middle;
+            for (size_t i = 0; i < STRIP_WIDTH; i++) here += bounds[i] <= middle;
             reached += here;
         }
         if (reached >= MAX(wanted / stride, 1))
             high = middle;
         else
-            low = (grade)(middle + 1);
+            low = (quantized_bound)(middle + 1);
     }
     return low;
 }
 
-/* Lists the graphs with a grade from `best` to `worst`. */
-static void gather(pruner *self, grade best, grade worst) {
+/* Lists the graphs with a bound from `best` to `worst`. */
+static void gather(pruner *self, quantized_bound best, quantized_bound worst) {
     const graph_list *corpus = self->hunt->terms->corpus;
     self->candidates.size = 0;
-    for (size_t first = 0; first < self->grade_count; first += SKETCH_STRIP) {
-        const grade *grades = self->grades + first;
-        uint8_t listed[SKETCH_STRIP];
+    for (size_t first = 0; first < self->bound_count; first += STRIP_WIDTH) {
+        const quantized_bound *bounds = self->bounds + first;
+        uint8_t listed[STRIP_WIDTH];
         uint16_t any = 0, count = 0;
-        for (size_t i = 0; i < SKETCH_STRIP; i++) any += (grades[i] >= best) & (grades[i] <= worst);
+        for (size_t i = 0; i < STRIP_WIDTH; i++) any += (bounds[i] >= best) & (bounds[i] <= worst);
         if (!any) continue;
-        for (size_t i = 0; i < SKETCH_STRIP; i++) {
+        for (size_t i = 0; i < STRIP_WIDTH; i++) {
             listed[count] = i;
-            count += (grades[i] >= best) & (grades[i] <= worst);
+            count += (bounds[i] >= best) & (bounds[i] <= worst);
         }
         const graph_list_part *part = &corpus->parts[first / BLOCK_CAPACITY];
         for (size_t i = 0; i < count; i++)
@@ -107,30 +108,31 @@ static candidate *chunk_of(const pruner *self, size_t chunk, size_t *count) {
 static bool bound_chunk(void *closure, size_t chunk, failure *why) {
     const pruner *self = closure;
     const kernel_spec *spec = self->hunt->terms->spec;
-    probe_floor_function *floor_levels = SIMD_CHOSEN(probe_floor);
+
     size_t count;
     candidate *bounded = chunk_of(self, chunk, &count);
 
     /* Nearly every load here misses the cache, so many are set going at once. */
     const blob *features[MAX_CHUNK];
-    const char *profiles[MAX_CHUNK];
+    const char *marginals[MAX_CHUNK];
     for (size_t i = 0; i < count; i++) {
-        const sketch *index = bounded[i].part->block->index;
+        const bound_index *index = bounded[i].part->block->index;
         features[i] = bounded[i].part->block->features[column_of(&bounded[i])];
-        profiles[i] = index->profiles + index->profile_starts[column_of(&bounded[i])];
+        marginals[i] = bound_index_marginals(index, column_of(&bounded[i]));
     }
     for (size_t i = 0, ahead = 0; i < count; i++) {
         for (; ahead < MIN(i + LOOK_AHEAD, count); ahead++) {
             __builtin_prefetch(features[ahead]);
             __builtin_prefetch((const char *)features[ahead] + 64);
-            for (size_t line = 0; line < 2 * (size_t)self->probe.terms.tiers; line++)
-                __builtin_prefetch(profiles[ahead] + 64 * line);
+            for (size_t line = 0; line < 2 * (size_t)mapping_table_count(&self->query.model);
+                 line++)
+                __builtin_prefetch(marginals[ahead] + 64 * line);
         }
-        double floors[MAX_LEVELS];
-        floor_levels(&self->probe, features[i], profiles[i], floors);
-        bounded[i].outcome.value = mapping_value(spec, floors);
+        double level_bounds[MAX_LEVELS];
+        prepared_query_bound_one(&self->query, blob_span(features[i]), marginals[i], level_bounds);
+        bounded[i].outcome.value = mapping_value(spec, level_bounds);
         for (uint32_t level = 0; level < kernel_levels(spec); level++)
-            bounded[i].outcome.distance += floors[level];
+            bounded[i].outcome.distance += level_bounds[level];
     }
     return context_continue(self->hunt->context, why);
 }
@@ -168,7 +170,7 @@ static bool rank_candidates(pruner *self, failure *why) {
     ranking *best = &self->hunt->best;
     candidate *all = BUFFER_ITEMS(&self->candidates, candidate);
     size_t gathered = BUFFER_COUNT(&self->candidates, candidate), count = 0;
-    size_t vertices = self->probe.census.vertex_count + 1;
+    size_t vertices = self->query.histogram.vertex_count + 1;
     size_t levels = kernel_levels(self->hunt->terms->spec);
     if (!run_wave(self, all, gathered, bound_chunk, 4 * levels * vertices, why)) return false;
     for (size_t i = 0; i < gathered; i++)
@@ -201,31 +203,32 @@ static bool run_rounds(pruner *self, failure *why) {
     const kernel_spec *spec = self->hunt->terms->spec;
     const ranking *best = &self->hunt->best;
     double top_value = spec->normalize ? 1 : kernel_levels(spec);
-    size_t wanted = FIRST_ROUND + 4 * MIN(best->k, self->grade_count);
-    for (grade from = 0;; wanted *= ROUND_GROWTH) {
-        grade limit = grade_reaching(best->bar.value / top_value);
+    size_t wanted = FIRST_ROUND + 4 * MIN(best->k, self->bound_count);
+    for (quantized_bound from = 0;; wanted *= ROUND_GROWTH) {
+        quantized_bound limit = quantized_bound_of_value(best->bar.value / top_value);
         if (from > limit) return true;
-        grade to = grade_of_rank(self, wanted);
+        quantized_bound to = bound_of_rank(self, wanted);
         to = MIN(to, limit);
         if (to < from) continue;
         gather(self, from, to);
         if (!claim_candidates(self, why)) return false;
         if (self->candidates.size && !rank_candidates(self, why)) return false;
-        from = (grade)(to + 1);
+        from = (quantized_bound)(to + 1);
     }
 }
 
 bool hunt_by_bounds(hunt *search, failure *why) {
-    probe_terms terms = mapping_probe_terms(search->terms->spec);
-    pruner self = {search, .grade_count = search->terms->corpus->part_count * BLOCK_CAPACITY};
-    self.grades = ALLOCATE(grade, self.grade_count);
-    bool found = probe_open(&self.probe, &terms, search->query->features, search->context, why) &&
-                 (self.grades || failure_no_memory(why)) &&
-                 pool_run(search->pool, hunt_stretches(search), grade_stretch, &self, why) &&
+    mapping_model model = mapping_model_of(search->terms->spec);
+    pruner self = {search, .bound_count = search->terms->corpus->part_count * BLOCK_CAPACITY};
+    self.bounds = ALLOCATE(quantized_bound, self.bound_count);
+    bool found = prepared_query_open(&self.query, &model, mapping_order_of(search->terms->spec),
+                                     blob_span(search->query->features), search->context, why) &&
+                 (self.bounds || failure_no_memory(why)) &&
+                 pool_run(search->pool, hunt_stretches(search), bound_stretch, &self, why) &&
                  run_rounds(&self, why);
-    probe_close(&self.probe, search->context);
+    prepared_query_close(&self.query);
     buffer_free(&self.candidates);
     context_unreserve(search->context, self.reserved);
-    free(self.grades);
+    free(self.bounds);
     return found;
 }

@@ -20,6 +20,10 @@
 #define SIMD_VERSIONS(name) name##_portable
 #endif
 
+/* The length of an array that is initialized as {SIMD_VERSIONS(f)}, and indexed by simd_chosen().
+ */
+enum { SIMD_MAX_SETS = 3 };
+
 #define SIMD_DECLARE(type, name) type SIMD_VERSIONS(name)
 #define SIMD_CHOSEN(name) ((__typeof__(&name##_portable)[]){SIMD_VERSIONS(name)})[simd_chosen()]
 

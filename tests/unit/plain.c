@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-#include "core/features/stars.h"
+#include "core/engines/mapping/costs/stars.h"
 
 /* Column `size` is where each search starts. */
 double plain_assignment(const double *costs, size_t size) {
     struct {
-        long double price, slack;
+        long double dual, slack;
         size_t row, before;
         bool seen, taken;
     } *column = calloc(size + 1, sizeof *column);
@@ -21,14 +21,14 @@ double plain_assignment(const double *costs, size_t size) {
             size_t row = column[at].row, next = size;
             for (size_t j = 0; j < size; j++) {
                 if (column[j].seen) continue;
-                long double slack = costs[row * size + j] - base[row] - column[j].price;
+                long double slack = costs[row * size + j] - base[row] - column[j].dual;
                 if (slack < column[j].slack) column[j].slack = slack, column[j].before = at;
                 if (next == size || column[j].slack < column[next].slack) next = j;
             }
             long double step = column[next].slack;
             for (size_t j = 0; j <= size; j++) {
                 if (column[j].seen)
-                    base[column[j].row] += step, column[j].price -= step;
+                    base[column[j].row] += step, column[j].dual -= step;
                 else
                     column[j].slack -= step;
             }
@@ -98,19 +98,20 @@ static double vector_cost(side a, size_t u, side b, size_t v, const label_moment
     return sqrt(sum);
 }
 
-double *plain_costs(const kernel_spec *spec, const adjacency *a, const adjacency *b,
+double *plain_costs(const mapping_model *model, const adjacency *a, const adjacency *b,
                     uint32_t level) {
     buffer alphabet = {0};
     for (size_t i = 0; i < a->label_count; i++) add_code(&alphabet, a->labels[i].code);
     for (size_t i = 0; i < b->label_count; i++) add_code(&alphabet, b->labels[i].code);
-    for (size_t i = 0; spec->standardizer && i < spec->standardizer->label_count; i++)
-        add_code(&alphabet, spec->standardizer->labels[i].label.code);
+    for (size_t i = 0; model->standardizer && i < model->standardizer->label_count; i++)
+        add_code(&alphabet, model->standardizer->labels[i].label.code);
     const uint64_t *codes = BUFFER_ITEMS(&alphabet, uint64_t);
     size_t count = BUFFER_COUNT(&alphabet, uint64_t), size = MAX(a->vertex_count, b->vertex_count);
     const label_moments **moments = ALLOCATE(const label_moments *, count);
-    for (size_t q = 0; q < count; q++) moments[q] = standardizer_find(spec->standardizer, codes[q]);
+    for (size_t q = 0; q < count; q++)
+        moments[q] = standardizer_find(model->standardizer, codes[q]);
 
-    bool stars = spec->kernel->features == &FEATURES_STARS;
+    bool stars = model->cost == &COST_STARS;
     side left = {a, plain_vectors(a, codes, count, stars ? 1 : level)};
     side right = {b, plain_vectors(b, codes, count, stars ? 1 : level)};
     double *costs = ALLOCATE(double, (size * size));

@@ -56,7 +56,7 @@ static bool lay_out(assignment *problem, arena *memory, failure *why) {
     return true;
 }
 
-/* Scatters the absent columns among the others, and guesses wild prices. */
+/* Scatters the absent columns among the others, and guesses wild duals. */
 static void pose(const square *source, uint32_t columns, uint64_t *seed, assignment *problem,
                  arena *memory) {
     *problem = (assignment){source->row_count, columns, .smooth = random_below(seed, 2)};
@@ -64,7 +64,7 @@ static void pose(const square *source, uint32_t columns, uint64_t *seed, assignm
     memcpy(problem->demands, source->demands, source->row_count * sizeof *source->demands);
     for (uint32_t j = 0, next = 0; j < columns; j++) {
         bool present = random_below(seed, columns - j) < source->size - next;
-        problem->prices[j] = present ? random_below(seed, 3) * ASSIGN_MAX_COST : ASSIGN_ABSENT;
+        problem->duals[j] = present ? random_below(seed, 3) * ASSIGN_MAX_COST : ASSIGN_ABSENT;
         for (size_t row = 0; row < source->row_count; row++) {
             double cost = present ? source->costs[source->first_copy[row] * source->size + next]
                                   : (double)(random_below(seed, 2) * ASSIGN_MAX_UNITS);
@@ -74,7 +74,7 @@ static void pose(const square *source, uint32_t columns, uint64_t *seed, assignm
     }
 }
 
-/* Each row has as many columns as it asked for, they add up to the total, and the prices prove it.
+/* Each row has as many columns as it asked for, they add up to the total, and the duals prove it.
  */
 static void check_answer(const assignment *problem, const square *source) {
     uint64_t total = 0;
@@ -82,10 +82,10 @@ static void check_answer(const assignment *problem, const square *source) {
         const uint32_t *costs = problem->costs + (size_t)row * problem->column_count;
         uint32_t least = UINT32_MAX, owned = 0;
         for (uint32_t j = 0; j < problem->column_count; j++)
-            least = MIN(least, costs[j] + problem->prices[j]);
+            least = MIN(least, costs[j] + problem->duals[j]);
         for (uint32_t j = 0; j < problem->column_count; j++) {
             if (problem->owners[j] != (int32_t)row) continue;
-            assert_int_equal(costs[j] + problem->prices[j], least);
+            assert_int_equal(costs[j] + problem->duals[j], least);
             total += costs[j] / ASSIGN_UNIT;
             owned++;
         }

@@ -4,7 +4,7 @@
 
 #include "core/base/hash.h"
 #include "core/graph/builder.h"
-#include "core/kernels/matching.h"
+#include "core/kernels/mapping_rule.h"
 #include "core/simd/simd.h"
 #include "tests/unit/plain.h"
 #include "tests/unit/support.h"
@@ -16,6 +16,7 @@ enum { MOST_GRAPHS = 80 };
 /* Graphs with their features, under a kernel that is calibrated on them. */
 typedef struct {
     kernel_spec spec;
+    mapping_model model;
     work_context context;
     uint32_t count, levels;
     const graph *const *graphs;
@@ -27,11 +28,15 @@ static void open_sample(sample *self, const char *name, uint32_t h, const graph 
     *self = (sample){kernel_defaults(kernel_named(name)), .count = count, .graphs = graphs};
     if (self->spec.kernel->takes & TAKES_H) self->spec.options.h = h;
     self->levels = kernel_levels(&self->spec);
-    for (uint32_t i = 0; i < count; i++)
+    span spans[MOST_GRAPHS];
+    for (uint32_t i = 0; i < count; i++) {
         assert_ok(self->features[i] = kernel_extract(&self->spec, graphs[i], &self->context, &why));
+        spans[i] = blob_span(self->features[i]);
+    }
     if (self->spec.kernel->takes & TAKES_CALIBRATION)
-        assert_ok(self->spec.standardizer = standardizer_fit(
-                      graphs, self->features, count, &self->spec.options, &self->context, &why));
+        assert_ok(self->spec.standardizer =
+                      standardizer_fit(graphs, spans, count, h, false, &self->context, &why));
+    self->model = mapping_model_of(&self->spec);
 }
 
 static void close_sample(sample *self) {
@@ -45,7 +50,7 @@ static void release_graphs(const graph **graphs, size_t count) {
 
 static bool match_one(sample *self, uint32_t a, uint32_t b, double *distances, failure *why) {
     tile pair = {&self->features[a], &self->features[b], 1, 1};
-    return self->spec.kernel->match(&self->spec, &pair, distances, &self->context, why);
+    return mapping_match(&self->model, &pair, distances, &self->context, why);
 }
 
 /* The mapping is one to one, has the plain costs, and adds up to the distance. */
@@ -54,8 +59,7 @@ static void check_mapping(sample *self, const adjacency *a, const adjacency *b, 
     size_t size = MAX(a->vertex_count, b->vertex_count);
     mapped_pair *mapping = ALLOCATE(mapped_pair, size);
     bool *seen = ALLOCATE_ZEROED(bool, size);
-    vertex_mapper *map = self->spec.kernel->match == stars_match ? stars_map : vectors_map;
-    assert_ok(map(&self->spec, a, b, level, mapping, &self->context, &why));
+    assert_ok(mapping_match_vertices(&self->model, a, b, level, mapping, &self->context, &why));
     double sum = 0;
     size_t mapped = 0;
     for (size_t u = 0; u < size; u++) {
@@ -86,9 +90,9 @@ static void check_pair(sample *self, uint32_t i, uint32_t j, uint32_t first_leve
     adjacency a, b;
     assert_ok(adjacency_of(self->graphs[i], false, &a, &why));
     assert_ok(adjacency_of(self->graphs[j], false, &b, &why));
-    double tolerance = self->spec.kernel->match == stars_match ? 0 : 1e-5;
+    double tolerance = self->model.cost->integral ? 0 : 1e-5;
     for (uint32_t level = MIN(first_level, self->levels - 1); level < self->levels; level++) {
-        double *costs = plain_costs(&self->spec, &a, &b, level);
+        double *costs = plain_costs(&self->model, &a, &b, level);
         double expected = plain_assignment(costs, MAX(a.vertex_count, b.vertex_count));
         if (!(fabs(distances[level] - expected) <= tolerance * expected))
             fail_msg("%s of graphs %u and %u at level %u is %.17g, not %.17g",
@@ -296,9 +300,9 @@ static void a_pair_has_the_same_bits_in_any_tile(void **state) {
         sample self;
         open_sample(&self, NAMES[k], 1, graphs, COUNT);
         tile all = {self.features, self.features, COUNT, COUNT};
-        assert_ok(self.spec.kernel->match(&self.spec, &all, **square, &self.context, &why));
+        assert_ok(mapping_match(&self.model, &all, **square, &self.context, &why));
         all.upper_only = true;
-        assert_ok(self.spec.kernel->match(&self.spec, &all, **triangle, &self.context, &why));
+        assert_ok(mapping_match(&self.model, &all, **triangle, &self.context, &why));
         size_t levels = self.levels, size = levels * sizeof(double);
         for (size_t r = 0; r < COUNT; r++) {
             for (size_t c = r; c < COUNT; c++) {
@@ -341,6 +345,24 @@ static void a_large_pair_shares_threads_and_heeds_its_limits(void **state) {
     release_graphs(graphs, 2);
 }
 
+static void extraction_claims_the_memory_of_a_large_graph(void **state) {
+    (void)state;
+    uint64_t seed = 10;
+    const graph *large = random_graph(&seed, "", 30000, 1, 2);
+    for (size_t k = 0; k < 2; k++) {
+        kernel_spec spec = kernel_defaults(kernel_named(NAMES[k]));
+        memory_budget budget = {.limit = MEBIBYTE};
+        work_context context = {.budget = &budget};
+        assert_fails(kernel_extract(&spec, large, &context, &why), "memory_limit");
+        budget.limit = 32 * MEBIBYTE;
+        const blob *features;
+        assert_ok(features = kernel_extract(&spec, large, &context, &why));
+        assert_int_equal(budget.used, 0);
+        blob_release(features);
+    }
+    graph_release(large);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(distances_are_right_at_every_width),
@@ -355,6 +377,7 @@ int main(void) {
         cmocka_unit_test(features_grow_with_the_graph_and_not_with_its_labels),
         cmocka_unit_test(a_pair_has_the_same_bits_in_any_tile),
         cmocka_unit_test(a_large_pair_shares_threads_and_heeds_its_limits),
+        cmocka_unit_test(extraction_claims_the_memory_of_a_large_graph),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

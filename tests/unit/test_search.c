@@ -1,5 +1,7 @@
+#include <math.h>
+
 #include "core/base/hash.h"
-#include "core/bounds/probe.h"
+#include "core/engines/mapping/bounds/query.h"
 #include "core/kernels/mapping.h"
 #include "core/kernels/mapping_rule.h"
 #include "core/query/search.h"
@@ -29,47 +31,72 @@ static graph_list make_corpus(const recipe *from, kernel_spec *spec, uint64_t *s
 
     /* A few graphs only, so that others bring labels that the fit never saw. */
     const block *first = corpus.parts->block;
+    span spans[4];
+    for (size_t i = 0; i < 4; i++) spans[i] = blob_span(first->features[i]);
     if (spec->kernel->takes & TAKES_CALIBRATION)
-        assert_ok(spec->standardizer = standardizer_fit(first->graphs, first->features, 4,
-                                                        &spec->options, &(work_context){0}, &why));
+        assert_ok(spec->standardizer =
+                      standardizer_fit(first->graphs, spans, 4, spec->options.h,
+                                       spec->options.edge_labels, &(work_context){0}, &why));
     return corpus;
 }
 
-/* Returns the sum of the floors over that of the distances. */
-static double check_bounds(kernel_spec spec, const block *graphs, uint32_t query) {
-    const sketch *index;
+/* The sums of the bounds and of the exact distances. */
+typedef struct {
+    double by_marginals, in_sigmas; /* each level's, over its sigma */
+    double by_sums, distance;
+} totals;
+
+static float dequantized(quantized_bound bound) {
+    float value;
+    memcpy(&value, &(uint32_t){(uint32_t)bound << 16}, sizeof value);
+    return value;
+}
+
+static totals check_bounds(kernel_spec spec, const block *graphs, uint32_t query) {
+    const bound_index *index;
     assert_ok(index = block_index(graphs, &spec, &why));
     size_t levels = kernel_levels(&spec);
-    double *distances = ALLOCATE(double, (graphs->count * levels)), reached = 0, total = 0;
+    double *distances = ALLOCATE(double, (graphs->count * levels));
     assert_non_null(distances);
     tile row = {graphs->features + query, graphs->features, 1, graphs->count};
     assert_ok(spec.kernel->match(&spec, &row, distances, &(work_context){0}, &why));
     for (size_t level = 0; level < levels; level++) spec.sigma[level] = distances[level] / 2 + 1;
     spec.form = query % 2 ? FORM_LAPLACIAN : FORM_GAUSSIAN;
 
-    probe asked;
-    probe_terms terms = mapping_probe_terms(&spec);
-    assert_ok(probe_open(&asked, &terms, graphs->features[query], &(work_context){0}, &why));
+    mapping_model model = mapping_model_of(&spec);
+    span own = blob_span(graphs->features[query]);
+    work_context context = {0};
+    prepared_query by_value, by_distance;
+    assert_ok(prepared_query_open(&by_value, &model, mapping_order_of(&spec), own, &context, &why));
+    assert_ok(prepared_query_open(&by_distance, &model, (bound_order){ORDER_BY_DISTANCE}, own,
+                                  &context, &why));
+    totals sum = {0};
     for (unsigned set = 0; set < simd_supported_count(); set++) {
-        grade grades[BLOCK_CAPACITY];
+        quantized_bound of_values[BLOCK_CAPACITY], of_distances[BLOCK_CAPACITY];
         assert_ok(simd_choose(simd_name(set), &why));
-        SIMD_CHOSEN(probe_grade)(&asked, index, grades);
+        prepared_query_bound_all(&by_value, index, of_values);
+        prepared_query_bound_all(&by_distance, index, of_distances);
         for (uint32_t c = 0; c < graphs->count; c++) {
             const double *exact = distances + c * levels;
-            assert_in_range(grades[c], 0, grade_reaching(mapping_value(&spec, exact)));
-            double floors[MAX_LEVELS];
-            const char *profile = index->profiles + index->profile_starts[c];
-            SIMD_CHOSEN(probe_floor)(&asked, graphs->features[c], profile, floors);
+            double bounds[MAX_LEVELS], distance = 0;
+            prepared_query_bound_one(&by_value, blob_span(graphs->features[c]),
+                                     bound_index_marginals(index, c), bounds);
             for (size_t level = 0; level < levels; level++) {
-                assert_true(floors[level] >= 0 && floors[level] <= exact[level]);
-                reached += floors[level] / spec.sigma[level];
-                total += exact[level] / spec.sigma[level];
+                assert_true(bounds[level] >= 0 && bounds[level] <= exact[level]);
+                sum.by_marginals += bounds[level] / spec.sigma[level];
+                sum.in_sigmas += exact[level] / spec.sigma[level];
+                distance += exact[level];
             }
+            assert_in_range(of_values[c], 0, quantized_bound_of_value(mapping_value(&spec, exact)));
+            assert_in_range(of_distances[c], 0, quantized_bound_of_distance(distance));
+            sum.by_sums += dequantized(of_distances[c]);
+            sum.distance += distance;
         }
     }
-    probe_close(&asked, &(work_context){0});
+    prepared_query_close(&by_value);
+    prepared_query_close(&by_distance);
     free(distances);
-    return reached / total;
+    return sum;
 }
 
 static void bounds_hold_and_are_close(void **state) {
@@ -85,11 +112,50 @@ static void bounds_hold_and_are_close(void **state) {
             kernel_spec spec = kernel_defaults(*each);
             spec.options.edge_labels = i == 0;
             graph_list corpus = make_corpus(&RECIPES[i], &spec, &seed);
-            for (uint32_t query = 1; query < 5; query++)
-                assert_true(check_bounds(spec, corpus.parts->block, query) > RECIPES[i].closeness);
+            for (uint32_t query = 1; query < 5; query++) {
+                totals sum = check_bounds(spec, corpus.parts->block, query);
+                assert_true(sum.by_marginals > RECIPES[i].closeness * sum.in_sigmas);
+                /* The first stage gives up closeness on huge sums, to stay within a float. */
+                if (RECIPES[i].h < MAX_H)
+                    assert_true(sum.by_sums > RECIPES[i].closeness / 2 * sum.distance);
+            }
             standardizer_release(spec.standardizer);
             graph_list_free(&corpus);
         }
+}
+
+static void cutoffs_past_any_distance_admit_every_graph(void **state) {
+    (void)state;
+    assert_int_equal(quantized_bound_of_distance(0), 0);
+    assert_int_equal(quantized_bound_of_distance(1e300), QUANTIZED_BOUND_MAX);
+    assert_int_equal(quantized_bound_of_distance(INFINITY), QUANTIZED_BOUND_MAX);
+}
+
+static void the_index_claims_its_size_and_can_be_cancelled(void **state) {
+    (void)state;
+    enum { COUNT = 40 };
+    uint64_t seed = 5;
+    kernel_spec spec = kernel_defaults(kernel_named("mdkv"));
+    graph_list corpus = make_corpus(&(recipe){COUNT, 20, 4, 3, 2}, &spec, &seed);
+    mapping_model model = mapping_model_of(&spec);
+    span features[COUNT];
+    for (size_t i = 0; i < COUNT; i++) features[i] = blob_span(graph_list_at(&corpus, i).features);
+
+    memory_budget budget = {.limit = MEBIBYTE};
+    work_context context = {.budget = &budget};
+    bound_index *index;
+    assert_ok(index = bound_index_new(&model, features, COUNT, &context, &why));
+    assert_ptr_equal(bound_index_marginals(index, COUNT), (char *)index + index->size);
+    assert_int_equal(budget.used, index->size);
+    context_end(&context);
+
+    budget.limit = index->size - 1;
+    assert_fails(bound_index_new(&model, features, COUNT, &context, &why), "memory_limit");
+    context.cancelled = true;
+    assert_fails(bound_index_new(&model, features, COUNT, &context, &why), "cancelled");
+    assert_int_equal(budget.used, 0);
+    free(index);
+    graph_list_free(&corpus);
 }
 
 /* Every graph that the query allows, in order. */
@@ -164,6 +230,8 @@ static void hits_are_those_of_the_whole_row(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bounds_hold_and_are_close),
+        cmocka_unit_test(cutoffs_past_any_distance_admit_every_graph),
+        cmocka_unit_test(the_index_claims_its_size_and_can_be_cancelled),
         cmocka_unit_test(hits_are_those_of_the_whole_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,15 +3,14 @@
 #include <math.h>
 
 #include "core/assign/refine.h"
-#include "core/features/stars.h"
-#include "core/kernels/cloud.h"
+#include "core/engines/mapping/model.h"
 
 #define NONE UINT32_MAX
 
 /* What is left of a pair once equal vertices are paired off. */
 typedef struct {
-    const cloud *rows, *columns;
-    bool stars;
+    const point_set *rows, *columns;
+    const mapping_cost *cost;
     real_assignment problem;
     uint32_t *demands, *row_points; /* by row; the dummies' point is rows->table.count */
     uint32_t *column_points, *column_vertices, *owners; /* by column */
@@ -25,21 +24,22 @@ static void add_row(remainder_of_pair *self, uint32_t point, uint32_t demand) {
     self->demands[self->problem.row_count++] = demand;
 }
 
-/* Both costs are metrics, so some optimum pairs equal vertices with each other. */
+/* The cost is a metric, so some optimum pairs equal vertices with each other. */
 static void pair_off(remainder_of_pair *self) {
-    const cloud *rows = self->rows, *columns = self->columns;
-    memset(self->twins, 0xff, columns->census.vertex_count * sizeof *self->twins);
-    add_row(self, rows->table.count, columns->census.vertex_count - rows->census.vertex_count);
+    const point_set *rows = self->rows, *columns = self->columns;
+    memset(self->twins, 0xff, columns->histogram.vertex_count * sizeof *self->twins);
+    add_row(self, rows->table.count,
+            columns->histogram.vertex_count - rows->histogram.vertex_count);
     for (uint32_t point = 0; point < rows->table.count; point++) {
         uint32_t copies = rows->points[point].copies;
-        const cloud_point *twin = columns->points, *end = twin + columns->table.count;
+        const distinct_point *twin = columns->points, *end = twin + columns->table.count;
         while (twin < end && twin->key != rows->points[point].key) twin++;
         for (uint32_t i = 0; twin < end && i < twin->copies && copies > 0; i++, copies--)
             self->twins[twin->first + i] = point;
         add_row(self, point, copies);
     }
     for (uint32_t point = 0; point < columns->table.count; point++) {
-        cloud_point each = columns->points[point];
+        distinct_point each = columns->points[point];
         for (uint32_t v = each.first; v < each.first + each.copies; v++) {
             if (self->twins[v] != NONE) continue;
             self->column_points[self->problem.column_count] = point;
@@ -48,9 +48,7 @@ static void pair_off(remainder_of_pair *self) {
     }
 }
 
-/* What a gap between two counts of a label adds to a cost, or for vectors to its square. Stars cost
- * [roots differ] + 1.5 · |gap in degree| + 0.5 · the sum of these |gaps|. */
-static double gap_term(bool stars, double gap) { return stars ? 0.5 * fabs(gap) : gap * gap; }
+static double gap_term(uint32_t norm, double gap) { return norm == 1 ? fabs(gap) : gap * gap; }
 
 /* Adds the term between `count` and each point of the columns on one of their axes. */
 static void add_axis(const remainder_of_pair *self, uint32_t axis, double count, double weight,
@@ -60,42 +58,34 @@ static void add_axis(const remainder_of_pair *self, uint32_t axis, double count,
         uint32_t end = narrow_integer(table->starts, axis + 1);
         for (uint32_t at = narrow_integer(table->starts, axis); at < end; at++)
             sums[narrow_integer(table->owners, at)] +=
-                gap_term(self->stars, narrow_at(table->values, at) * weight);
+                gap_term(self->cost->norm, narrow_at(table->values, at) * weight);
         return;
     }
     point_table_read(table, axis, values);
     for (uint32_t point = 0; point < table->count; point++)
-        sums[point] += gap_term(self->stars, (values[point] - count) * weight);
+        sums[point] += gap_term(self->cost->norm, (values[point] - count) * weight);
 }
 
 /* The costs between one point of the rows and every point of the columns. */
 static void point_costs(const remainder_of_pair *self, uint32_t point, double *sums,
                         double *values) {
-    const cloud *rows = self->rows, *columns = self->columns;
-    const label_census *a = &rows->census, *b = &columns->census;
-    uint32_t labels = rows->first_label_axis, count = columns->table.count;
+    const point_set *rows = self->rows, *columns = self->columns;
+    const label_histogram *a = &rows->histogram, *b = &columns->histogram;
+    uint32_t labels = self->cost->first_label_axis, count = columns->table.count;
     double unshared = 0;
     memset(sums, 0, count * sizeof *sums);
     for (uint32_t i = 0, j = 0; i < a->label_count || j < b->label_count;) {
-        int order = census_order(a, i, b, j);
+        int order = label_histogram_order(a, i, b, j);
         double own = order <= 0 ? point_coordinate(&rows->table, labels + i, point) : 0;
         if (order < 0)
-            unshared += gap_term(self->stars, own * rows->axes[labels + i].weight);
+            unshared += gap_term(self->cost->norm, own * rows->axes[labels + i].weight);
         else
             add_axis(self, labels + j, own, columns->axes[labels + j].weight, sums, values);
         i += order <= 0;
         j += order >= 0;
     }
-    if (!self->stars) {
-        for (uint32_t other = 0; other < count; other++) sums[other] = sqrt(sums[other] + unshared);
-        return;
-    }
-    add_axis(self, STAR_DEGREE, point_coordinate(&rows->table, STAR_DEGREE, point), 3, sums,
-             values);
-    uint64_t root = a->codes[(uint32_t)point_coordinate(&rows->table, STAR_ROOT, point)];
-    point_table_read(&columns->table, STAR_ROOT, values);
-    for (uint32_t other = 0; other < count; other++)
-        sums[other] += unshared + (b->codes[(uint32_t)values[other]] != root);
+    for (uint32_t other = 0; other < count; other++) sums[other] += unshared;
+    self->cost->finish_costs(&(set_pair){rows, columns}, point, sums, values);
 }
 
 static void row_costs(const void *closure, uint32_t row, double *costs, double *spare) {
@@ -112,7 +102,7 @@ static void row_costs(const void *closure, uint32_t row, double *costs, double *
 static bool report(const remainder_of_pair *self, uint32_t *points, double *costs,
                    work_context *context, failure *why) {
     const real_assignment *problem = &self->problem;
-    for (uint32_t v = 0; v < self->columns->census.vertex_count; v++) {
+    for (uint32_t v = 0; v < self->columns->histogram.vertex_count; v++) {
         points[v] = self->twins[v];
         costs[v] = 0;
     }
@@ -128,15 +118,21 @@ static bool report(const remainder_of_pair *self, uint32_t *points, double *cost
     return true;
 }
 
-bool cloud_assign(const cloud_space *space, const cloud_pair *pair, uint32_t *points, double *costs,
-                  arena *memory, failure *why) {
-    const cloud *rows = pair->rows, *columns = pair->columns;
-    size_t vertices = columns->census.vertex_count, spare = 2 * (size_t)columns->table.count;
+bool set_pair_match_precisely(const point_space *space, const set_pair *pair, uint32_t *points,
+                              double *costs, arena *memory, failure *why) {
+    const point_set *rows = pair->rows, *columns = pair->columns;
+    size_t vertices = columns->histogram.vertex_count, spare = 2 * (size_t)columns->table.count;
+
+    /* The arena borrows, and nothing may be claimed while it holds a claim. */
+    size_t size = 6 * vertices * sizeof(uint32_t) + (vertices + spare) * sizeof(double);
+    memory_claim claim = {memory->context};
+    if (size >= MEBIBYTE) arena_free(memory);
+    if (!claim_cover(&claim, size, why)) return false;
     remainder_of_pair self = {
         rows,
         columns,
-        space->stars,
-        .problem = {.smooth = !space->stars, .costs = row_costs, .closure = &self, spare},
+        space->cost,
+        .problem = {.smooth = !space->cost->integral, .costs = row_costs, .closure = &self, spare},
         .demands = ALLOCATE(uint32_t, 6 * vertices),
         .costs = ALLOCATE(double, vertices + spare),
     };
@@ -148,7 +144,7 @@ bool cloud_assign(const cloud_space *space, const cloud_pair *pair, uint32_t *po
         self.column_vertices = self.demands + 3 * vertices;
         self.owners = self.demands + 4 * vertices;
         self.twins = self.demands + 5 * vertices;
-        /* By way of a dummy is never cheaper. */
+        /* By the triangle inequality, no cost is above that of going by way of a dummy. */
         self.problem.ceiling = rows->dummy_radius + columns->dummy_radius;
         pair_off(&self);
         *pair->distance = 0;
@@ -158,10 +154,6 @@ bool cloud_assign(const cloud_space *space, const cloud_pair *pair, uint32_t *po
     ok = ok && (!points || report(&self, points, costs, memory->context, why));
     free(self.demands);
     free(self.costs);
+    claim_release(&claim);
     return ok;
-}
-
-bool cloud_match_precisely(const cloud_space *space, const cloud_pair *pair, arena *memory,
-                           failure *why) {
-    return cloud_assign(space, pair, NULL, NULL, memory, why);
 }

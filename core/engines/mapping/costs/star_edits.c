@@ -1,4 +1,4 @@
-#include "core/query/explain.h"
+#include "core/engines/mapping/costs/star_edits.h"
 
 /* Appends the edges of `from` that the mapping does not carry onto edges of `to`. */
 static bool list_unmatched_edges(const adjacency *from, const adjacency *to, const uint32_t *image,
@@ -21,10 +21,15 @@ static bool list_unmatched_edges(const adjacency *from, const adjacency *to, con
     return true;
 }
 
-bool edit_path(const adjacency *a, const adjacency *b, const mapped_pair *mapping, buffer *edits) {
+bool edit_path(const adjacency *a, const adjacency *b, const mapped_pair *mapping, buffer *edits,
+               work_context *context, failure *why) {
     uint32_t pairs = MAX(a->vertex_count, b->vertex_count);
+    size_t most_edits = (size_t)pairs + a->first[a->vertex_count] + b->first[b->vertex_count];
+    if (!claim_cover(&(memory_claim){context},
+                     most_edits * sizeof(edit) + 3 * sizeof(uint32_t) * pairs, why))
+        return false;
     uint32_t *forward = ALLOCATE_ZEROED(uint32_t, 2 * (size_t)pairs);
-    if (!forward) return false;
+    if (!forward) return failure_no_memory(why);
     uint32_t *backward = forward + pairs;
     for (const mapped_pair *pair = mapping; pair < mapping + pairs; pair++) {
         if (pair->u != MAPPED_DUMMY) forward[pair->u] = pair->v;
@@ -43,7 +48,7 @@ bool edit_path(const adjacency *a, const adjacency *b, const mapped_pair *mappin
     }
     listed = listed && list_unmatched_edges(b, a, backward, false, edits);
     free(forward);
-    return listed && !edits->failed;
+    return (listed && !edits->failed) || failure_no_memory(why);
 }
 
 static uint32_t largest_degree(const adjacency *source) {
@@ -54,7 +59,7 @@ static uint32_t largest_degree(const adjacency *source) {
 }
 
 /* Editing an edge moves the distance by 4 at most, and a label by the vertex's degree plus 1. */
-double edit_floor(const adjacency *a, const adjacency *b, double star_distance) {
+double edit_lower_bound(const adjacency *a, const adjacency *b, double star_distance) {
     uint32_t degree = MAX(largest_degree(a), largest_degree(b));
     return star_distance / MAX(4, degree + 1);
 }

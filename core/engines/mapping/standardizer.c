@@ -1,8 +1,6 @@
-#include "core/features/standardizer.h"
+#include "core/engines/mapping/standardizer.h"
 
 #include <math.h>
-
-#include "core/features/vectors.h"
 
 static double squared_offset(const label_moments *moments, uint32_t level) {
     double offset = moments->mean[level] / moments->deviation[level];
@@ -52,17 +50,18 @@ const label_moments *standardizer_find(const standardizer *self, uint64_t code) 
     return found ? found : &UNSEEN;
 }
 
-double standardizer_absent(const standardizer *self, const label_census *census, uint32_t level) {
+double standardizer_absent(const standardizer *self, const label_histogram *histogram,
+                           uint32_t level) {
     if (!self) return 0;
     double all = self->squared_offset[level], present = 0;
-    for (uint32_t label = 0; label < census->label_count; label++)
-        present += squared_offset(standardizer_find(self, census->codes[label]), level);
+    for (uint32_t label = 0; label < histogram->label_count; label++)
+        present += squared_offset(standardizer_find(self, histogram->codes[label]), level);
     if (all - present >= 1e-4 * all) return all - present;
 
     /* The subtraction has cancelled too many digits. */
     double absent = 0;
     for (const label_moments *each = self->labels; each < self->labels + self->label_count; each++)
-        if (!bsearch(&each->label.code, census->codes, census->label_count, sizeof(uint64_t),
+        if (!bsearch(&each->label.code, histogram->codes, histogram->label_count, sizeof(uint64_t),
                      compare_uint64))
             absent += squared_offset(each, level);
     return absent;
@@ -73,19 +72,20 @@ double standardizer_absent(const standardizer *self, const label_census *census,
 typedef struct {
     coded_label label;
     double vertices; /* of the graphs that have this label; at all others its count is 0 */
-    struct tally {
+    struct level_sums {
         double sum, squares, least, greatest;
     } levels[MAX_LEVELS];
-} label_tally;
+} label_statistics;
 
 typedef struct {
-    const blob *const *vectors;
+    const span *vectors;
     size_t graph_count;
     uint32_t h;
     double vertices;
-    label_tally *tallies; /* by ascending code */
+    label_statistics *statistics; /* by ascending code */
     size_t label_count;
-    double *coordinates;
+    uint32_t most_vertices;
+    double *coordinates; /* room for that many */
 } fit;
 
 /* Sorts the labels and drops the repeats. Returns how many are left. */
@@ -99,19 +99,26 @@ static size_t keep_distinct(buffer *labels) {
     return kept;
 }
 
-/* Blobs hold codes and not texts, so a graph is opened when it brings a new code. */
+/* At least what adjacency_of() holds at once, with the edges subdivided or not. */
+static size_t adjacency_size(const graph *source) {
+    return 64 * ((size_t)source->vertex_count + source->edge_count);
+}
+
+/* Features hold codes and not texts, so a graph is opened when it brings a new code. */
 static bool collect_labels(const graph *const *graphs, const fit *self, bool subdivide,
-                           buffer *labels, work_context *context, failure *why) {
+                           buffer *labels, memory_claim *claim, failure *why) {
     size_t known = 0;
     for (size_t g = 0; g < self->graph_count; g++) {
-        label_census census = census_of(self->vectors[g]);
+        label_histogram histogram = label_histogram_of(self->vectors[g]);
         bool all_known = true;
-        for (uint32_t label = 0; all_known && label < census.label_count; label++)
-            all_known = known && bsearch(&census.codes[label], labels->data, known,
+        for (uint32_t label = 0; all_known && label < histogram.label_count; label++)
+            all_known = known && bsearch(&histogram.codes[label], labels->data, known,
                                          sizeof(coded_label), compare_uint64);
         if (all_known) continue;
         adjacency source;
-        if (!context_continue(context, why) || !adjacency_of(graphs[g], subdivide, &source, why))
+        if (!context_continue(claim->context, why) ||
+            !claim_cover(claim, labels->capacity + adjacency_size(graphs[g]), why) ||
+            !adjacency_of(graphs[g], subdivide, &source, why))
             return false;
         buffer_append(labels, source.labels, source.label_count * sizeof *source.labels);
         adjacency_free(&source);
@@ -121,47 +128,47 @@ static bool collect_labels(const graph *const *graphs, const fit *self, bool sub
     return !labels->failed || failure_no_memory(why);
 }
 
-static double mean_of(const fit *self, const label_tally *label, uint32_t level) {
-    const struct tally *tally = &label->levels[level];
+static double mean_of(const fit *self, const label_statistics *label, uint32_t level) {
+    const struct level_sums *sums = &label->levels[level];
     /* A count that never varies must get a deviation of exactly 0, however the sum rounded. */
-    bool constant = label->vertices == self->vertices && tally->least == tally->greatest;
-    return constant ? tally->least : tally->sum / self->vertices;
+    bool constant = label->vertices == self->vertices && sums->least == sums->greatest;
+    return constant ? sums->least : sums->sum / self->vertices;
 }
 
-/* Each graph adds one subtotal to a tally, so that two graphs give the same in either order. */
-static void tally_axis(const fit *self, const point_table *table, label_tally *label,
-                       uint32_t level, bool squares) {
-    struct tally *tally = &label->levels[level];
+/* Each graph adds one subtotal to a sum, so that two graphs give the same in either order. */
+static void add_axis(const fit *self, const point_table *table, label_statistics *label,
+                     uint32_t level, bool squares) {
+    struct level_sums *sums = &label->levels[level];
     double mean = squares ? mean_of(self, label, level) : 0, subtotal = 0;
     for (uint32_t point = 0; point < table->count; point++) {
         double value = self->coordinates[point], offset = value - mean;
         subtotal += point_copies(table, point) * (squares ? offset * offset : value);
-        tally->least = MIN(tally->least, value);
-        tally->greatest = MAX(tally->greatest, value);
+        sums->least = MIN(sums->least, value);
+        sums->greatest = MAX(sums->greatest, value);
     }
-    *(squares ? &tally->squares : &tally->sum) += subtotal;
+    *(squares ? &sums->squares : &sums->sum) += subtotal;
 }
 
 /* The first pass sums the counts, and the second their squared distances from the mean. */
-static bool tally_graphs(const fit *self, bool squares, work_context *context, failure *why) {
+static bool add_graphs(const fit *self, bool squares, work_context *context, failure *why) {
     for (size_t g = 0; g < self->graph_count; g++) {
-        label_census census = census_of(self->vectors[g]);
+        label_histogram histogram = label_histogram_of(self->vectors[g]);
         for (uint32_t level = 1; level <= self->h; level++) {
             if (!context_continue(context, why)) return false;
-            point_table table = vectors_of(self->vectors[g], level);
-            for (uint32_t axis = 0; axis < census.label_count; axis++) {
-                label_tally *label = bsearch(&census.codes[axis], self->tallies, self->label_count,
-                                             sizeof *label, compare_uint64);
-                if (level == 1 && !squares) label->vertices += census.vertex_count;
+            point_table table = point_table_of(self->vectors[g], level - 1);
+            for (uint32_t axis = 0; axis < histogram.label_count; axis++) {
+                label_statistics *label = bsearch(&histogram.codes[axis], self->statistics,
+                                                  self->label_count, sizeof *label, compare_uint64);
+                if (level == 1 && !squares) label->vertices += histogram.vertex_count;
                 point_table_read(&table, axis, self->coordinates);
-                tally_axis(self, &table, label, level, squares);
+                add_axis(self, &table, label, level, squares);
             }
         }
     }
     return true;
 }
 
-static label_moments moments_of(const fit *self, const label_tally *label) {
+static label_moments moments_of(const fit *self, const label_statistics *label) {
     label_moments moments = {.label = label->label};
     for (uint32_t level = 1; level <= self->h; level++) {
         double mean = moments.mean[level] = mean_of(self, label, level);
@@ -174,48 +181,48 @@ static label_moments moments_of(const fit *self, const label_tally *label) {
 
 static const standardizer *fit_labels(fit *self, const coded_label *labels, work_context *context,
                                       failure *why) {
-    uint32_t largest = 0;
-    for (size_t g = 0; g < self->graph_count; g++) {
-        uint32_t vertices = census_of(self->vectors[g]).vertex_count;
-        self->vertices += vertices;
-        largest = MAX(largest, vertices);
-    }
     const standardizer *fitted = NULL;
     label_moments *moments = ALLOCATE(label_moments, self->label_count);
-    self->tallies = ALLOCATE_ZEROED(label_tally, self->label_count);
-    self->coordinates = ALLOCATE(double, largest);
-    bool ok = (moments && self->tallies && self->coordinates) || failure_no_memory(why);
+    self->statistics = ALLOCATE_ZEROED(label_statistics, self->label_count);
+    self->coordinates = ALLOCATE(double, self->most_vertices);
+    bool ok = (moments && self->statistics && self->coordinates) || failure_no_memory(why);
     for (size_t i = 0; ok && i < self->label_count; i++) {
-        self->tallies[i].label = labels[i];
+        self->statistics[i].label = labels[i];
         for (uint32_t level = 1; level <= self->h; level++)
-            self->tallies[i].levels[level].least = INFINITY;
+            self->statistics[i].levels[level].least = INFINITY;
     }
-    if (ok && tally_graphs(self, false, context, why) && tally_graphs(self, true, context, why)) {
+    if (ok && add_graphs(self, false, context, why) && add_graphs(self, true, context, why)) {
         for (size_t i = 0; i < self->label_count; i++)
-            moments[i] = moments_of(self, &self->tallies[i]);
+            moments[i] = moments_of(self, &self->statistics[i]);
         fitted = standardizer_new(moments, self->label_count, self->h);
         if (!fitted) failure_no_memory(why);
     }
     free(moments);
-    free(self->tallies);
+    free(self->statistics);
     free(self->coordinates);
     return fitted;
 }
 
-const standardizer *standardizer_fit(const graph *const *graphs, const blob *const *vectors,
-                                     size_t count, const feature_options *options,
-                                     work_context *context, failure *why) {
-    fit self = {.vectors = vectors, .graph_count = count, .h = options->h};
+const standardizer *standardizer_fit(const graph *const *graphs, const span *vectors, size_t count,
+                                     uint32_t h, bool edge_labels, work_context *context,
+                                     failure *why) {
+    fit self = {.vectors = vectors, .graph_count = count, .h = h};
+    for (size_t g = 0; g < count; g++) {
+        uint32_t vertices = label_histogram_of(vectors[g]).vertex_count;
+        self.vertices += vertices;
+        self.most_vertices = MAX(self.most_vertices, vertices);
+    }
+    memory_claim claim = {context};
     buffer labels = {0};
     const standardizer *fitted = NULL;
-    if (collect_labels(graphs, &self, options->edge_labels, &labels, context, why)) {
+    if (collect_labels(graphs, &self, edge_labels, &labels, &claim, why)) {
         self.label_count = BUFFER_COUNT(&labels, coded_label);
-        size_t claim = self.label_count * (sizeof(label_tally) + 2 * sizeof(label_moments));
-        if (context_reserve(context, claim, why)) {
+        size_t size = labels.capacity + self.most_vertices * sizeof(double) +
+                      self.label_count * (sizeof(label_statistics) + 2 * sizeof(label_moments));
+        if (claim_cover(&claim, size, why))
             fitted = fit_labels(&self, BUFFER_ITEMS(&labels, coded_label), context, why);
-            context_unreserve(context, claim);
-        }
     }
+    claim_release(&claim);
     buffer_free(&labels);
     return fitted;
 }

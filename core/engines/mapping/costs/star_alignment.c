@@ -1,12 +1,15 @@
-/* Vertices with equal stars can trade partners at no cost, and a solver picks among them blindly.
- * This picks again, growing outwards from the likest pair, so that edges land on edges. */
-#include "core/features/stars.h"
+/* Vertices with equal stars can trade partners at no cost, and the solver picks among them without
+ * regard to the edges. This picks again, greedily. It visits the first graph breadth first, from
+ * the vertex whose surroundings recur furthest out in the second. Each vertex takes, of the
+ * partners that keep the mapping's cost, the one that puts the most of its edges onto edges. Ties
+ * go to the partner whose Weisfeiler-Lehman colours agree with its own to the greatest depth. */
+#include "core/engines/mapping/costs/star_edits.h"
+#include "core/engines/mapping/costs/stars.h"
 #include "core/graph/refinement.h"
-#include "core/query/explain.h"
 
 enum {
     DEPTH = 8,
-    MOST_WITNESSES = 16, /* the neighbours that get a say, so that dense graphs cost no more */
+    MOST_NEIGHBOURS = 16, /* the neighbours that are consulted, so that dense graphs cost no more */
 };
 
 typedef struct {
@@ -17,14 +20,14 @@ typedef struct {
 
 typedef struct {
     aligned_graph a, b;
-    mapped_pair *spare; /* the solver's pairs that are not yet used up, which stand for kinds */
+    mapped_pair *spare; /* the solver's unused pairs; each allows one pair of the same two kinds */
     uint32_t spare_count;
     mapped_pair *chosen; /* by vertex of `a` */
 
     uint32_t *scratch;
-    uint32_t *promise; /* by vertex of `a`: 1 + its best likeness, or 0 once it is queued */
-    uint32_t *queue;   /* of vertices of `a` */
-    uint32_t *taken;   /* by vertex of `b` */
+    uint32_t *priority; /* by vertex of `a`: 1 + its best equal_depth, or 0 once it is queued */
+    uint32_t *queue;    /* of vertices of `a` */
+    uint32_t *taken;    /* by vertex of `b` */
     uint32_t
         *agreement;  /* by vertex of `b`: its neighbours whose partners are next to the vertex */
     uint32_t *offer; /* by kind in `b`: 1 + a spare pair that joins it to the vertex's kind */
@@ -38,11 +41,11 @@ static bool describe(aligned_graph *self, work_context *context, failure *why) {
     for (uint32_t v = 0; v < count; v++) codes[v] = adjacency_code(self->links, v);
     for (int depth = 0; depth < DEPTH; depth++, codes = next, next += count)
         refine_labels(self->links, codes, next);
-    return stars_list(self->links, &self->stars, context, why);
+    return COST_STARS.list_points(self->links, 0, &self->stars, context, why);
 }
 
 /* How far out the two vertices' surroundings are the same. */
-static uint32_t likeness(const aligner *self, uint32_t u, uint32_t v) {
+static uint32_t equal_depth(const aligner *self, uint32_t u, uint32_t v) {
     size_t depth = 0, in_a = self->a.links->vertex_count, in_b = self->b.links->vertex_count;
     while (depth < DEPTH && self->a.colours[depth * in_a + u] == self->b.colours[depth * in_b + v])
         depth++;
@@ -52,10 +55,11 @@ static uint32_t likeness(const aligner *self, uint32_t u, uint32_t v) {
 static void count_agreement(aligner *self, uint32_t u) {
     const adjacency *a = self->a.links, *b = self->b.links;
     memset(self->agreement, 0, b->vertex_count * sizeof *self->agreement);
-    for (uint32_t i = a->first[u], heard = 0; i < a->first[u + 1] && heard < MOST_WITNESSES; i++) {
+    for (uint32_t i = a->first[u], consulted = 0;
+         i < a->first[u + 1] && consulted < MOST_NEIGHBOURS; i++) {
         uint32_t partner = self->chosen[a->neighbours[i]].v;
         if (partner == MAPPED_DUMMY) continue;
-        heard++;
+        consulted++;
         for (uint32_t j = b->first[partner]; j < b->first[partner + 1]; j++)
             self->agreement[b->neighbours[j]]++;
     }
@@ -74,7 +78,7 @@ static void choose_partner(aligner *self, uint32_t u) {
     count_agreement(self, u);
     for (uint32_t v = 0; v < self->b.links->vertex_count; v++) {
         if (self->taken[v] || !self->offer[kind_in_b[v]]) continue;
-        uint32_t score = 1 + likeness(self, u, v) + (DEPTH + 1) * self->agreement[v];
+        uint32_t score = 1 + equal_depth(self, u, v) + (DEPTH + 1) * self->agreement[v];
         /* Ties go to the same position, so that a graph maps onto its copy as it stands. */
         if (score + (u == v) <= best) continue;
         best = score;
@@ -90,23 +94,23 @@ static bool choose_partners(aligner *self, work_context *context, failure *why) 
     const adjacency *a = self->a.links;
     for (uint32_t u = 0; u < a->vertex_count; u++) {
         self->chosen[u].v = MAPPED_DUMMY;
-        self->promise[u] = 1;
+        self->priority[u] = 1;
         for (uint32_t v = 0; v < self->b.links->vertex_count; v++)
-            self->promise[u] = MAX(self->promise[u], 1 + likeness(self, u, v));
+            self->priority[u] = MAX(self->priority[u], 1 + equal_depth(self, u, v));
         if (!context_continue(context, why)) return false;
     }
     for (uint32_t done = 0, queued = 0; done < a->vertex_count; done++) {
         if (done == queued) {
             uint32_t root = 0;
             for (uint32_t u = 0; u < a->vertex_count; u++)
-                if (self->promise[u] > self->promise[root]) root = u;
-            self->promise[self->queue[queued++] = root] = 0;
+                if (self->priority[u] > self->priority[root]) root = u;
+            self->priority[self->queue[queued++] = root] = 0;
         }
         uint32_t u = self->queue[done];
         choose_partner(self, u);
         for (uint32_t i = a->first[u]; i < a->first[u + 1]; i++)
-            if (self->promise[a->neighbours[i]])
-                self->promise[self->queue[queued++] = a->neighbours[i]] = 0;
+            if (self->priority[a->neighbours[i]])
+                self->priority[self->queue[queued++] = a->neighbours[i]] = 0;
         if (!context_continue(context, why)) return false;
     }
     return true;
@@ -115,14 +119,18 @@ static bool choose_partners(aligner *self, work_context *context, failure *why) 
 bool align_stars(const adjacency *a, const adjacency *b, mapped_pair *mapping,
                  work_context *context, failure *why) {
     size_t count = MAX(a->vertex_count, b->vertex_count);
+    size_t bytes_each =
+        sizeof(mapped_pair) + 5 * sizeof(uint32_t) + sizeof(uint64_t) * 2 * (DEPTH + 1);
+    memory_claim claim = {context};
+    if (!claim_cover(&claim, count * bytes_each, why)) return false;
     aligner self = {{a},   {b},     ALLOCATE(mapped_pair, count),
                     count, mapping, ALLOCATE_ZEROED(uint32_t, 5 * count)};
     bool aligned = ((self.spare && self.scratch) || failure_no_memory(why)) &&
                    describe(&self.a, context, why) && describe(&self.b, context, why);
     if (aligned) {
         memcpy(self.spare, mapping, count * sizeof *mapping);
-        self.promise = self.scratch;
-        self.queue = self.promise + count;
+        self.priority = self.scratch;
+        self.queue = self.priority + count;
         self.taken = self.queue + count;
         self.agreement = self.taken + count;
         self.offer = self.agreement + count;
@@ -141,5 +149,6 @@ bool align_stars(const adjacency *a, const adjacency *b, mapped_pair *mapping,
     free(self.b.colours);
     free(self.spare);
     free(self.scratch);
+    claim_release(&claim);
     return aligned;
 }

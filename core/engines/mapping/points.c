@@ -1,8 +1,8 @@
-#include "core/features/points.h"
+#include "core/engines/mapping/points.h"
 
 #include "core/base/varint.h"
 
-uint32_t census_shared(const label_census *a, const label_census *b) {
+uint32_t label_histogram_shared(const label_histogram *a, const label_histogram *b) {
     uint32_t shared = 0;
     for (uint32_t i = 0, j = 0; i < a->label_count && j < b->label_count;) {
         uint64_t left = a->codes[i], right = b->codes[j];
@@ -13,7 +13,7 @@ uint32_t census_shared(const label_census *a, const label_census *b) {
     return shared;
 }
 
-void census_append(const adjacency *source, buffer *out) {
+void label_histogram_append(const adjacency *source, buffer *out) {
     BUFFER_PUSH(out, uint32_t, source->vertex_count);
     BUFFER_PUSH(out, uint32_t, source->label_count);
     for (uint32_t label = 0; label < source->label_count; label++)
@@ -51,9 +51,9 @@ static size_t lay_out(const table_shape *shape, const char *base, point_table *t
     return size;
 }
 
-point_table point_table_of(const blob *features, uint32_t index) {
-    label_census census = census_of(features);
-    const char *at = (const char *)(census.counts + census.label_count);
+point_table point_table_of(span features, uint32_t index) {
+    label_histogram histogram = label_histogram_of(features);
+    const char *at = (const char *)(histogram.counts + histogram.label_count);
     point_table table;
     do {
         table_shape shape;
@@ -99,11 +99,12 @@ void point_table_read(const point_table *self, uint32_t axis, double *coordinate
 
 bool point_list_init(point_list *self, uint32_t vertex_count, uint32_t axis_count,
                      work_context *context, failure *why) {
-    size_t words = howmany(axis_count, 64);
-    *self = (point_list){.axis_count = axis_count, .context = context};
-    self->sums = calloc(axis_count + words + 2 * (size_t)vertex_count + 1, sizeof(double));
-    if (!self->sums || !buffer_reserve(&self->coordinates, 4 * sizeof(coordinate) * vertex_count))
-        return failure_no_memory(why);
+    size_t words = howmany(axis_count, 64), expected = 4 * sizeof(coordinate) * vertex_count;
+    size_t size = (axis_count + words + 2 * (size_t)vertex_count + 1) * sizeof(double);
+    *self = (point_list){.axis_count = axis_count, .claim = {context}, .fixed_size = size};
+    if (!claim_cover(&self->claim, size + expected, why)) return false;
+    self->sums = calloc(1, size);
+    if (!self->sums || !buffer_reserve(&self->coordinates, expected)) return failure_no_memory(why);
     self->touched = (uint64_t *)(self->sums + axis_count);
     self->starts = (size_t *)(self->touched + words);
     self->rank_of = (uint32_t *)(self->starts + vertex_count + 1);
@@ -112,10 +113,14 @@ bool point_list_init(point_list *self, uint32_t vertex_count, uint32_t axis_coun
 }
 
 void point_list_free(point_list *self) {
-    if (self->reserved) context_unreserve(self->context, self->reserved);
+    claim_release(&self->claim);
     buffer_free(&self->coordinates);
     free(self->sums);
     *self = (point_list){0};
+}
+
+static size_t size_of(const point_list *self) {
+    return self->fixed_size + self->coordinates.capacity;
 }
 
 bool point_list_end_point(point_list *self, failure *why) {
@@ -133,12 +138,8 @@ bool point_list_end_point(point_list *self, failure *why) {
     self->coordinates.size += (next - room) * sizeof *room;
     self->starts[++self->count] = BUFFER_COUNT(&self->coordinates, coordinate);
 
-    size_t unclaimed = self->coordinates.capacity - self->reserved;
-    if (unclaimed >= MEBIBYTE) {
-        if (!context_reserve(self->context, unclaimed, why)) return false;
-        self->reserved += unclaimed;
-    }
-    return self->count % 64 || context_continue(self->context, why);
+    return claim_cover(&self->claim, size_of(self), why) &&
+           (self->count % 64 || context_continue(self->claim.context, why));
 }
 
 static int compare_points(sparse_point a, sparse_point b) {
@@ -162,6 +163,8 @@ static int longest_first(const void *left, const void *right) {
 }
 
 bool point_list_rank(point_list *self, failure *why) {
+    if (!claim_cover(&self->claim, size_of(self) + self->count * sizeof(sorted_point), why))
+        return false;
     sorted_point *order = ALLOCATE(sorted_point, self->count);
     if (!order) return failure_no_memory(why);
     for (uint32_t v = 0; v < self->count; v++) {

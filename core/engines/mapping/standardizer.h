@@ -2,7 +2,8 @@
  * Immutable once built, and shared by reference count. */
 #pragma once
 
-#include "core/features/points.h"
+#include "core/engines/mapping/points.h"
+#include "core/features/features.h"
 
 typedef struct {
     coded_label label; /* its text belongs to the standardizer */
@@ -24,9 +25,9 @@ const standardizer *standardizer_new(const label_moments *labels, size_t count, 
 
 /* Fits on graphs and their label vectors. The result does not depend on the number of threads, nor,
  * for two graphs, on their order. */
-const standardizer *standardizer_fit(const graph *const *graphs, const blob *const *vectors,
-                                     size_t count, const feature_options *options,
-                                     work_context *context, failure *why);
+const standardizer *standardizer_fit(const graph *const *graphs, const span *vectors, size_t count,
+                                     uint32_t h, bool edge_labels, work_context *context,
+                                     failure *why);
 
 /* Never NULL: a label that is not listed gets mean 0 and deviation 1, and so does every label when
  * `self` is NULL. */
@@ -34,7 +35,8 @@ const label_moments *standardizer_find(const standardizer *self, uint64_t code);
 
 /* What the labels that a graph lacks add to the squared length of each of its standardized vectors.
  * 0 when `self` is NULL. */
-double standardizer_absent(const standardizer *self, const label_census *census, uint32_t level);
+double standardizer_absent(const standardizer *self, const label_histogram *histogram,
+                           uint32_t level);
 
 /* Both pass NULL through. */
 const standardizer *standardizer_retain(const standardizer *self);

@@ -1,38 +1,40 @@
-/* The stored form that stars and label vectors share. Both turn each vertex into a point with
- * non-negative integer coordinates, and a blob of either is
+/* The stored form of a graph's features, under any cost. Each vertex is a point with non-negative
+ * integer coordinates, and the features are
  *
- *   a label_census, then one point_table for stars, or one for each level 1..h for vectors.
+ *   a label_histogram, then a point_table for each level that has one.
  *
- * A table lists distinct points in an order that depends on the points alone, so isomorphic graphs
- * have equal blobs. */
+ * They must start at a multiple of 8 bytes. A table lists distinct points in an order that depends
+ * on the points alone, so isomorphic graphs have equal features. */
 #pragma once
 
-#include "core/features/features.h"
-#include "core/features/narrow.h"
+#include "core/engines/mapping/claim.h"
+#include "core/engines/mapping/narrow.h"
+#include "core/graph/adjacency.h"
 
 /* The labels that occur in a graph. Elsewhere a label is a position in these arrays. */
 typedef struct {
     uint32_t vertex_count, label_count;
     const uint64_t *codes;  /* ascending */
     const uint32_t *counts; /* of the vertices that carry each */
-} label_census;
+} label_histogram;
 
-static inline label_census census_of(const blob *features) {
-    const uint32_t *sizes = (const void *)features->data;
+static inline label_histogram label_histogram_of(span features) {
+    const uint32_t *sizes = (const void *)features.data;
     const uint64_t *codes = (const void *)(sizes + 2);
-    return (label_census){sizes[0], sizes[1], codes, (const void *)(codes + sizes[1])};
+    return (label_histogram){sizes[0], sizes[1], codes, (const void *)(codes + sizes[1])};
 }
 
-/* For merging two censuses, at label i of one and j of the other, which are not both at their end:
- * negative if the first comes next, positive if the second does, and 0 if they are one label. */
-static inline int census_order(const label_census *a, uint32_t i, const label_census *b,
-                               uint32_t j) {
+/* For merging two histograms, at label i of one and j of the other, which are not both at their
+ * end: negative if the first comes next, positive if the second does, and 0 if they are one label.
+ */
+static inline int label_histogram_order(const label_histogram *a, uint32_t i,
+                                        const label_histogram *b, uint32_t j) {
     if (i == a->label_count) return 1;
     return j == b->label_count ? -1 : COMPARE(a->codes[i], b->codes[j]);
 }
 
 /* The size of the intersection of two graphs' multisets of labels. */
-uint32_t census_shared(const label_census *a, const label_census *b);
+uint32_t label_histogram_shared(const label_histogram *a, const label_histogram *b);
 
 typedef struct {
     uint32_t count, axis_count;
@@ -44,7 +46,7 @@ typedef struct {
     narrow_array values, starts, owners;
 } point_table;
 
-point_table point_table_of(const blob *features, uint32_t index);
+point_table point_table_of(span features, uint32_t index);
 
 static inline uint32_t point_copies(const point_table *self, uint32_t point) {
     return narrow_integer(self->copies, point);
@@ -70,8 +72,8 @@ typedef struct {
 /* A point for each vertex, each the sum of what was added since the one before. */
 typedef struct {
     uint32_t count, axis_count;
-    work_context *context;
-    size_t reserved;
+    memory_claim claim;
+    size_t fixed_size; /* of all but `coordinates` */
     buffer coordinates;
     size_t *starts;
     double *sums;      /* the point under way, by axis */
@@ -100,7 +102,7 @@ static inline sparse_point point_list_at(const point_list *self, uint32_t vertex
     return (sparse_point){all + self->starts[vertex], all + self->starts[vertex + 1]};
 }
 
-void census_append(const adjacency *source, buffer *out);
+void label_histogram_append(const adjacency *source, buffer *out);
 
 /* Appends the table of a ranked list. */
 void point_table_append(const point_list *points, buffer *out);

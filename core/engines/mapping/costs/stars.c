@@ -1,0 +1,80 @@
+#include "core/engines/mapping/costs/stars.h"
+
+#include <math.h>
+
+static bool list_points(const adjacency *source, uint32_t level, point_list *stars,
+                        work_context *context, failure *why) {
+    (void)level;
+    if (!point_list_init(stars, source->vertex_count, STAR_LEAVES + source->label_count, context,
+                         why))
+        return false;
+    for (uint32_t v = 0; v < source->vertex_count; v++) {
+        if (source->label_of[v]) point_list_add(stars, STAR_ROOT, source->label_of[v]);
+        for (uint32_t e = source->first[v]; e < source->first[v + 1]; e++) {
+            point_list_add(stars, STAR_DEGREE, 1);
+            point_list_add(stars, STAR_LEAVES + source->label_of[source->neighbours[e]], 1);
+        }
+        if (!point_list_end_point(stars, why)) return false;
+    }
+    return point_list_rank(stars, why);
+}
+
+static bool extract(const adjacency *source, uint32_t level_count, buffer *out,
+                    work_context *context, failure *why) {
+    (void)level_count;
+    point_list stars;
+    bool listed = list_points(source, 0, &stars, context, why);
+    if (listed) {
+        label_histogram_append(source, out);
+        point_table_append(&stars, out);
+    }
+    point_list_free(&stars);
+    return listed;
+}
+
+static void measure(point_set *set, const point_space *space) {
+    (void)space;
+    distinct_point *restrict points = set->points;
+    size_t count = set->table.count;
+    for (uint32_t label = 0; label < set->histogram.label_count; label++) {
+        set->axes[STAR_LEAVES + label] = (point_axis){.weight = 1};
+        uint64_t code = set->histogram.codes[label];
+        const double *leaves = point_set_read_axis(set, STAR_LEAVES + label);
+        for (size_t i = 0; i < count; i++) points[i].key += point_key_term(code, leaves[i]);
+    }
+    set->axes[STAR_DEGREE] = set->axes[STAR_ROOT] = (point_axis){.weight = 1};
+    set->radius = 0;
+
+    /* Swapping its bytes keeps the root's code from counting as one more leaf. */
+    const double *roots = point_set_read_axis(set, STAR_ROOT);
+    for (size_t i = 0; i < count; i++)
+        points[i].key += __builtin_bswap64(set->histogram.codes[(uint32_t)roots[i]]);
+    const double *degrees = point_set_read_axis(set, STAR_DEGREE);
+    for (size_t i = 0; i < count; i++) set->dummy_costs[i] = STAR_COST(1, degrees[i], degrees[i]);
+}
+
+static void finish_costs(const set_pair *pair, uint32_t point, double *sums, double *spare) {
+    const point_table *own = &pair->rows->table, *others = &pair->columns->table;
+    double degree = point_coordinate(own, STAR_DEGREE, point);
+    uint64_t root = pair->rows->histogram.codes[(uint32_t)point_coordinate(own, STAR_ROOT, point)];
+    point_table_read(others, STAR_DEGREE, spare);
+    for (uint32_t i = 0; i < others->count; i++)
+        sums[i] = STAR_COST(0, sums[i], fabs(spare[i] - degree));
+    point_table_read(others, STAR_ROOT, spare);
+    for (uint32_t i = 0; i < others->count; i++)
+        sums[i] += STAR_COST(pair->columns->histogram.codes[(uint32_t)spare[i]] != root, 0, 0);
+}
+
+const mapping_cost COST_STARS = {
+    .extract = extract,
+    .list_points = list_points,
+    .first_label_axis = STAR_LEAVES,
+    .norm = 1,
+    .measure = measure,
+    .finish_costs = finish_costs,
+    .integral = true,
+    .needs_nonzeros = true,
+    .match_dense = {SIMD_VERSIONS(stars_match_dense)},
+    .bound_by_sums = {SIMD_VERSIONS(stars_bound_by_sums)},
+    .bound_by_marginals = {SIMD_VERSIONS(stars_bound_by_marginals)},
+};

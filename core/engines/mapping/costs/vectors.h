@@ -1,0 +1,25 @@
+/* The Euclidean distance between label vectors, where a dummy is the zero vector, or the mean under
+ * a standardizer.
+ *
+ * x_0(v) is the one-hot vector of v's label, and x_t(v) adds x_{t-1} over v and its
+ * neighbours. Counts are exact up to 2^53 and rounded beyond, in a way that does not depend on how
+ * the vertices are numbered. */
+#pragma once
+
+#include <math.h>
+
+#include "core/engines/mapping/model.h"
+
+extern const mapping_cost COST_VECTORS;
+
+/* The distance at level 0, which needs no solver. Its vectors are one-hot, so equal labels cost
+ * nothing, different ones √2, and a dummy 1. */
+static inline double one_hot_distance(const label_histogram *a, const label_histogram *b) {
+    uint32_t smaller = MIN(a->vertex_count, b->vertex_count);
+    return M_SQRT2 * (smaller - label_histogram_shared(a, b)) +
+           (MAX(a->vertex_count, b->vertex_count) - smaller);
+}
+
+SIMD_DECLARE(dense_matcher, vectors_match_dense);
+SIMD_DECLARE(sum_bounder, vectors_bound_by_sums);
+SIMD_DECLARE(marginal_bounder, vectors_bound_by_marginals);

@@ -1,0 +1,206 @@
+#include "core/engines/mapping/match.h"
+
+#include "core/assign/refine.h"
+
+enum {
+    SUBTILE_SIDE = 64,    /* a tile is unpacked this many rows and columns at a time */
+    QUEUE_LENGTH = 256,   /* pairs that wait to be matched together */
+    WIDTH_CLASSES = 40,   /* graphs are sorted by their size in eights, up to this many */
+    LARGE_VERTICES = 200, /* from here a level is worth a thread of its own */
+};
+
+typedef struct {
+    span features;
+    uint32_t vertex_count, position;
+    bool is_column;
+} member;
+
+/* Some rows and columns of a tile. On the diagonal of a triangle, the rows serve as both. */
+typedef struct {
+    const mapping_model *model;
+    double *distances;
+    size_t column_count; /* of the whole tile */
+    work_context *context;
+    bool diagonal;
+    uint32_t count;
+    member members[2 * SUBTILE_SIDE]; /* narrowest first */
+} subtile;
+
+/* What one thread needs to match a subtile, a level at a time. */
+typedef struct {
+    const subtile *part;
+    point_space space;
+    arena unpacked, scratch;
+    point_set sets[2 * SUBTILE_SIDE];
+    size_t queued;
+    set_pair queue[QUEUE_LENGTH];
+} level_run;
+
+static bool has_table(const point_space *space) {
+    return space->level >= space->cost->first_table_level;
+}
+
+static bool drain(level_run *run, failure *why) {
+    size_t count = run->queued;
+    run->queued = 0;
+    return context_continue(run->part->context, why) &&
+           run->space.cost->match_dense[simd_chosen()](&run->space, run->queue, count,
+                                                       &run->scratch, why);
+}
+
+static bool match_pair(level_run *run, uint32_t a, uint32_t b, double *distance, failure *why) {
+    if (!has_table(&run->space)) {
+        *distance =
+            run->space.cost->histogram_distance(&run->sets[a].histogram, &run->sets[b].histogram);
+        return true;
+    }
+    set_pair pair = set_pair_of(&run->sets[a], &run->sets[b], distance);
+    if (pair.rows->fingerprint == pair.columns->fingerprint) {
+        *distance = 0;
+        return true;
+    }
+    if (!set_pair_is_dense(&pair))
+        return set_pair_match_precisely(&run->space, &pair, NULL, NULL, &run->scratch, why);
+    run->queue[run->queued++] = pair;
+    return run->queued < QUEUE_LENGTH || drain(run, why);
+}
+
+/* Pairs each graph with the narrower ones before it, so that problems of one width follow each
+ * other and can be solved as a batch. */
+static bool match_pairs(level_run *run, failure *why) {
+    const subtile *part = run->part;
+    size_t levels = part->model->level_count, columns = part->column_count;
+    uint32_t met[2][SUBTILE_SIDE] = {{0}}, met_count[2] = {0};
+    for (uint32_t i = 0; i < part->count; i++) {
+        const member *larger = &part->members[i];
+        bool side = larger->is_column, other_side = !part->diagonal && !side;
+        met[side][met_count[side]++] = i;
+        for (uint32_t k = 0; k < met_count[other_side]; k++) {
+            uint32_t own = larger->position, other = part->members[met[other_side][k]].position;
+            bool is_column = part->diagonal ? own > other : side;
+            size_t cell = is_column ? other * columns + own : own * columns + other;
+            double *distance = part->distances + cell * levels + run->space.level;
+            if (!match_pair(run, met[other_side][k], i, distance, why)) return false;
+        }
+    }
+    return drain(run, why);
+}
+
+static void lay_out_sets(level_run *run) {
+    uint32_t table = run->space.level - run->space.cost->first_table_level;
+    for (uint32_t i = 0; i < run->part->count; i++)
+        point_set_lay_out(&run->sets[i], &run->space, run->part->members[i].features, table,
+                          &run->unpacked);
+}
+
+static bool unpack(level_run *run, failure *why) {
+    const subtile *part = run->part;
+    if (!has_table(&run->space)) {
+        for (uint32_t i = 0; i < part->count; i++)
+            run->sets[i].histogram = label_histogram_of(part->members[i].features);
+        return true;
+    }
+    ARENA_LAY_OUT(&run->unpacked, lay_out_sets(run), why);
+    for (uint32_t i = 0; i < part->count; i++) {
+        if (part->members[i].vertex_count >= LARGE_VERTICES &&
+            !context_continue(part->context, why))
+            return false;
+        point_set_fill(&run->sets[i], &run->space);
+    }
+    return true;
+}
+
+static void open_run(level_run *run, const subtile *part) {
+    run->part = part;
+    run->unpacked = (arena){.context = part->context};
+    run->scratch = (arena){.context = part->context, .borrows = true};
+    run->queued = 0;
+}
+
+static void close_run(level_run *run) {
+    arena_free(&run->unpacked);
+    arena_free(&run->scratch);
+}
+
+static bool match_level(level_run *run, uint32_t level, failure *why) {
+    run->space = (point_space){run->part->model->cost, level, run->part->model->standardizer};
+    bool ok = unpack(run, why) && match_pairs(run, why);
+    if (run->scratch.claimed) arena_free(&run->scratch);
+    return ok;
+}
+
+/* The highest level takes longest, so it starts first. */
+static bool match_level_apart(void *closure, size_t task, failure *why) {
+    const subtile *part = closure;
+    level_run run;
+    open_run(&run, part);
+    bool ok = match_level(&run, part->model->level_count - 1 - task, why);
+    close_run(&run);
+    return ok;
+}
+
+static uint32_t width_class(const member *each) {
+    return MIN(howmany(each->vertex_count, 8), WIDTH_CLASSES - 1);
+}
+
+/* A counting sort: qsort would take a tenth of the time of a row of small graphs. */
+static void sort_members(subtile *part) {
+    member unsorted[2 * SUBTILE_SIDE];
+    uint8_t starts[WIDTH_CLASSES + 1] = {0};
+    memcpy(unsorted, part->members, part->count * sizeof *unsorted);
+    for (uint32_t i = 0; i < part->count; i++) starts[width_class(&unsorted[i]) + 1]++;
+    for (uint32_t width = 1; width < WIDTH_CLASSES; width++) starts[width] += starts[width - 1];
+    for (uint32_t i = 0; i < part->count; i++)
+        part->members[starts[width_class(&unsorted[i])]++] = unsorted[i];
+}
+
+static bool match_subtile(subtile *part, level_run *run, failure *why) {
+    sort_members(part);
+    size_t largest = 0;
+    for (uint32_t i = 0; i < part->count; i++)
+        largest = MAX(largest, part->members[i].vertex_count);
+    if (largest > REFINE_MAX_COLUMNS)
+        return failure_set(why, FAILURE_LIMIT, "assignment_limit",
+                           "A graph has %zu vertices, and no matching can have more than %d. Use a "
+                           "histogram kernel such as wl.",
+                           largest, REFINE_MAX_COLUMNS);
+    uint32_t levels = part->model->level_count;
+    if (largest >= LARGE_VERTICES)
+        return pool_run(part->context->pool, levels, match_level_apart, part, why);
+    for (uint32_t level = 0; level < levels; level++)
+        if (!match_level(run, level, why)) return false;
+    return true;
+}
+
+static void add_members(subtile *part, const blob *const *features, uint32_t first, uint32_t count,
+                        bool is_column) {
+    for (uint32_t i = first; i < MIN(first + SUBTILE_SIDE, count); i++) {
+        span each = blob_span(features[i]);
+        part->members[part->count++] =
+            (member){each, label_histogram_of(each).vertex_count, i, is_column};
+    }
+}
+
+bool mapping_match(const mapping_model *model, const tile *pairs, double *distances,
+                   work_context *context, failure *why) {
+    subtile part;
+    part.model = model;
+    part.column_count = pairs->column_count;
+    part.distances = distances;
+    part.context = context;
+    level_run run;
+    open_run(&run, &part);
+    bool ok = true;
+    for (uint32_t r = 0; r < pairs->row_count; r += SUBTILE_SIDE) {
+        for (uint32_t c = pairs->upper_only ? r : 0; ok && c < pairs->column_count;
+             c += SUBTILE_SIDE) {
+            part.diagonal = pairs->upper_only && c == r;
+            part.count = 0;
+            add_members(&part, pairs->rows, r, pairs->row_count, false);
+            if (!part.diagonal) add_members(&part, pairs->columns, c, pairs->column_count, true);
+            ok = match_subtile(&part, &run, why);
+        }
+    }
+    close_run(&run);
+    return ok;
+}
