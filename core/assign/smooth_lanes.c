@@ -11,7 +11,7 @@ enum { NARROW_ROUNDS = 2, WIDE_ROUNDS = 3 };
 
 /* As a fraction of mean_excess(). */
 static const float FIRST_TEMPERATURE = 0.08f;
-enum { ROWS_A_BLOCK = ASSIGN_NARROW, MAX_HALVINGS = 30 };
+enum { ROWS_AT_ONCE = ASSIGN_NARROW, MAX_HALVINGS = 30 };
 
 /* A float's bits, read as an integer, are nearly its logarithm to base 2. */
 enum { LOG_OF_ONE = 0x3f800000, LOG_STEP = 1 << 23 };
@@ -63,11 +63,11 @@ LANES_INLINE void find_weights(shape size, const assignment *self, float tempera
     }
 }
 
-/* Spreads the demands of a block of rows over the columns. */
+/* Spreads the demands of up to ROWS_AT_ONCE rows over the columns. */
 LANES_INLINE void add_column_sums(shape size, const entropic_problem *problem,
                                   const float_lanes *weights, const uint32_t *demands,
                                   size_t rows) {
-    float_lanes sums[ROWS_A_BLOCK], shares[ROWS_A_BLOCK / LANES];
+    float_lanes sums[ROWS_AT_ONCE], shares[ROWS_AT_ONCE / LANES];
     for (size_t i = 0; i < LANES; i++) sums[roundup(rows, LANES) - 1 - i] = lanes_of_float(1);
     for (size_t row = 0; row < rows; row++) {
         float_lanes halves[2] = {{0}};
@@ -95,9 +95,9 @@ LANES_INLINE void add_column_sums(shape size, const entropic_problem *problem,
 LANES_INLINE void balance(shape size, const assignment *self, const entropic_problem *problem,
                           bool overshoot) {
     EACH_VECTOR(v, size) problem->column_sums[v] = (float_lanes){0};
-    for (size_t row = 0; row < self->row_count; row += ROWS_A_BLOCK) {
+    for (size_t row = 0; row < self->row_count; row += ROWS_AT_ONCE) {
         add_column_sums(size, problem, problem->weights + row * size.width, self->demands + row,
-                        MIN(self->row_count - row, ROWS_A_BLOCK));
+                        MIN(self->row_count - row, ROWS_AT_ONCE));
         if (is_narrow(size)) break;
     }
     EACH_VECTOR(v, size) {

@@ -35,7 +35,6 @@ typedef struct {
 typedef struct {
     label_histogram histogram;
     point_table table;
-
     uint64_t fingerprint; /* the same for equal point sets */
     point_axis *axes;
     distinct_point *points;
@@ -72,8 +71,7 @@ void point_set_lay_out(point_set *self, const point_space *space, span features,
                        arena *memory);
 void point_set_fill(point_set *self, const point_space *space);
 
-/* Where an axis is unpacked to, by point. A dense set keeps every axis, and others only the last.
- */
+/* Where an axis is unpacked to. A dense set keeps every axis, and others only the last. */
 static inline double *point_set_values(const point_set *self, uint32_t axis) {
     return self->values + (self->dense ? (size_t)axis * (self->table.count + 1) : 0);
 }

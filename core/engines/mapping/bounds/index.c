@@ -87,11 +87,11 @@ static bool add_graph(const bound_index *self, const layout *at, marginal_writer
     strip_sums *strip = (void *)(out->data + at->sums);
     strip += (size_t)(i / STRIP_WIDTH) * (tables + 1);
     const double *sums = BUFFER_ITEMS(&writer->sums, double);
-    for (uint32_t group = 0; group <= tables; group++, sums += histogram.label_count + 1) {
+    for (uint32_t layer = 0; layer <= tables; layer++, sums += histogram.label_count + 1) {
         double rows[SUM_COUNT];
-        bound_index_fold(self, group && writer->model->cost->norm == 2, &histogram, sums, rows);
+        bound_index_fold(self, layer && writer->model->cost->norm == 2, &histogram, sums, rows);
         for (uint32_t row = 0; row < SUM_COUNT; row++)
-            strip[group].rows[row][i % STRIP_WIDTH] = shorten(rows[row]);
+            strip[layer].rows[row][i % STRIP_WIDTH] = shorten(rows[row]);
     }
     return true;
 }

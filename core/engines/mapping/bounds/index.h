@@ -4,9 +4,9 @@
 
 #include "core/engines/mapping/bounds/marginals.h"
 
-/* The sums that are kept of a label histogram or a point table: those of the index's commonest
- * labels; the length of the vector of all other labels' sums; and the sum of the points' lengths,
- * which for a histogram is the vertex count. */
+/* The sums that are kept of each layer, which is a label histogram or a point table: those of the
+ * index's commonest labels; the length of the vector of all other labels' sums; and the sum of the
+ * points' lengths, which for a histogram is the vertex count. */
 enum { SUM_LABELS = 7, SUM_OF_REST = SUM_LABELS, SUM_OF_LENGTHS, SUM_COUNT };
 
 enum { STRIP_WIDTH = 32 };
@@ -30,7 +30,7 @@ struct bound_index {
     size_t size; /* in bytes */
     uint32_t count, code_count;
     uint64_t codes[SUM_LABELS]; /* ascending */
-    const strip_sums *sums;     /* for each strip: those of the histogram, then of each table */
+    const strip_sums *sums;     /* for each strip: each layer in turn */
     const float *vertex_counts;
     const size_t *marginal_starts; /* in `marginals`, and then where the last one ends */
     const char *marginals;
@@ -45,6 +45,6 @@ static inline const char *bound_index_marginals(const bound_index *self, size_t 
     return self->marginals + self->marginal_starts[position];
 }
 
-/* Reduces one group of a marginal_writer's sums to those that this index keeps. */
+/* Reduces one layer of a marginal_writer's sums to those that this index keeps. */
 void bound_index_fold(const bound_index *self, bool euclidean, const label_histogram *histogram,
                       const double *sums, double rows[SUM_COUNT]);

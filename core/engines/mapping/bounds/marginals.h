@@ -45,8 +45,8 @@ typedef struct {
     const mapping_model *model;
     memory_claim claim;
 
-    /* Doubles, for the last graph, in groups of one more than it has labels. First come its label
-     * counts and its vertex count, and then for each table the sums of its marginals before
+    /* Doubles, for the last graph, in layers of one more than it has labels. Layer 0 is its label
+     * counts and its vertex count. Each table adds a layer: the sums of its marginals, before
      * rounding. */
     buffer sums;
 

@@ -34,8 +34,8 @@ bool prepared_query_open(prepared_query *self, const mapping_model *model, bound
                          span features, work_context *context, failure *why) {
     *self = (prepared_query){
         *model, order, label_histogram_of(features), {&self->model, {context}}, .claim = {context}};
-    size_t labels = self->histogram.label_count, count = mapping_table_count(model) * (labels + 1),
-           numbers = 0;
+    size_t labels = self->histogram.label_count, numbers = 0;
+    size_t count = mapping_table_count(model) * (labels + 1);
     buffer stored = {0};
     bool opened = marginals_append(&self->writer, features, &stored, why);
     const char *at = stored.data;
@@ -43,7 +43,6 @@ bool prepared_query_open(prepared_query *self, const mapping_model *model, bound
     opened = opened && claim_cover(&self->claim,
                                    numbers * sizeof(float) + count * sizeof(query_marginal), why);
     if (opened) {
-
         self->marginals = ALLOCATE(query_marginal, count);
         self->numbers = ALLOCATE(float, numbers);
         opened = (self->marginals && self->numbers) || failure_no_memory(why);

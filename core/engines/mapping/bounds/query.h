@@ -38,7 +38,8 @@ struct prepared_query {
     memory_claim claim;
 };
 
-/* Borrows `features`. Whether or not this succeeds, the query is fit for prepared_query_close. */
+/* Borrows `features`, and must not be moved while open. Whether or not this succeeds, the query is
+ * fit for prepared_query_close. */
 bool prepared_query_open(prepared_query *self, const mapping_model *model, bound_order order,
                          span features, work_context *context, failure *why);
 void prepared_query_close(prepared_query *self);

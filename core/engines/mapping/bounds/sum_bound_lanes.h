@@ -25,18 +25,17 @@ typedef struct {
     float slack, slack_per_dummy, length_slack;
 } sum_terms;
 
-/* Group 0 is the label histogram, and the point tables follow. */
 static inline sum_terms terms_of(const prepared_query *self, const bound_index *index,
-                                 uint32_t group) {
+                                 uint32_t layer) {
     const mapping_cost *cost = self->model.cost;
-    const standardizer *moments = group ? self->model.standardizer : NULL;
-    uint32_t level = group ? group - 1 + cost->first_table_level : 0;
-    bool euclidean = group && cost->norm == 2;
+    const standardizer *moments = layer ? self->model.standardizer : NULL;
+    uint32_t level = layer ? layer - 1 + cost->first_table_level : 0;
+    bool euclidean = layer && cost->norm == 2;
     double sigma = self->order.key == ORDER_BY_DISTANCE ? 1 : self->order.sigma[level];
     const double *all = BUFFER_ITEMS(&self->writer.sums, double);
     double sums[SUM_COUNT];
     bound_index_fold(index, euclidean, &self->histogram,
-                     all + (size_t)group * (self->histogram.label_count + 1), sums);
+                     all + (size_t)layer * (self->histogram.label_count + 1), sums);
 
     sum_terms terms = {0};
     for (uint32_t row = 0; row < SUM_COUNT; row++) {
@@ -80,7 +79,7 @@ static inline float length_gap(const sum_terms *terms, const strip_sums *sums, s
 }
 
 /* Writes, in units of sigma, a lower bound on one level's distance to each graph of a strip.
- * `terms` and `sums` start at group 0. `extra` is how many more vertices each graph has than the
+ * `terms` and `sums` start at layer 0. `extra` is how many more vertices each graph has than the
  * query. */
 typedef void strip_bounder(const sum_terms *terms, const strip_sums *sums, uint32_t level,
                            const float *extra, float *restrict bounds);
@@ -131,12 +130,12 @@ LANES_INLINE void quantize_by_value(float (*bounds)[STRIP_WIDTH], uint32_t level
 
 LANES_INLINE void bound_by_sums(const prepared_query *self, const bound_index *index,
                                 strip_bounder *bound_strip, quantized_bound *out) {
-    uint32_t groups = mapping_table_count(&self->model) + 1, levels = self->model.level_count;
+    uint32_t layers = mapping_table_count(&self->model) + 1, levels = self->model.level_count;
     sum_terms terms[MAX_LEVELS + 1] = {0};
-    for (uint32_t group = 0; group < groups; group++) terms[group] = terms_of(self, index, group);
+    for (uint32_t layer = 0; layer < layers; layer++) terms[layer] = terms_of(self, index, layer);
 
     const strip_sums *strip = index->sums;
-    for (size_t first = 0; first < index->count; first += STRIP_WIDTH, strip += groups) {
+    for (size_t first = 0; first < index->count; first += STRIP_WIDTH, strip += layers) {
         float extra[STRIP_WIDTH], bounds[MAX_LEVELS][STRIP_WIDTH];
         for (size_t i = 0; i < STRIP_WIDTH; i++)
             extra[i] = index->vertex_counts[first + i] - (float)self->histogram.vertex_count;
