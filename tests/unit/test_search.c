@@ -145,7 +145,7 @@ static void the_index_claims_its_size_and_can_be_cancelled(void **state) {
     work_context context = {.budget = &budget};
     bound_index *index;
     assert_ok(index = bound_index_new(&model, features, COUNT, &context, &why));
-    assert_ptr_equal(bound_index_marginals(index, COUNT), (char *)index + index->size);
+    assert_int_equal(bound_index_marginals(index, COUNT) - (char *)index, index->size);
     assert_int_equal(budget.used, index->size);
     context_end(&context);
 
