@@ -4,14 +4,16 @@
 #include "store/sql.h"
 
 bool store_put_corpus(store *self, corpus_row *row, failure *why) {
-    return sql_each(store_writer(self),
-                    "INSERT INTO corpora (name, settings, revision, next_sequence, incarnation, "
-                    "tag) VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (name) DO UPDATE "
-                    "SET settings = ?2, revision = ?3, next_sequence = ?4, tag = ?6 RETURNING id",
-                    SQL_VALUES(SQL_TEXT(row->name), SQL_TEXT_SPAN(row->settings),
-                               SQL_INTEGER(row->revision), SQL_INTEGER(row->next_sequence),
-                               SQL_INTEGER(row->incarnation), SQL_INTEGER(row->tag)),
-                    sql_keep_integer, &row->id, why);
+    return sql_each(
+        store_writer(self),
+        "INSERT INTO corpora (name, settings, revision, next_sequence, incarnation, "
+        "tag, changes) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (name) DO UPDATE "
+        "SET settings = ?2, revision = ?3, next_sequence = ?4, tag = ?6, changes = ?7 "
+        "RETURNING id",
+        SQL_VALUES(SQL_TEXT(row->name), SQL_TEXT_SPAN(row->settings), SQL_INTEGER(row->revision),
+                   SQL_INTEGER(row->next_sequence), SQL_INTEGER(row->incarnation),
+                   SQL_INTEGER(row->tag), SQL_INTEGER(row->changes)),
+        sql_keep_integer, &row->id, why);
 }
 
 bool store_delete_corpus(store *self, int64_t corpus, failure *why) {
@@ -30,16 +32,30 @@ static bool visit_corpus(void *closure, sqlite3_stmt *row, failure *why) {
     corpus_row found = {sqlite3_column_int64(row, 0), sql_column(row, 1).data,
                         sql_column(row, 2),           sqlite3_column_int64(row, 3),
                         sqlite3_column_int64(row, 4), sqlite3_column_int64(row, 5),
-                        sqlite3_column_int64(row, 6)};
+                        sqlite3_column_int64(row, 6), sqlite3_column_int64(row, 7)};
     return caller->visit(caller->closure, &found, why);
 }
 
 bool store_each_corpus(store *self, bool (*visit)(void *, const corpus_row *, failure *),
                        void *closure, failure *why) {
-    return store_read(self,
-                      "SELECT id, name, settings, revision, next_sequence, incarnation, tag "
-                      "FROM corpora WHERE NOT deleted ORDER BY name",
-                      NULL, visit_corpus, &(corpus_visit){visit, closure}, why);
+    return store_read(
+        self,
+        "SELECT id, name, settings, revision, next_sequence, incarnation, tag, changes "
+        "FROM corpora WHERE NOT deleted ORDER BY name",
+        NULL, visit_corpus, &(corpus_visit){visit, closure}, why);
+}
+
+/* Of one graph, in every set. `key` is its corpus and its sequence number. */
+static bool delete_features(store *self, const sql_value *key, failure *why) {
+    return store_write(self,
+                       "UPDATE feature_sets SET bytes = max(bytes - (SELECT " FEATURE_BYTES
+                       " FROM features WHERE key = (id << 36) + ?2), 0) "
+                       "WHERE corpus = ?1 AND bytes > 0",
+                       key, why) &&
+           store_write(self,
+                       "DELETE FROM features WHERE key IN "
+                       "(SELECT (id << 36) + ?2 FROM feature_sets WHERE corpus = ?1)",
+                       key, why);
 }
 
 bool store_change_graphs(store *self, int64_t corpus, const graph_change *changes, size_t count,
@@ -49,12 +65,7 @@ bool store_change_graphs(store *self, int64_t corpus, const graph_change *change
     for (const graph_change *change = changes; written && change < changes + count; change++) {
         const graph *subject = change->graph;
         const sql_value *key = SQL_VALUES(SQL_INTEGER(corpus), SQL_INTEGER(change->sequence));
-        if (change->sequence < first_new_sequence &&
-            !store_write(self,
-                         "DELETE FROM features WHERE key IN "
-                         "(SELECT (id << 36) + ?2 FROM feature_sets WHERE corpus = ?1)",
-                         key, why))
-            return false;
+        if (change->sequence < first_new_sequence && !delete_features(self, key, why)) return false;
         if (subject) {
             span packed = {subject->packed, subject->size};
             written = bulk_insert_add(
@@ -79,7 +90,7 @@ static bool load_graph(void *closure, sqlite3_stmt *row, failure *why) {
     const graph *loaded = NULL;
     if (buffer_reserve(changes, sizeof(graph_change))) loaded = graph_from_packed(packed);
     if (!loaded) return failure_no_memory(why);
-    BUFFER_PUSH(changes, graph_change, {sequence, loaded, NULL});
+    BUFFER_PUSH(changes, graph_change, {sequence, loaded});
     return true;
 }
 

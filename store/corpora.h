@@ -8,7 +8,7 @@ typedef struct {
     int64_t id;
     const char *name;
     span settings;
-    uint64_t revision, next_sequence, incarnation, tag;
+    uint64_t revision, next_sequence, incarnation, tag, changes;
 } corpus_row;
 
 /* Adds or updates the row of that name, and sets its id. */

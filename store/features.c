@@ -5,23 +5,17 @@
 #include "core/base/hash.h"
 #include "store/sql.h"
 
+/* SQLite takes a gigabyte in one value, but it copies the value to write it and again to read it.
+ */
+enum { MOST_STORED_BYTES = 64 << 20 };
+
 static uint64_t checksum_of(span body, const graph *source, const feature_key *key) {
     return hash_bytes(body.data, body.size, 0) ^ hash_mix(source->hash ^ hash_text(key->text, 0));
 }
 
-bool store_put_feature_set(store *self, int64_t corpus, const feature_set_row *row, int64_t *set,
-                           failure *why) {
-    return sql_each(
-        store_writer(self),
-        "INSERT INTO feature_sets (corpus, name, bytes) VALUES (?1, ?2, ?3) "
-        "ON CONFLICT (corpus, name) DO UPDATE SET bytes = max(bytes, ?3) RETURNING id",
-        SQL_VALUES(SQL_INTEGER(corpus), SQL_TEXT(row->key.text), SQL_INTEGER(row->bytes)),
-        sql_keep_integer, set, why);
-}
-
-bool store_delete_feature_set(store *self, int64_t corpus, const feature_key *key, failure *why) {
+bool store_delete_feature_set(store *self, const feature_set *set, failure *why) {
     return store_write(self, "DELETE FROM feature_sets WHERE corpus = ? AND name = ?",
-                       SQL_VALUES(SQL_INTEGER(corpus), SQL_TEXT(key->text)), why);
+                       SQL_VALUES(SQL_INTEGER(set->corpus), SQL_TEXT(set->key.text)), why);
 }
 
 static bool list_set(void *closure, sqlite3_stmt *row, failure *why) {
@@ -37,57 +31,105 @@ bool store_list_feature_sets(store *self, int64_t corpus, buffer *rows, failure 
                       SQL_VALUES(SQL_INTEGER(corpus)), list_set, rows, why);
 }
 
-bool store_put_features(store *self, int64_t set, const feature_key *key,
-                        const graph_change *entries, size_t count, failure *why) {
+static bool find_or_add_set(store *self, const feature_set *set, int64_t *id, failure *why) {
+    return sql_each(store_writer(self),
+                    "INSERT INTO feature_sets (corpus, name) VALUES (?, ?) "
+                    "ON CONFLICT (corpus, name) DO UPDATE SET bytes = bytes RETURNING id",
+                    SQL_VALUES(SQL_INTEGER(set->corpus), SQL_TEXT(set->key.text)), sql_keep_integer,
+                    id, why);
+}
+
+static bool put_rows(store *self, int64_t id, const feature_key *key, feature_rows rows,
+                     failure *why) {
     bulk_insert insert = BULK_INSERT("REPLACE INTO features", "((? << 36) + ?, ?, ?, ?)");
-    for (const graph_change *entry = entries; entry < entries + count; entry++) {
-        if (!entry->features) continue;
-        span body = blob_span(entry->features);
-        const sql_value *row = SQL_VALUES(
-            SQL_INTEGER(set), SQL_INTEGER(entry->sequence), SQL_INTEGER(entry->graph->hash),
-            SQL_INTEGER(checksum_of(body, entry->graph, key)), SQL_BLOB(body));
+    for (size_t i = 0; i < rows.count; i++) {
+        const graph *source = rows.entries[i].graph;
+        span body = rows.entries[i].features;
+        if (!body.data || body.size > MOST_STORED_BYTES) continue;
+        const sql_value *row =
+            SQL_VALUES(SQL_INTEGER(id), SQL_INTEGER(rows.sequences[i]), SQL_INTEGER(source->hash),
+                       SQL_INTEGER(checksum_of(body, source, key)), SQL_BLOB(body));
         if (!bulk_insert_add(self, &insert, row, why)) return false;
     }
     return bulk_insert_flush(self, &insert, why);
 }
 
-typedef struct {
-    const feature_key *key;
-    const segment *graphs;
-    const blob **features;
-    feature_counts *counts;
-    uint32_t offset;
-} loading;
-
-static bool load_entry(void *closure, sqlite3_stmt *row, failure *why) {
-    loading *job = closure;
-    uint64_t sequence = sqlite3_column_int64(row, 0), checksum = sqlite3_column_int64(row, 1);
-    while (job->offset + 1 < job->graphs->count && job->graphs->sequences[job->offset] < sequence)
-        job->offset++;
-    if (job->graphs->sequences[job->offset] != sequence || job->features[job->offset]) return true;
-    const graph *source = job->graphs->graphs[job->offset];
-    span body = sql_column(row, 2);
-    if (checksum_of(body, source, job->key) != checksum) {
-        job->counts->damaged += (uint64_t)sqlite3_column_int64(row, 3) == source->hash;
-        return true;
-    }
-    if (!(job->features[job->offset] = blob_new(body))) return failure_no_memory(why);
-    job->counts->loaded++;
-    return true;
+bool store_put_features(store *self, const feature_set *set, feature_rows rows, failure *why) {
+    int64_t id;
+    return find_or_add_set(self, set, &id, why) && put_rows(self, id, &set->key, rows, why);
 }
 
-bool store_load_features(store *self, int64_t corpus, const feature_key *key, const segment *graphs,
-                         const blob **features, feature_counts *counts, failure *why) {
-    uint32_t first = 0, end = graphs->count;
-    while (first < end && features[first]) first++;
-    while (first < end && features[end - 1]) end--;
-    return first == end ||
-           store_read(self,
-                      "SELECT key - (id << 36), checksum, body, source "
-                      "FROM feature_sets CROSS JOIN features WHERE corpus = ? AND name = ? "
-                      "AND key BETWEEN (id << 36) + ? AND (id << 36) + ? ORDER BY key",
-                      SQL_VALUES(SQL_INTEGER(corpus), SQL_TEXT(key->text),
-                                 SQL_INTEGER(graphs->sequences[first]),
-                                 SQL_INTEGER(graphs->sequences[end - 1])),
-                      load_entry, &(loading){key, graphs, features, counts, first}, why);
+/* Adds the size of the rows in this range to the set's, or with a `sign` of -1 takes it off. */
+static bool count_rows(store *self, int64_t id, feature_rows rows, int sign, failure *why) {
+    return store_write(self,
+                       "UPDATE feature_sets SET bytes = bytes + ?4 * (SELECT " FEATURE_BYTES
+                       " FROM features WHERE key BETWEEN (?1 << 36) + ?2 AND (?1 << 36) + ?3) "
+                       "WHERE id = ?1",
+                       SQL_VALUES(SQL_INTEGER(id), SQL_INTEGER(rows.sequences[0]),
+                                  SQL_INTEGER(rows.sequences[rows.count - 1]), SQL_INTEGER(sign)),
+                       why);
+}
+
+bool store_save_features(store *self, const feature_set *set, feature_rows rows, failure *why) {
+    int64_t id;
+    return find_or_add_set(self, set, &id, why) && count_rows(self, id, rows, -1, why) &&
+           put_rows(self, id, &set->key, rows, why) && count_rows(self, id, rows, 1, why);
+}
+
+/* `bytes` moves as it grows, so entries get their addresses at the end. */
+typedef struct {
+    size_t entry;
+    byte_range range;
+} loaded_row;
+
+typedef struct {
+    const feature_key *key;
+    feature_rows rows;
+    loaded_features *loaded;
+    size_t next;
+    buffer found; /* loaded_row */
+} row_loading;
+
+static bool load_row(void *closure, sqlite3_stmt *row, failure *why) {
+    row_loading *job = closure;
+    loaded_features *loaded = job->loaded;
+    uint64_t sequence = sqlite3_column_int64(row, 0), checksum = sqlite3_column_int64(row, 1);
+    while (job->next + 1 < job->rows.count && job->rows.sequences[job->next] < sequence)
+        job->next++;
+    const graph_entry *entry = &job->rows.entries[job->next];
+    if (job->rows.sequences[job->next] != sequence || entry->features.data) return true;
+    span body = sql_column(row, 2);
+    if (checksum_of(body, entry->graph, job->key) != checksum) {
+        loaded->damaged += (uint64_t)sqlite3_column_int64(row, 3) == entry->graph->hash;
+        return true;
+    }
+    byte_range range = {loaded->bytes.size, body.size};
+    if (!claim_grow(&loaded->claim, 2 * body.size, why)) return false;
+    buffer_append(&loaded->bytes, body.data, body.size);
+    if (!loaded->bytes.failed) BUFFER_PUSH(&job->found, loaded_row, {job->next, range});
+    return !(loaded->bytes.failed || job->found.failed) || failure_no_memory(why);
+}
+
+bool store_load_features(store *self, const feature_set *set, feature_rows rows,
+                         loaded_features *loaded, failure *why) {
+    size_t first = 0, end = rows.count;
+    while (first < end && rows.entries[first].features.data) first++;
+    while (first < end && rows.entries[end - 1].features.data) end--;
+    if (first == end) return true;
+    row_loading job = {&set->key, rows, loaded, first};
+    bool read = store_read(self,
+                           "SELECT key - (id << 36), checksum, body, source "
+                           "FROM feature_sets CROSS JOIN features WHERE corpus = ? AND name = ? "
+                           "AND key BETWEEN (id << 36) + ? AND (id << 36) + ? ORDER BY key",
+                           SQL_VALUES(SQL_INTEGER(set->corpus), SQL_TEXT(set->key.text),
+                                      SQL_INTEGER(rows.sequences[first]),
+                                      SQL_INTEGER(rows.sequences[end - 1])),
+                           load_row, &job, why);
+    for (size_t i = 0; i < BUFFER_COUNT(&job.found, loaded_row); i++, loaded->loaded++) {
+        loaded_row each = BUFFER_ITEMS(&job.found, loaded_row)[i];
+        rows.entries[each.entry].features =
+            (span){loaded->bytes.data + each.range.start, each.range.size};
+    }
+    buffer_free(&job.found);
+    return read;
 }

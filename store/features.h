@@ -1,33 +1,49 @@
-/* The cache of features. A set holds one kind of them for one corpus. Writes go between store_begin
- * and store_end. */
+/* Cached features, a row a graph. A set holds one kind of them for one corpus. Writes go between
+ * store_begin and store_end. */
 #pragma once
 
-#include "core/corpus/graph_list.h"
-#include "core/corpus/segment.h"
+#include "core/base/buffer.h"
+#include "core/base/claim.h"
+#include "core/interface/block.h"
+#include "core/interface/spec.h"
 #include "store/store.h"
 
 typedef struct {
+    int64_t corpus;
     feature_key key;
-    uint64_t bytes;
-} feature_set_row;
-
-/* Finds or adds the set, raises its size to at least `bytes`, and gives its id. */
-bool store_put_feature_set(store *self, int64_t corpus, const feature_set_row *row, int64_t *set,
-                           failure *why);
-bool store_delete_feature_set(store *self, int64_t corpus, const feature_key *key, failure *why);
-
-/* Appends a feature_set_row for each, oldest first. */
-bool store_list_feature_sets(store *self, int64_t corpus, buffer *rows, failure *why);
-
-/* For those entries that have features. Where they are stored already, no page is written. */
-bool store_put_features(store *self, int64_t set, const feature_key *key,
-                        const graph_change *entries, size_t count, failure *why);
+} feature_set;
 
 typedef struct {
-    size_t loaded, damaged;
-} feature_counts;
+    feature_key key;
+    uint64_t bytes; /* what store_save_features has added, less what was deleted since */
+} feature_set_row;
 
-/* Fills the NULLs of `features`, which has a place for each of the segment's graphs. An entry that
- * is damaged, or was made from another version of its graph, is passed over. */
-bool store_load_features(store *self, int64_t corpus, const feature_key *key, const segment *graphs,
-                         const blob **features, feature_counts *counts, failure *why);
+/* Appends a feature_set_row for each of a corpus's sets, oldest first. */
+bool store_list_feature_sets(store *self, int64_t corpus, buffer *rows, failure *why);
+bool store_delete_feature_set(store *self, const feature_set *set, failure *why);
+
+/* Graphs with their sequence numbers, which ascend. */
+typedef struct {
+    const uint64_t *sequences;
+    graph_entry *entries;
+    size_t count;
+} feature_rows;
+
+/* Stores the features that the entries have, but for any that are too large for one value of
+ * SQLite's. Where they are stored already, no page is written. */
+bool store_put_features(store *self, const feature_set *set, feature_rows rows, failure *why);
+
+/* The same, and keeps count of the set's bytes. */
+bool store_save_features(store *self, const feature_set *set, feature_rows rows, failure *why);
+
+typedef struct {
+    buffer bytes;
+    growing_claim claim; /* for `bytes` */
+    size_t loaded, damaged;
+} loaded_features;
+
+/* Fills in the entries that lack features, from `loaded`, which starts as {.claim = {context}}. A
+ * row that is damaged, or was made from another version of its graph, is passed over. After a
+ * failure, those that were read before it are still filled in. */
+bool store_load_features(store *self, const feature_set *set, feature_rows rows,
+                         loaded_features *loaded, failure *why);

@@ -47,6 +47,9 @@ typedef struct {
     { SQLITE_BLOB, .bytes = (blob) }
 #define SQL_VALUES(...) ((const sql_value[]){__VA_ARGS__, {0}})
 
+/* The room that some rows of `features` take, with about 32 bytes beside each body. */
+#define FEATURE_BYTES "coalesce(sum(length(body) + 32), 0)"
+
 typedef bool sql_visitor(void *closure, sqlite3_stmt *row, failure *why);
 
 /* Runs `sql`, a string literal, and hands each row to `visit`. Either of `values` and `visit` may

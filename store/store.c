@@ -25,7 +25,7 @@ struct store {
     pthread_mutex_t write_lock;
     connection writer;
     int log_pages; /* after the last commit */
-    bool disk_filled;
+    bool disk_filled, unsynced;
 
     pthread_mutex_t idle_lock;
     connection *idle_readers;
@@ -134,25 +134,46 @@ static bool disk_is_low(const store *self) {
     return fstatvfs(self->claim, &disk) == 0 && disk.f_bavail * disk.f_frsize < LOW_DISK_BYTES;
 }
 
-static bool begin_transaction(store *self, failure *why) {
-    roll_back(self); /* in case the last attempt to do so ran out of memory */
+/* In WAL mode a commit that is not synced cannot damage the file, and the next sync covers it. */
+static bool set_syncing(store *self, bool synced, failure *why) {
+    if (self->unsynced == !synced) return true;
+    /* SQLite applies this pragma while it prepares it, so it cannot be a cached statement. */
+    if (sqlite3_exec(self->writer.db,
+                     synced ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL", NULL,
+                     NULL, NULL) != SQLITE_OK)
+        return connection_failure(&self->writer, why);
+    self->unsynced = !synced;
+    return true;
+}
+
+static bool begin_transaction(store *self, bool synced, failure *why) {
+    roll_back(self); /* for a restart, or in case the last attempt to do so ran out of memory */
     /* The room that earlier writes take in the log may be all that there is for this one. */
-    if (self->log_pages && disk_is_low(self)) checkpoint(self, SQLITE_CHECKPOINT_TRUNCATE);
-    if (store_write(self, "BEGIN IMMEDIATE", NULL, why)) return true;
+    if (self->disk_filled || (self->log_pages && disk_is_low(self)))
+        checkpoint(self, SQLITE_CHECKPOINT_TRUNCATE);
+    return set_syncing(self, synced, why) && store_write(self, "BEGIN IMMEDIATE", NULL, why);
+}
+
+static bool begin_locked(store *self, bool synced, failure *why) {
+    if (begin_transaction(self, synced, why)) return true;
     store_end(self);
     return false;
 }
 
-bool store_begin(store *self, failure *why) {
+static bool lock_and_begin(store *self, bool synced, failure *why) {
     pthread_mutex_lock(&self->write_lock);
     if (self->log_pages >= CHECKPOINT_PAGES) checkpoint(self, SQLITE_CHECKPOINT_PASSIVE);
-    return begin_transaction(self, why);
+    return begin_locked(self, synced, why);
 }
+
+bool store_begin(store *self, failure *why) { return lock_and_begin(self, true, why); }
+bool store_begin_unsynced(store *self, failure *why) { return lock_and_begin(self, false, why); }
+bool store_restart(store *self, failure *why) { return begin_transaction(self, true, why); }
 
 bool store_begin_within(store *self, double seconds, failure *why) {
     struct timespec until = clock_deadline(seconds);
     if (pthread_mutex_timedlock(&self->write_lock, &until) == 0)
-        return begin_transaction(self, why);
+        return begin_locked(self, true, why);
     return failure_set(why, FAILURE_BUSY, "database_busy",
                        "A large write is under way. Try again shortly.");
 }

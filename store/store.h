@@ -21,6 +21,13 @@ bool store_begin(store *self, failure *why);
 /* The same for a small write that will not wait long for the lock. */
 bool store_begin_within(store *self, double seconds, failure *why);
 
+/* The same for a write that a power cut may undo, such as one to the cache. It waits for no sync.
+ */
+bool store_begin_unsynced(store *self, failure *why);
+
+/* Rolls back, and starts another transaction without releasing the write lock. */
+bool store_restart(store *self, failure *why);
+
 /* Once this returns true the writes survive a power cut. The caller still has the lock, so that
  * it can publish them in memory before the next writer looks. */
 bool store_commit(store *self, failure *why);

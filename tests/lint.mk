@@ -2,9 +2,9 @@
 C_FILES := $(shell find core store server tests -name '*.[ch]' -o -name '*.cpp')
 TIDY_SET := $(if $(filter x86_64,$(MACHINE)),avx2,portable)
 
-.PHONY: lint lint-c lint-python format
+.PHONY: lint lint-c lint-layers lint-python format
 
-lint: lint-c lint-python lint-js | build/.packages-lint ## Run every linter
+lint: lint-c lint-layers lint-python lint-js | build/.packages-lint ## Run every linter
 	shellcheck deploy/packages.sh .ci/run
 
 lint-c: $(patsubst %,build/tidy/%.clean,$(filter %.c,$(C_FILES))) | build/.packages-lint
@@ -14,6 +14,9 @@ build/tidy/%.clean: % .clang-tidy $(filter %.h,$(C_FILES)) | build/.packages-lin
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(C_FLAGS) -Werror $(SET_FLAGS_$(TIDY_SET)) -DLANES_SUFFIX=$(TIDY_SET) >$@ 2>&1 \
 		|| { cat $@; exit 1; }
+
+lint-layers: $(CORE_OBJECTS) $(SERVER_OBJECTS) | build/.packages-test
+	@python3 -m tests.layers $^
 
 lint-python: $(VENV)/.installed
 	$(PYTHON) -m ruff check .

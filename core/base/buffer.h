@@ -52,3 +52,5 @@ static inline span buffer_span(const buffer *self) { return (span){self->data, s
 #define BUFFER_PUSH(self, type, ...) buffer_append(self, (type[1]){__VA_ARGS__}, sizeof(type))
 #define BUFFER_ITEMS(self, type) ((type *)(void *)(self)->data)
 #define BUFFER_COUNT(self, type) ((self)->size / sizeof(type))
+#define BUFFER_SORT(self, type, compare)                                                           \
+    ((self)->size ? qsort((self)->data, BUFFER_COUNT(self, type), sizeof(type), compare) : (void)0)

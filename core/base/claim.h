@@ -26,6 +26,11 @@ static inline bool claim_grow(growing_claim *self, size_t bytes, failure *why) {
     return true;
 }
 
+/* The same, for a structure that is about to hold `size` bytes in all. The claim never shrinks. */
+static inline bool claim_cover(growing_claim *self, size_t size, failure *why) {
+    return size <= self->needed || claim_grow(self, size - self->needed, why);
+}
+
 /* Gives everything back. The claim can then grow again. */
 static inline void claim_release(growing_claim *self) {
     if (self->reserved) context_unreserve(self->context, self->reserved);

@@ -17,7 +17,7 @@ bool context_continue(work_context *self, failure *why) {
            failure_set(why, FAILURE_CANCELLED, "cancelled", "The work was cancelled.");
 }
 
-static bool try_claim(memory_budget *budget, size_t bytes) {
+bool budget_try_claim(memory_budget *budget, size_t bytes) {
     size_t used = budget->used;
     while (bytes <= budget->limit - used)
         if (atomic_compare_exchange_weak(&budget->used, &used, used + bytes)) return true;
@@ -26,13 +26,13 @@ static bool try_claim(memory_budget *budget, size_t bytes) {
 
 static bool claim(work_context *self, size_t bytes, failure *why) {
     memory_budget *budget = self->budget;
-    for (double deadline = 0; !try_claim(budget, bytes);) {
-        if (bytes > budget->limit - MIN(self->reserved, budget->limit))
+    for (double deadline = 0; !budget_try_claim(budget, bytes);) {
+        size_t held = self->reserved + self->reserved_outside;
+        if (bytes > budget->limit - MIN(held, budget->limit))
             return failure_set(why, FAILURE_LIMIT, "memory_limit",
                                "This request needs at least %zu MiB, and requests may use %zu MiB. "
                                "Send a smaller one, or raise --max-memory.",
-                               bytes / MEBIBYTE + self->reserved / MEBIBYTE + 1,
-                               budget->limit / MEBIBYTE);
+                               bytes / MEBIBYTE + held / MEBIBYTE + 1, budget->limit / MEBIBYTE);
         if (deadline == 0 || self->borrowed) deadline = clock_seconds() + PATIENCE_SECONDS;
         if (clock_seconds() > deadline)
             return failure_set(why, FAILURE_BUSY, "memory_busy",
@@ -71,6 +71,17 @@ bool context_borrow(work_context *self, size_t bytes, failure *why) {
 }
 
 void context_return(work_context *self, size_t bytes) { give_back(self, &self->borrowed, bytes); }
+
+static bool whole_is_cancelled(void *whole) { return !context_continue(whole, &(failure){0}); }
+
+work_context context_part(work_context *whole) {
+    return (work_context){.pool = whole->pool,
+                          .budget = whole->budget,
+                          .totals = whole->totals,
+                          .abandoned = whole_is_cancelled,
+                          .owner = whole,
+                          .reserved_outside = whole->reserved + whole->reserved_outside};
+}
 
 void context_count_pairs(work_context *self, uint64_t solved, uint64_t pruned) {
     if (!self->totals) return;

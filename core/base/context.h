@@ -13,6 +13,9 @@ typedef struct {
     atomic_size_t used;
 } memory_budget;
 
+/* False, at once, if there is no room. */
+bool budget_try_claim(memory_budget *budget, size_t bytes);
+
 /* What all work has done so far, for the metrics. */
 typedef struct {
     atomic_uint_fast64_t pairs_solved, pairs_pruned;
@@ -30,6 +33,7 @@ typedef struct {
     _Atomic(double) next_poll;
 
     atomic_size_t reserved, borrowed;
+    size_t reserved_outside; /* for a part: what the whole held when the part began */
     atomic_uint_fast64_t steps_done, steps_planned; /* progress is their ratio */
 } work_context;
 
@@ -45,6 +49,10 @@ void context_unreserve(work_context *self, size_t bytes);
  * tasks cannot all have theirs at once, they take turns. */
 bool context_borrow(work_context *self, size_t bytes, failure *why);
 void context_return(work_context *self, size_t bytes);
+
+/* A context for one part of the work. It is cancelled with the whole, but counts its own steps, and
+ * its claims go back at its own context_end. */
+work_context context_part(work_context *whole);
 
 void context_count_pairs(work_context *self, uint64_t solved, uint64_t pruned);
 

@@ -1,5 +1,9 @@
 #include "core/corpus/snapshot.h"
 
+/* New graphs first fill the last segment. This many start a new one instead, so that their segments
+ * match the blocks that they were relabeled in, which then need not be copied. */
+enum { LARGE_UPLOAD = 8 * BLOCK_CAPACITY };
+
 static const snapshot NOTHING;
 
 static uint64_t last_sequence(const segment *part) { return part->sequences[part->count - 1]; }
@@ -15,6 +19,11 @@ place snapshot_seek(const snapshot *self, uint64_t sequence) {
     }
     return (place){low,
                    low < self->segment_count ? segment_seek(self->segments[low], sequence) : 0};
+}
+
+void snapshot_drop_cached(const snapshot *self, const feature_key *key) {
+    for (size_t s = 0; s < self->segment_count; s++)
+        segment_cache(self->segments[s], &(cache_entry){*key});
 }
 
 bool snapshot_find(const snapshot *self, const char *id, place *found) {
@@ -43,10 +52,11 @@ static bool apply_to_ids(const snapshot *old, const graph_change *changes, size_
     return applied;
 }
 
-static bool append_segment(snapshot *self, segment *old, const graph_change *changes, size_t count,
-                           const feature_key *key) {
-    segment *part = count ? segment_apply(old, changes, count, key) : segment_retain(old);
+static bool append_segment(snapshot *self, segment *old, const graph_change *changes,
+                           size_t count) {
+    segment *part = count ? segment_apply(old, changes, count) : segment_retain(old);
     if (!part) return false;
+    self->starts[self->segment_count] = self->graph_count;
     self->graph_count += part->count;
     self->vertex_count += part->vertex_count;
     self->edge_count += part->edge_count;
@@ -57,12 +67,23 @@ static bool append_segment(snapshot *self, segment *old, const graph_change *cha
     return true;
 }
 
-const snapshot *snapshot_apply(const snapshot *old, const graph_change *changes, size_t count,
-                               const feature_key *key) {
+/* How many of the new graphs a segment of this size has room for. */
+static size_t room_for(size_t held, size_t packed_size, const graph_change *added, size_t count) {
+    size_t taken = 0;
+    while (taken < count && !block_is_full(held + taken, packed_size))
+        packed_size += added[taken++].graph->size;
+    return taken;
+}
+
+const snapshot *snapshot_apply(const snapshot *old, const graph_change *changes, size_t count) {
     if (!old) old = &NOTHING;
-    size_t most_segments = old->segment_count + howmany(count, BLOCK_CAPACITY), done = 0;
-    snapshot *self = calloc(1, sizeof *self + most_segments * sizeof(segment *));
+    /* Every new segment but the last is full, of graphs or of bytes. */
+    size_t most_segments = old->segment_count + count / BLOCK_CAPACITY + 1, bytes = 0, done = 0;
+    for (size_t i = 0; i < count; i++) bytes += changes[i].graph ? changes[i].graph->size : 0;
+    most_segments += MIN(bytes / BLOCK_PACKED_SIZE, count);
+    snapshot *self = calloc(1, sizeof *self + most_segments * (sizeof(segment *) + sizeof(size_t)));
     if (!self) return NULL;
+    self->starts = (size_t *)(self->segments + most_segments);
     atomic_init(&self->references, 1);
     bool applied = apply_to_ids(old, changes, count, &self->ids);
 
@@ -70,14 +91,15 @@ const snapshot *snapshot_apply(const snapshot *old, const graph_change *changes,
         segment *part = old->segments[s];
         size_t end = done;
         while (end < count && changes[end].sequence <= last_sequence(part)) end++;
-        /* The last segment also takes as many of the new graphs as it has room for. */
-        if (s + 1 == old->segment_count) end = MIN(count, end + BLOCK_CAPACITY - part->count);
-        applied = append_segment(self, part, end > done ? changes + done : NULL, end - done, key);
+        if (s + 1 == old->segment_count && end < count && count - end < LARGE_UPLOAD)
+            end += room_for(part->count, part->packed_size, changes + end, count - end);
+        applied = append_segment(self, part, end > done ? changes + done : NULL, end - done);
         done = end;
     }
-    for (; applied && done < count; done += BLOCK_CAPACITY)
-        applied =
-            append_segment(self, NULL, changes + done, MIN(count - done, BLOCK_CAPACITY), key);
+    for (size_t taken; applied && done < count; done += taken) {
+        taken = room_for(0, 0, changes + done, count - done);
+        applied = append_segment(self, NULL, changes + done, taken);
+    }
     if (applied) return self;
     snapshot_release(self);
     return NULL;

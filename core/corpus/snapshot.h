@@ -12,6 +12,7 @@ typedef struct {
     size_t graph_count, segment_count;
     uint64_t vertex_count, edge_count;
     id_map ids;
+    size_t *starts;      /* by segment: how many graphs come before it */
     segment *segments[]; /* in corpus order; none is empty */
 } snapshot;
 
@@ -23,12 +24,14 @@ typedef struct {
 
 /* `old`, which may be NULL, with the changes made: see segment_apply. A new graph must have a new
  * id and a sequence above all others. NULL when memory runs out. */
-const snapshot *snapshot_apply(const snapshot *old, const graph_change *changes, size_t count,
-                               const feature_key *key);
+const snapshot *snapshot_apply(const snapshot *old, const graph_change *changes, size_t count);
 
 /* Both pass NULL through. */
 const snapshot *snapshot_retain(const snapshot *self);
 void snapshot_release(const snapshot *self);
+
+/* Drops every segment's block of this kind. */
+void snapshot_drop_cached(const snapshot *self, const feature_key *key);
 
 bool snapshot_find(const snapshot *self, const char *id, place *found);
 
@@ -42,6 +45,10 @@ static inline bool snapshot_holds(const snapshot *self, place at) {
 
 static inline void snapshot_advance(const snapshot *self, place *at) {
     if (++at->offset == self->segments[at->segment]->count) *at = (place){at->segment + 1, 0};
+}
+
+static inline size_t snapshot_position(const snapshot *self, place at) {
+    return self->starts[at.segment] + at.offset;
 }
 
 static inline const graph *snapshot_graph(const snapshot *self, place at) {

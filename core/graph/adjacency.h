@@ -27,6 +27,12 @@ typedef struct {
 bool adjacency_of(const graph *source, bool subdivide, adjacency *self, failure *why);
 void adjacency_free(adjacency *self);
 
+/* At least what adjacency_of() holds at once, and a few words a vertex for whoever uses the result.
+ */
+static inline size_t adjacency_size(const graph *source) {
+    return 96 * ((size_t)source->vertex_count + source->edge_count);
+}
+
 static inline uint32_t adjacency_degree(const adjacency *self, uint32_t vertex) {
     return self->first[vertex + 1] - self->first[vertex];
 }

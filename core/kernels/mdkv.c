@@ -1,14 +1,19 @@
-#include "core/features/vectors.h"
-#include "core/kernels/mapping.h"
-#include "core/kernels/mapping_rule.h"
+/* MDKV, the mapping distance between the vertices' label vectors, and its standardized form. */
+#include "core/engines/mapping/costs/vectors.h"
+#include "core/engines/mapping/operations.h"
 
 const kernel KERNEL_MDKV = {
     .name = "mdkv",
     .summary = "Mapping distance between vectors that count the labels within h steps.",
-    .takes = TAKES_H | TAKES_SIGMA,
-    .features = &FEATURES_VECTORS,
-    .score = mapping_score,
-    .match = vectors_match,
-    .mapping = &(const mapping_rule){PROFILE_VECTORS, vectors_map},
-    .index = sketch_vectors,
+    .features_name = "vectors-1",
+    .parameters = {&PARAMETER_H, MAPPING_PARAMETERS},
+    MAPPING_KERNEL(&COST_VECTORS),
+};
+
+const kernel KERNEL_ST_MDKV = {
+    .name = "st-mdkv",
+    .summary = "The same as mdkv, with each label's counts standardized over the corpus.",
+    .features_name = "vectors-1",
+    .parameters = {&PARAMETER_H, MAPPING_PARAMETERS, &PARAMETER_STANDARDIZER},
+    MAPPING_KERNEL(&COST_VECTORS),
 };

@@ -1,6 +1,27 @@
 /* The neighborhood hash kernel, simple and count-sensitive (Hido and Kashima, 2009). */
+#include <math.h>
+
 #include "core/base/hash.h"
-#include "core/kernels/overlap.h"
+#include "core/engines/histogram/operations.h"
+
+/* Level 0 is not counted, so there must be another. */
+static const parameter ROUNDS = {DEPTH_PARAMETER, .minimum = 1};
+
+static const parameter BITS = {
+    .name = "bits",
+    .summary = "The width of each label's hash.",
+    .type = TYPE_INTEGER,
+    .default_value = 64,
+    .minimum = 8,
+    .maximum = 64,
+};
+
+static const parameter SEED = {
+    .name = "seed",
+    .summary = "Picks the labels' hashes.",
+    .type = TYPE_INTEGER,
+    .maximum = INFINITY,
+};
 
 /* Up to this degree, comparing every two neighbours is quicker than a table. */
 enum { FEW_NEIGHBOURS = 12 };
@@ -12,14 +33,19 @@ static uint64_t rotate(uint64_t code, uint32_t by, uint32_t bits) {
     return by ? low_bits(code << by | code >> (bits - by), bits) : code;
 }
 
-static uint64_t draw_bits(uint64_t code, const feature_options *options) {
-    return low_bits(hash_mix(code ^ hash_mix(options->seed)), options->bits);
+static bool draw_bits(const histogram_writer *writer, const uint64_t *codes, uint64_t *next) {
+    uint64_t seed = hash_mix(spec_integer(writer->spec, &SEED));
+    uint32_t bits = spec_integer(writer->spec, &BITS);
+    for (uint32_t v = 0; v < writer->source->vertex_count; v++)
+        next[v] = low_bits(hash_mix(codes[v] ^ seed), bits);
+    return true;
 }
 
 static bool hash_simply(const histogram_writer *writer, const uint64_t *codes, uint64_t *next) {
     const adjacency *source = writer->source;
+    uint32_t bits = spec_integer(writer->spec, &BITS);
     for (uint32_t v = 0; v < source->vertex_count; v++) {
-        next[v] = rotate(codes[v], 1, writer->options->bits);
+        next[v] = rotate(codes[v], 1, bits);
         for (uint32_t i = source->first[v]; i < source->first[v + 1]; i++)
             next[v] ^= codes[source->neighbours[i]];
     }
@@ -58,7 +84,7 @@ static uint64_t hash_many(const uint64_t *codes, const uint32_t *near, uint32_t 
 static bool hash_with_counts(const histogram_writer *writer, const uint64_t *codes,
                              uint64_t *next) {
     const adjacency *source = writer->source;
-    uint32_t bits = writer->options->bits;
+    uint32_t bits = spec_integer(writer->spec, &BITS);
     buffer scratch = {0};
     for (uint32_t v = 0; v < source->vertex_count; v++) {
         const uint32_t *near = source->neighbours + source->first[v];
@@ -73,28 +99,25 @@ static bool hash_with_counts(const histogram_writer *writer, const uint64_t *cod
 }
 
 static bool count_simple(histogram_writer *writer, failure *why) {
-    return histogram_count_levels(writer, 1, draw_bits, hash_simply, why);
+    return histogram_count_levels(writer, draw_bits, hash_simply, why);
 }
 
 static bool count_sensitive(histogram_writer *writer, failure *why) {
-    return histogram_count_levels(writer, 1, draw_bits, hash_with_counts, why);
+    return histogram_count_levels(writer, draw_bits, hash_with_counts, why);
 }
-
-HISTOGRAM_FEATURES(SIMPLE_HASHES, "hashes-1", count_simple);
-HISTOGRAM_FEATURES(COUNTED_HASHES, "counted-hashes-1", count_sensitive);
 
 const kernel KERNEL_NH = {
     .name = "nh",
     .summary = "Neighborhood hash: the share of vertices with equal hashed neighbourhoods",
-    .takes = TAKES_H | TAKES_BITS,
-    .least_h = 1,
-    HISTOGRAM_KERNEL(SIMPLE_HASHES, count_simple, OVERLAP_TANIMOTO),
+    .features_name = "hashes-1",
+    .parameters = {&ROUNDS, &BITS, &SEED, HISTOGRAM_PARAMETERS},
+    HISTOGRAM_KERNEL(count_simple, SIMILARITY_TANIMOTO, .first_level = 1),
 };
 
 const kernel KERNEL_CSNH = {
     .name = "csnh",
     .summary = "Count-sensitive neighborhood hash: as nh, but equal neighbours do not cancel",
-    .takes = TAKES_H | TAKES_BITS,
-    .least_h = 1,
-    HISTOGRAM_KERNEL(COUNTED_HASHES, count_sensitive, OVERLAP_TANIMOTO),
+    .features_name = "counted-hashes-1",
+    .parameters = {&ROUNDS, &BITS, &SEED, HISTOGRAM_PARAMETERS},
+    HISTOGRAM_KERNEL(count_sensitive, SIMILARITY_TANIMOTO, .first_level = 1),
 };

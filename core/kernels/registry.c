@@ -1,13 +1,27 @@
-#include "core/kernels/kernel.h"
+#include "core/kernels/registry.h"
 
-extern const kernel KERNEL_MDKV, KERNEL_MDKS, KERNEL_ST_MDKV, KERNEL_LAK, KERNEL_WL, KERNEL_WL_OA,
-    KERNEL_NH, KERNEL_CSNH, KERNEL_SHORTEST_PATH;
+/* The tests build a program with kernels of their own. */
+#ifndef EACH_EXTRA_KERNEL
+#define EACH_EXTRA_KERNEL(X)
+#endif
 
-/* The first is a new corpus's default. */
-const kernel *const KERNELS[] = {
-    &KERNEL_MDKV,  &KERNEL_MDKS, &KERNEL_ST_MDKV, &KERNEL_LAK,           &KERNEL_WL,
-    &KERNEL_WL_OA, &KERNEL_NH,   &KERNEL_CSNH,    &KERNEL_SHORTEST_PATH, NULL,
-};
+#define EACH_KERNEL(X)                                                                             \
+    X(KERNEL_MDKV)                                                                                 \
+    X(KERNEL_MDKS)                                                                                 \
+    X(KERNEL_ST_MDKV)                                                                              \
+    X(KERNEL_LAK)                                                                                  \
+    X(KERNEL_WL)                                                                                   \
+    X(KERNEL_WL_OA)                                                                                \
+    X(KERNEL_NH)                                                                                   \
+    X(KERNEL_CSNH)                                                                                 \
+    X(KERNEL_SHORTEST_PATH)                                                                        \
+    EACH_EXTRA_KERNEL(X)
+
+#define DECLARE(descriptor) extern const kernel descriptor;
+#define ADDRESS(descriptor) &(descriptor),
+
+EACH_KERNEL(DECLARE)
+const kernel *const KERNELS[] = {EACH_KERNEL(ADDRESS) NULL};
 
 const kernel *kernel_named(const char *name) {
     for (const kernel *const *each = KERNELS; *each; each++)

@@ -1,32 +1,33 @@
 /* The shortest-path kernel (Borgwardt and Kriegel, 2005): counts (label, label, length).
  *
- * One breadth-first search serves up to 64 starts of one label, a bit each. It touches only what it
- * reaches, so that many small components cost what they hold. */
+ * One breadth-first search serves up to 64 starting vertices of one label, a bit each (multi-source
+ * BFS: Then et al., 2014). It touches only what it reaches, so that many small components cost what
+ * they hold. */
 #include "core/base/hash.h"
-#include "core/kernels/overlap.h"
+#include "core/engines/histogram/operations.h"
 
 enum { MAX_STARTS = 64 };
 
 typedef struct {
     uint64_t seen, fresh, arriving; /* the starts that are at most, just, and one more step away */
-} reach;
+} start_sets;
 
 typedef struct {
     histogram_writer *writer;
-    reach *reach;
+    start_sets *starts;
     uint32_t *frontier, *next, *visited;
     uint32_t frontier_count, visited_count;
-    size_t steps; /* since the last look at the work */
-} sweep;
+    size_t steps; /* since the last check for cancellation */
+} bfs;
 
-static void advance(sweep *self) {
+static void advance(bfs *self) {
     const adjacency *source = self->writer->source;
     uint32_t *next = self->next, next_count = 0;
     for (uint32_t f = 0; f < self->frontier_count; f++) {
         uint32_t v = self->frontier[f];
-        uint64_t fresh = self->reach[v].fresh;
+        uint64_t fresh = self->starts[v].fresh;
         for (uint32_t i = source->first[v]; i < source->first[v + 1]; i++) {
-            reach *near = &self->reach[source->neighbours[i]];
+            start_sets *near = &self->starts[source->neighbours[i]];
             uint64_t arriving = fresh & ~near->seen;
             next[next_count] = source->neighbours[i];
             next_count += (arriving != 0) & (near->arriving == 0);
@@ -39,16 +40,16 @@ static void advance(sweep *self) {
     self->frontier_count = next_count;
 }
 
-/* Lets the frontier's arrivals in, and counts their paths. */
-static void settle(sweep *self, uint32_t label, uint32_t length) {
+/* Marks the starts that have just reached the frontier as seen, and counts their paths. */
+static void settle(bfs *self, uint32_t label, uint32_t length) {
     const adjacency *source = self->writer->source;
     uint64_t stem = hash_mix(hash_mix(source->labels[label].code) + length);
     for (uint32_t f = 0; f < self->frontier_count; f++) {
         uint32_t v = self->frontier[f];
-        reach *here = &self->reach[v];
+        start_sets *here = &self->starts[v];
         self->visited[self->visited_count] = v;
         self->visited_count += !here->seen;
-        *here = (reach){here->seen | here->arriving, here->arriving, 0};
+        *here = (start_sets){here->seen | here->arriving, here->arriving, 0};
         if (length)
             histogram_add(self->writer,
                           (occurrence){.key = hash_mix(stem + adjacency_code(source, v)),
@@ -60,9 +61,9 @@ static void settle(sweep *self, uint32_t label, uint32_t length) {
 }
 
 /* The frontier holds the starts. */
-static bool search(sweep *self, uint32_t label, failure *why) {
+static bool search(bfs *self, uint32_t label, failure *why) {
     for (uint32_t f = 0; f < self->frontier_count; f++)
-        self->reach[self->frontier[f]].arriving = (uint64_t)1 << f;
+        self->starts[self->frontier[f]].arriving = (uint64_t)1 << f;
     for (uint32_t length = 0; self->frontier_count; length++) {
         settle(self, label, length);
         advance(self);
@@ -70,7 +71,7 @@ static bool search(sweep *self, uint32_t label, failure *why) {
         self->steps = 0;
         if (!histogram_continue(self->writer, why)) return false;
     }
-    while (self->visited_count) self->reach[self->visited[--self->visited_count]].seen = 0;
+    while (self->visited_count) self->starts[self->visited[--self->visited_count]].seen = 0;
     return true;
 }
 
@@ -78,8 +79,8 @@ static bool count_paths(histogram_writer *writer, failure *why) {
     const adjacency *source = writer->source;
     size_t room = source->vertex_count + 1; /* lists are written one past their end */
     uint32_t *lists = ALLOCATE_ZEROED(uint32_t, 4 * room + source->label_count);
-    sweep self = {writer, ALLOCATE_ZEROED(reach, room)};
-    bool counted = (lists && self.reach) || failure_no_memory(why);
+    bfs self = {writer, ALLOCATE_ZEROED(start_sets, room)};
+    bool counted = (lists && self.starts) || failure_no_memory(why);
     if (!counted) goto done;
     self.frontier = lists;
     self.next = lists + room;
@@ -101,14 +102,14 @@ static bool count_paths(histogram_writer *writer, failure *why) {
     counted = counted && histogram_end_level(writer, why);
 done:
     free(lists);
-    free(self.reach);
+    free(self.starts);
     return counted;
 }
-
-HISTOGRAM_FEATURES(PATHS, "paths-1", count_paths);
 
 const kernel KERNEL_SHORTEST_PATH = {
     .name = "shortest-path",
     .summary = "Shortest path: counts pairs of paths with equal end labels and length",
-    HISTOGRAM_KERNEL(PATHS, count_paths, OVERLAP_PRODUCT),
+    .features_name = "paths-1",
+    .parameters = {HISTOGRAM_PARAMETERS},
+    HISTOGRAM_KERNEL(count_paths, SIMILARITY_DOT_PRODUCT),
 };

@@ -6,8 +6,6 @@
  */
 #include "core/learn/evaluate.h"
 
-#include "core/learn/distance_cache.h"
-
 /* One matrix has too few splits to occupy many threads, so the search works on as many matrices at
  * once as fit in this. */
 enum { MOST_BYTES_OF_GRAMS = 64 << 20 };
@@ -27,7 +25,8 @@ typedef struct {
     evaluator *whole;
     size_t candidate; /* in the search, the one with the least C */
     gram *matrix;
-    double *losses; /* in the search: by split, then C, then the split's two groups */
+    kernel_spec spec; /* the matrix's, resolved */
+    double *losses;   /* in the search: by split, then C, then the split's two groups */
 } matrix_fits;
 
 /* SVMs on one training set, for consecutive values of C, and scratch to predict with them. */
@@ -65,7 +64,7 @@ static uint64_t steps_of_fits(const evaluator *self, size_t fits) {
 
 static bool predictor_fit(predictor *self, const matrix_fits *fits, failure *why) {
     const evaluator *whole = fits->whole;
-    const double *penalties = whole->plan->space.axes[AXIS_C].values;
+    const double *penalties = grid_penalties(&whole->plan->space)->values;
     if (!svm_fit(fits->matrix, &whole->plan->truth, self->trains,
                  penalties + fits->candidate % whole->penalties, self->count, self->fitted,
                  whole->context, why))
@@ -82,6 +81,17 @@ static void predictor_apply(predictor *self, const gram *matrix, size_t row, dou
         self->values[i] = *gram_cell(matrix, row, self->fitted->rows[i]);
     for (size_t p = 0; p < self->count; p++)
         predictions[p] = svm_decide(&self->fitted[p], self->values, self->scores);
+}
+
+static bool make_matrix(matrix_fits *self, failure *why) {
+    return (self->matrix = distance_cache_gram(&self->whole->source, self->candidate, &self->spec,
+                                               self->whole->context, why));
+}
+
+static void drop_matrix(matrix_fits *self) {
+    gram_free(self->matrix);
+    self->matrix = NULL;
+    spec_release(&self->spec);
 }
 
 /* ---- The search ---- */
@@ -117,7 +127,7 @@ static bool score_setting(evaluator *self, size_t setting, failure *why) {
         self, first,
         .losses = ALLOCATE_ZEROED(double, GROUPS_A_SPLIT * self->splits * self->penalties)};
     if (!fits.losses) return failure_no_memory(why);
-    bool done = (fits.matrix = distance_cache_gram(&self->source, first, self->context, why)) &&
+    bool done = make_matrix(&fits, why) &&
                 pool_run(self->context->pool, self->splits, score_split, &fits, why);
 
     /* Summed in a fixed order, so that rounding does not depend on which split ended first. */
@@ -128,7 +138,7 @@ static bool score_setting(evaluator *self, size_t setting, failure *why) {
             for (size_t i = 0; i < GROUPS_A_SPLIT; i++)
                 self->group_losses[candidate * self->groups + split.groups[i]] += *loss++;
     }
-    gram_free(fits.matrix);
+    drop_matrix(&fits);
     free(fits.losses);
     return done;
 }
@@ -176,12 +186,13 @@ static bool search(evaluator *self, failure *why) {
 
 static bool gather_supports(const evaluator *self, model *winner, failure *why) {
     const svm *machine = &winner->machine;
-    graph_entry *supports = ALLOCATE(graph_entry, machine->row_count);
+    const feature_source *features = &self->plan->features;
+    const graph **supports = ALLOCATE(const graph *, machine->row_count);
     if (!supports) return failure_no_memory(why);
     for (size_t i = 0; i < machine->row_count; i++)
         supports[i] = self->plan->graphs[machine->rows[i]];
-    bool gathered = graph_list_of_items(&winner->spec, supports, machine->row_count,
-                                        &winner->supports, self->context, why);
+    bool gathered = features->gather(features->closure, &winner->spec, supports, machine->row_count,
+                                     &winner->supports, self->context, why);
     free(supports);
     return gathered;
 }
@@ -197,7 +208,7 @@ static bool refit(const matrix_fits *fits, model *winner, failure *why) {
                            "The SVM did not converge on all of the graphs at C = %g, so no model "
                            "was stored. Use a smaller C, or a kernel that tells more of the graphs "
                            "apart.",
-                           grid_value(&plan->space, fits->candidate, AXIS_C));
+                           grid_value(&plan->space, fits->candidate, grid_penalties(&plan->space)));
     if (done) {
         svm *machine = &winner->machine;
         *machine = svms.fitted[--svms.count];
@@ -211,15 +222,9 @@ static bool refit(const matrix_fits *fits, model *winner, failure *why) {
     return done && gather_supports(fits->whole, winner, why);
 }
 
-/* The best candidate's kernel gets a standardizer of its own, with only the levels that it uses. */
 static bool keep_best(const matrix_fits *fits, failure *why) {
     evaluation *outcome = fits->whole->outcome;
-    kernel_spec *spec = &outcome->winner.spec;
-    *spec = distance_cache_kernel(&fits->whole->source, outcome->best);
-    const standardizer *borrowed = spec->standardizer;
-    if (borrowed && !(spec->standardizer = standardizer_new(borrowed->labels, borrowed->label_count,
-                                                            spec->options.h)))
-        return failure_no_memory(why);
+    outcome->winner.spec = spec_copy(&fits->spec);
     outcome->scale = fits->matrix->scale;
     return !fits->whole->plan->trains || refit(fits, &outcome->winner, why);
 }
@@ -261,17 +266,13 @@ static bool predict_folds(evaluator *self, failure *why) {
     matrix_fits fits = {self};
     bool done = true;
     for (; done && fits.candidate < self->candidates; fits.candidate++) {
-        if (fits.candidate % self->penalties == 0) {
-            gram_free(fits.matrix);
-            fits.matrix = NULL;
-        }
+        if (fits.candidate % self->penalties == 0) drop_matrix(&fits);
         if (!is_chosen(self, fits.candidate)) continue;
-        if (!fits.matrix)
-            fits.matrix = distance_cache_gram(&self->source, fits.candidate, self->context, why);
-        done = fits.matrix && pool_run(self->context->pool, folds, predict_fold, &fits, why) &&
+        done = (fits.matrix || make_matrix(&fits, why)) &&
+               pool_run(self->context->pool, folds, predict_fold, &fits, why) &&
                (fits.candidate != self->outcome->best || keep_best(&fits, why));
     }
-    gram_free(fits.matrix);
+    drop_matrix(&fits);
     return done;
 }
 
@@ -291,9 +292,9 @@ static size_t bytes_needed(const evaluator *self) {
 static evaluator evaluator_of(const cross_validation *plan, work_context *context) {
     evaluator self = {plan,
                       .context = context,
-                      .source = {&plan->space, plan->graphs, plan->truth.count},
+                      .source = {&plan->space, plan->graphs, plan->truth.count, plan->features},
                       .candidates = grid_candidates(&plan->space),
-                      .penalties = plan->space.axes[AXIS_C].count,
+                      .penalties = grid_penalties(&plan->space)->count,
                       .groups = protocol_selection_groups(&plan->rules)};
     self.splits = self.candidates > 1 ? protocol_splits(&plan->rules) : 0;
     size_t room = MIN(MOST_BYTES_OF_GRAMS, context->budget ? context->budget->limit / 8 : SIZE_MAX);

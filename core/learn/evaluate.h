@@ -1,15 +1,16 @@
 /* Cross-validates an SVM over a grid. The outcome depends on the seed, and never on the threads. */
 #pragma once
 
+#include "core/learn/distance_cache.h"
 #include "core/learn/folds.h"
-#include "core/learn/grid.h"
 #include "core/learn/model.h"
 
-/* The kernel must admit every graph, and there must be at least one graph a fold. */
+/* The kernel must accept every graph, and there must be at least one graph a fold. */
 typedef struct {
     grid space;
     protocol rules;
-    graph_entry *graphs; /* without features */
+    const graph *const *graphs;
+    feature_source features;
     targets truth;
     bool trains; /* ends with the final refit: the best candidate, on all of the graphs */
 } cross_validation;

@@ -3,7 +3,7 @@
 #include "core/query/matrix.h"
 
 void model_free(model *self) {
-    standardizer_release(self->spec.standardizer);
+    spec_release(&self->spec);
     graph_list_free(&self->supports);
     svm_free(&self->machine);
     *self = (model){0};

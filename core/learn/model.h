@@ -2,11 +2,11 @@
  * them. It borrows nothing, and any number of threads may predict with it. Starts as {0}. */
 #pragma once
 
-#include "core/corpus/graph_list.h"
+#include "core/interface/graph_list.h"
 #include "core/learn/svm.h"
 
 typedef struct {
-    kernel_spec spec;    /* holds a reference to its standardizer */
+    kernel_spec spec;
     graph_list supports; /* in the order of the machine's rows */
     svm machine;         /* takes the kernel's values as they are, unscaled */
 } model;

@@ -3,7 +3,6 @@
 #include <lapacke.h>
 #include <math.h>
 
-#include "core/base/hash.h"
 #include "core/query/matrix.h"
 
 /* An eigenvalue this far below the largest is rounding, and dividing by it would only add noise. */
@@ -14,19 +13,6 @@ typedef struct {
     size_t count, dimensions;
     double *means, *weights; /* `count` means, and `count` weights an axis */
 } projection;
-
-bool graph_list_sample(const graph_list *graphs, size_t count, uint64_t seed, graph_list *sample,
-                       failure *why) {
-    bool *chosen = ALLOCATE(bool, graphs->count);
-    if (!chosen) return failure_no_memory(why);
-    for (size_t i = 0; i < graphs->count; i++) {
-        chosen[i] = random_below(&seed, graphs->count - i) < count;
-        count -= chosen[i];
-    }
-    bool made = graph_list_subset(graphs, chosen, sample, why);
-    free(chosen);
-    return made;
-}
 
 /* Turns distances into inner products about the landmarks' centre. */
 static void centre(const projection *self, double *cells) {

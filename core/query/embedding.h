@@ -5,7 +5,7 @@
  * histogram kernel and every graph a landmark, it is exactly kernel PCA. */
 #pragma once
 
-#include "core/corpus/graph_list.h"
+#include "core/interface/graph_list.h"
 
 enum { MOST_DIMENSIONS = 16, MOST_LANDMARKS = 512 };
 
@@ -15,10 +15,6 @@ typedef struct {
     /* Each axis's share of the landmarks' spread. An axis that they don't span is all 0. */
     double explained[MOST_DIMENSIONS];
 } embedding;
-
-/* Up to `count` of the graphs, in their order, with every such choice equally likely. */
-bool graph_list_sample(const graph_list *graphs, size_t count, uint64_t seed, graph_list *sample,
-                       failure *why);
 
 /* There must be a landmark unless there are no graphs. The points stay claimed in `context`. */
 bool embedding_of(const kernel_spec *spec, const graph_list *graphs, const graph_list *landmarks,

@@ -61,23 +61,24 @@ bool filter_passes(const filter *self, const graph *subject) {
 
 typedef struct {
     const filter *filter;
-    const graph_list *graphs;
+    const snapshot *graphs;
     bool *passing;
     work_context *context;
-} sieve;
+} filtering;
 
-static bool filter_part(void *closure, size_t number, failure *why) {
-    const sieve *job = closure;
-    const graph_list_part *part = &job->graphs->parts[number];
-    for (uint32_t i = 0; i < part->block->count; i++) {
-        if (i + 8 < part->block->count) __builtin_prefetch(part->block->graphs[i + 8]->packed);
-        job->passing[part->start + i] = filter_passes(job->filter, part->block->graphs[i]);
+static bool filter_segment(void *closure, size_t number, failure *why) {
+    const filtering *job = closure;
+    const segment *part = job->graphs->segments[number];
+    bool *passing = job->passing + snapshot_position(job->graphs, (place){number});
+    for (uint32_t i = 0; i < part->count; i++) {
+        if (i + 8 < part->count) __builtin_prefetch(part->graphs[i + 8]->packed);
+        passing[i] = filter_passes(job->filter, part->graphs[i]);
     }
     return context_continue(job->context, why);
 }
 
-bool filter_panel(const filter *self, const graph_list *graphs, bool *passing,
-                  work_context *context, failure *why) {
-    sieve job = {self, graphs, passing, context};
-    return pool_run(context->pool, graphs->part_count, filter_part, &job, why);
+bool filter_snapshot(const filter *self, const snapshot *graphs, bool *passing,
+                     work_context *context, failure *why) {
+    filtering job = {self, graphs, passing, context};
+    return pool_run(context->pool, graphs->segment_count, filter_segment, &job, why);
 }

@@ -2,14 +2,12 @@
 
 #include <math.h>
 
-/* A matching costs about (row vertices) x (column vertices) x levels, in units of half a
- * nanosecond. A tile should be worth waking a thread for, yet keep a search waiting only briefly.
- */
-static const double LEAST_TILE_COST = 4e5, MOST_TILE_COST = 4e6;
+/* A tile should be worth waking a thread for, yet keep a search waiting only briefly. */
+static const double LEAST_TILE_NANOSECONDS = 2e5, MOST_TILE_NANOSECONDS = 2e6;
 
 enum {
     MOST_TILE_PAIRS = 4096,
-    HISTOGRAM_TILE_ROWS = 32,
+    INDEXED_TILE_ROWS = 32,
     LEAST_INDEXED_PAIRS = 64,
     STRIPE_CELLS = 1 << 18,      /* fits a cache on its way out... */
     MOST_STRIPE_CELLS = 1 << 22, /* ...unless rows are so long that a few of them exceed that */
@@ -20,7 +18,6 @@ enum {
 struct matrix {
     const kernel_spec *spec;
     const graph_list *rows, *columns;
-    const blob **row_features, **column_features;
     matrix_output output;
     work_context *context;
     size_t width; /* numbers in a cell */
@@ -28,11 +25,11 @@ struct matrix {
 
     size_t tile_rows, tile_columns, tiles_across, stripe_rows;
 
-    /* In a symmetric matrix, each of the last `reach` rows keeps the `reach` cells to the right of
+    /* In a symmetric matrix, each of the last `band` rows keeps the `band` cells to the right of
      * its stripe, where later stripes find their mirror images. Cells further from the diagonal are
      * solved twice, which is what bounds the memory. */
     bool symmetric;
-    size_t reach;
+    size_t band;
     double *mirror;
 
     double *stripes[2]; /* one with the caller, one being computed */
@@ -49,39 +46,31 @@ static double *stripe_at(const matrix *self, size_t first_row) {
 }
 
 static size_t first_mirrored_column(const matrix *self, size_t first_row) {
-    return first_row - MIN(first_row, self->reach);
+    return first_row - MIN(first_row, self->band);
 }
 
-static double mean_vertices(const kernel_spec *spec, const graph_list *side) {
-    size_t stride = side->count / 32 + 1, total = 0;
-    for (size_t i = 0; i < side->count; i += stride) {
-        const graph *sampled = graph_list_at(side, i).graph;
-        total += sampled->vertex_count + (spec->options.edge_labels ? sampled->edge_count : 0);
-    }
-    return 1 + (double)total / MAX(howmany(side->count, stride), 1);
-}
-
-static size_t pairs_in_a_mapping_tile(const matrix *self) {
-    double pair = mean_vertices(self->spec, self->rows) * mean_vertices(self->spec, self->columns) *
-                  kernel_levels(self->spec);
+static size_t pairs_in_a_tile(const matrix *self) {
+    double pair = kernel_pair_cost(self->spec, graph_list_typical_size(self->rows, self->spec),
+                                   graph_list_typical_size(self->columns, self->spec));
+    /* One thread takes the matrix whole. Each further thread calls for 16 tiles, to even out. */
     double share = pair * self->rows->count * self->columns->count /
-                   (16 * pool_threads(self->context->pool) - 15);
-    return (size_t)fmin(ceil(fmin(fmax(share, LEAST_TILE_COST), MOST_TILE_COST) / pair),
-                        MOST_TILE_PAIRS);
+                   (1 + 16 * (pool_threads(self->context->pool) - 1));
+    double nanoseconds = fmin(fmax(share, LEAST_TILE_NANOSECONDS), MOST_TILE_NANOSECONDS);
+    return (size_t)fmin(ceil(nanoseconds / pair), MOST_TILE_PAIRS);
 }
 
 static void plan(matrix *self) {
     size_t rows = MAX(self->rows->count, 1), columns = MAX(self->columns->count, 1);
     size_t most_rows = MIN(rows, MAX(MOST_STRIPE_CELLS / (columns * self->width), 1));
-    if (self->spec->kernel->match) {
-        size_t pairs = pairs_in_a_mapping_tile(self), side = MIN((size_t)sqrt(pairs), rows);
+    if (!operations_of(self->spec)->scores_by_index) {
+        size_t pairs = pairs_in_a_tile(self), side = MIN((size_t)sqrt(pairs), rows);
         self->symmetric = side <= most_rows && graph_list_equal(self->rows, self->columns);
         self->tile_rows = MIN(side, most_rows);
         self->tile_columns = self->symmetric ? side : pairs / self->tile_rows;
         self->tiles_across = howmany(self->columns->count, self->tile_columns);
     } else {
         /* A tile spans one block, whose index makes scoring cheaper than mirroring would be. */
-        self->tile_rows = MIN(HISTOGRAM_TILE_ROWS, most_rows);
+        self->tile_rows = MIN(INDEXED_TILE_ROWS, most_rows);
         self->tiles_across = self->columns->part_count;
     }
     size_t tiles_down = MIN(STRIPE_CELLS / (self->tile_rows * columns * self->width),
@@ -92,8 +81,8 @@ static void plan(matrix *self) {
     if (self->symmetric && self->stripe_rows < rows) {
         const memory_budget *budget = self->context->budget;
         size_t bytes = MIN(MOST_MIRROR_BYTES, budget ? budget->limit / 8 : SIZE_MAX);
-        size_t reach = (size_t)sqrt((double)bytes / sizeof(double) / self->width);
-        self->reach = MIN(reach, rows - 1) / self->stripe_rows * self->stripe_rows;
+        size_t band = (size_t)sqrt((double)bytes / sizeof(double) / self->width);
+        self->band = MIN(band, rows - 1) / self->stripe_rows * self->stripe_rows;
     }
 }
 
@@ -104,29 +93,8 @@ static uint64_t pairs_to_solve(const matrix *self) {
     return pairs;
 }
 
-static bool score_tile(void *closure, size_t number, failure *why) {
-    const matrix *self = closure;
-    size_t row = self->next_row + number / self->tiles_across * self->tile_rows;
-    size_t across = number % self->tiles_across, column = across * self->tile_columns;
-    tile pairs = {.rows = self->row_features + row,
-                  .row_count = MIN(self->tile_rows, self->rows->count - row)};
-    if (self->spec->kernel->match) {
-        if (self->symmetric && column < row &&
-            column >= first_mirrored_column(self, self->next_row))
-            return true;
-        pairs.columns = self->column_features + column;
-        pairs.column_count = MIN(self->tile_columns, self->columns->count - column);
-        pairs.upper_only = self->symmetric && row == column;
-    } else {
-        const block *part = self->columns->parts[across].block;
-        column = self->columns->parts[across].start;
-        pairs.columns = part->features;
-        pairs.column_count = part->count;
-        if (self->rows->count * part->count >= LEAST_INDEXED_PAIRS &&
-            !(pairs.index = block_index(part, self->spec, why)))
-            return false;
-    }
-
+/* Scores slices that start at this row and this column of the matrix. */
+static bool score_slices(const matrix *self, tile *pairs, size_t row, size_t column, failure *why) {
     size_t stride = self->columns->count;
     double *corner =
         stripe_at(self, self->next_row) + ((row - self->next_row) * stride + column) * self->width;
@@ -134,11 +102,40 @@ static bool score_tile(void *closure, size_t number, failure *why) {
                        .distances = self->output == MATRIX_DISTANCES ? corner : NULL,
                        .level_distances = self->output == MATRIX_LEVEL_DISTANCES ? corner : NULL,
                        .stride = stride};
-    if (!context_continue(self->context, why) ||
-        !self->spec->kernel->score(self->spec, &pairs, &out, self->context, why))
-        return false;
-    uint64_t solved = (uint64_t)pairs.row_count * pairs.column_count;
-    if (pairs.upper_only) solved = (solved + pairs.row_count) / 2;
+    pairs->upper_only =
+        self->symmetric && row == column && pairs->rows.count == pairs->columns.count;
+    return context_continue(self->context, why) &&
+           operations_of(self->spec)->score(self->spec, pairs, &out, self->context, why);
+}
+
+/* A tile that crosses from one block to the next is scored in several slices. */
+static bool score_tile(void *closure, size_t number, failure *why) {
+    const matrix *self = closure;
+    size_t top = self->next_row + number / self->tiles_across * self->tile_rows;
+    size_t across = number % self->tiles_across, left = across * self->tile_columns;
+    size_t bottom = MIN(top + self->tile_rows, self->rows->count);
+    size_t right = MIN(left + self->tile_columns, self->columns->count);
+    if (self->symmetric && left < top && left >= first_mirrored_column(self, self->next_row))
+        return true;
+    tile pairs = {0};
+    if (operations_of(self->spec)->scores_by_index) {
+        const graph_list_part *part = &self->columns->parts[across];
+        left = part->start;
+        right = left + part->block->count;
+        if (self->rows->count * part->block->count >= LEAST_INDEXED_PAIRS &&
+            !kernel_index_block(self->spec, part->block, self->context, why))
+            return false;
+        pairs.index = part->block->index;
+    }
+    for (size_t row = top; row < bottom; row += pairs.rows.count) {
+        pairs.rows = graph_list_slice(self->rows, row, bottom - row);
+        for (size_t column = left; column < right; column += pairs.columns.count) {
+            pairs.columns = graph_list_slice(self->columns, column, right - column);
+            if (!score_slices(self, &pairs, row, column, why)) return false;
+        }
+    }
+    uint64_t solved = (bottom - top) * (right - left);
+    if (self->symmetric && top == left) solved = (solved + bottom - top) / 2;
     self->context->steps_done += solved;
     context_count_pairs(self->context, solved, 0);
     return true;
@@ -158,7 +155,7 @@ static void copy_down(const matrix *self, const double *from, double *to, size_t
 }
 
 static double *kept_row(const matrix *self, size_t row) {
-    return self->mirror + row % self->reach * self->reach * self->width;
+    return self->mirror + row % self->band * self->band * self->width;
 }
 
 static void mirror_stripe(const matrix *self, size_t first, double *cells) {
@@ -168,7 +165,7 @@ static void mirror_stripe(const matrix *self, size_t first, double *cells) {
         copy_down(self, kept_row(self, column) + (first - kept_from) * width,
                   cells + column * width, height);
     }
-    size_t end = first + height, keeping = MIN(self->reach, size - end);
+    size_t end = first + height, keeping = MIN(self->band, size - end);
     for (size_t i = 0; i < height; i++) {
         double *diagonal = cells + (i * size + first + i) * width;
         if (i + 1 < height)
@@ -182,19 +179,14 @@ static void mirror_stripe(const matrix *self, size_t first, double *cells) {
 static bool allocate(matrix *self, failure *why) {
     size_t stripe = self->stripe_rows * self->columns->count * self->width;
     size_t second = self->stripe_rows < self->rows->count ? stripe : 0;
-    size_t mirror = self->reach * self->reach * self->width;
-    size_t bytes = (stripe + second + mirror) * sizeof(double) +
-                   (self->rows->count + self->columns->count) * sizeof(blob *);
+    size_t mirror = self->band * self->band * self->width;
+    size_t bytes = (stripe + second + mirror) * sizeof(double);
     if (!context_reserve(self->context, bytes, why)) return false;
     self->reserved = bytes;
     self->stripes[0] = ALLOCATE(double, stripe);
     self->stripes[1] = ALLOCATE(double, second);
     self->mirror = ALLOCATE(double, mirror);
-    self->row_features = graph_list_features(self->rows);
-    self->column_features = graph_list_features(self->columns);
-    return (self->stripes[0] && self->stripes[1] && self->mirror && self->row_features &&
-            self->column_features) ||
-           failure_no_memory(why);
+    return (self->stripes[0] && self->stripes[1] && self->mirror) || failure_no_memory(why);
 }
 
 matrix *matrix_open(const kernel_spec *spec, const graph_list *rows, const graph_list *columns,
@@ -209,7 +201,7 @@ matrix *matrix_open(const kernel_spec *spec, const graph_list *rows, const graph
                      .columns = columns,
                      .output = output,
                      .context = context,
-                     .width = output == MATRIX_LEVEL_DISTANCES ? kernel_levels(spec) : 1};
+                     .width = output == MATRIX_LEVEL_DISTANCES ? spec_levels(spec) : 1};
     plan(self);
     if (!allocate(self, why)) {
         matrix_close(self);
@@ -238,8 +230,6 @@ void matrix_close(matrix *self) {
     free(self->stripes[0]);
     free(self->stripes[1]);
     free(self->mirror);
-    free(self->row_features);
-    free(self->column_features);
     free(self);
 }
 

@@ -1,15 +1,17 @@
 /* Scores rows against columns, a stripe of whole rows at a time, in bounded memory.
  *
  * A stripe is cut into tiles for the pool, and the next stripe is under way while the caller uses
- * this one. When the rows are the columns, a mapping kernel solves only one triangle. */
+ * this one. When the rows are the columns, a kernel that scores pair by pair scores only one
+ * triangle. */
 #pragma once
 
-#include "core/corpus/graph_list.h"
+#include "core/interface/graph_list.h"
 
 typedef enum {
     MATRIX_VALUES,
     MATRIX_DISTANCES,
-    MATRIX_LEVEL_DISTANCES, /* kernel_levels() numbers a cell; mapping kernels only */
+    MATRIX_LEVEL_DISTANCES, /* spec_levels() numbers a cell, for a kernel that has `combine_levels`
+                             */
 } matrix_output;
 
 typedef struct matrix matrix;

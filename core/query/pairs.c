@@ -18,7 +18,7 @@ bool pair_walk_next(pair_walk *self, failure *why) {
     for (; self->next < graphs && self->count < most; self->next++) {
         size_t position = self->next;
         if (terms->mask && !terms->mask[position]) continue;
-        queries[self->count] = (search_query){graph_list_at(terms->corpus, position).features,
+        queries[self->count] = (search_query){graph_list_slice(terms->corpus, position, 1),
                                               terms->k == SIZE_MAX ? 0 : position, position + 1};
         self->positions[self->count++] = position;
     }

@@ -2,7 +2,7 @@
  * bit, and nothing in a result depends on the number of threads. */
 #pragma once
 
-#include "core/corpus/graph_list.h"
+#include "core/interface/graph_list.h"
 #include "core/query/ranking.h"
 
 typedef struct {
@@ -10,11 +10,12 @@ typedef struct {
     const graph_list *corpus;
     const bool *mask; /* by position, the graphs that may be hits; NULL for all */
     size_t k;         /* at least 1; SIZE_MAX for no limit */
-    double min_value;
+    rank_order order;
+    pair_score cutoff; /* the least value and the greatest distance that a hit may have */
 } search_terms;
 
 typedef struct {
-    const blob *features;
+    block_slice graph;
 
     /* The positions from the one up to the other are left out as well. */
     size_t skip_from, skip_to;
@@ -27,9 +28,13 @@ typedef struct {
     size_t solved;     /* those of them whose value was computed */
 } search_result;
 
+/* One query, on `threads`, which may be NULL. The corpus's blocks must have their index. */
+bool search_one(const search_terms *terms, const search_query *query, search_result *result,
+                pool *threads, work_context *context, failure *why);
+
 /* Fills a result for each query. Counts a step of progress for each, and plans none. */
 bool search_all(const search_terms *terms, const search_query *queries, size_t count,
                 search_result *results, work_context *context, failure *why);
 
-/* Empties the results, and gives their memory back to the work that made them. */
+/* Empties the results, and gives their memory back to the context that made them. */
 void search_results_free(search_result *results, size_t count, work_context *context);

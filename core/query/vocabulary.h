@@ -1,14 +1,9 @@
-/* Numbers a histogram kernel's features, so that each graph becomes a sparse vector and the dot
- * product of two vectors is the kernel's value. */
+/* Numbers the coordinates of a kernel's sparse vectors 1, 2, 3... in the order that they are first
+ * met, as LIBSVM's files need. */
 #pragma once
 
-#include "core/features/histogram.h"
-#include "core/kernels/kernel.h"
-
-typedef struct {
-    uint64_t index; /* from 1, in the order that features were first met */
-    double value;
-} sparse_entry;
+#include "core/base/counter.h"
+#include "core/interface/kernel.h"
 
 /* Starts as {spec, context}. */
 typedef struct {
@@ -16,13 +11,13 @@ typedef struct {
     work_context *context;
     counter indexes; /* a key's "count" is its index */
     size_t reserved;
-    buffer vector; /* sparse_entry, of the last graph */
+    buffer vector; /* sparse_entry, of the last graph, with its number as its key */
 } vocabulary;
 
-/* Whether the kernel has such vectors. */
-bool vocabulary_exists(const kernel_spec *spec, failure *why);
+/* Whether the kernel has such vectors, which the functions below need. */
+bool vocabulary_exists(const kernel_spec *spec);
 
 /* Leaves the graph's entries in `vector`, in no order, and numbers the features that are new. */
-bool vocabulary_read(vocabulary *self, const blob *features, failure *why);
+bool vocabulary_read(vocabulary *self, span features, failure *why);
 void vocabulary_sort(vocabulary *self);
 void vocabulary_free(vocabulary *self);

@@ -1,7 +1,8 @@
 /* Fitting a calibration afresh, and reading one back. */
-#include <stdio.h>
-
+#include "core/interface/fit.h"
 #include "server/api/query.h"
+#include "server/json/calibration.h"
+#include "server/service/calibrations.h"
 #include "server/service/writes.h"
 
 typedef struct {
@@ -18,13 +19,6 @@ static bool reply_with_kernel(void *closure, const edit_outcome *outcome, failur
 }
 
 static bool calibrate(http_request *request, query *asked, ticket arrival, failure *why) {
-    const kernel *chosen = asked->kernel.spec.kernel;
-    if (!(chosen->takes & TAKES_SIGMA)) {
-        failure_record(why, FAILURE_INVALID, "nothing_to_calibrate",
-                       "The kernel %s takes nothing from the corpus, so it has no calibration.",
-                       chosen->name);
-        return failure_under_key(why, "kernel");
-    }
     corpus_fit fit = {0};
     corpus_edit edit = {.fit = &fit,
                         .fits_default = !read_member(asked->body, "kernel"),
@@ -34,10 +28,9 @@ static bool calibrate(http_request *request, query *asked, ticket arrival, failu
                         .prepare_reply = reply_with_kernel,
                         .closure = &(calibration_reply){request, asked}};
     bool calibrated =
-        calibrations_refit(asked->service, &asked->view, &asked->kernel, &fit, asked->context,
-                           why) &&
+        resolve_afresh(asked->service, &asked->view, &asked->kernel, &fit, asked->context, why) &&
         corpus_write(asked->service, asked->view.corpus->name, &edit, asked->context, why);
-    standardizer_release(fit.spec.standardizer);
+    spec_release(&fit.spec);
     return calibrated;
 }
 
@@ -55,16 +48,16 @@ bool get_calibration(http_request *request, failure *why) {
     corpus_view view;
     if (!request_corpus(request, &view, why)) return false;
     const char *given = http_path_value(request, "id");
-    calibration_id id;
-    if (snprintf(id.text, sizeof id.text, "%s", given) >= (int)sizeof id.text)
-        memcpy(id.text + sizeof id.text - sizeof "...", "...", sizeof "...");
-    const standardizer *found = calibrations_find(request_service(request), view.corpus, NULL, id,
-                                                  http_context(request), why);
-    corpus_view_release(&view);
-    if (!found) return false;
+    uint64_t id;
+    kernel_spec fit = {0};
+    bool found = (!calibration_id_parse(given, &id) ||
+                  calibrations_find(request_service(request), view.corpus, id, NULL, &fit,
+                                    http_context(request), why)) &&
+                 (fit.kernel || failure_no_calibration(why, FAILURE_NOT_FOUND, given));
     json_writer out = {0};
-    write_calibration(&out, found);
-    standardizer_release(found);
+    if (found) write_calibration(&out, spec_calibration(&fit));
+    spec_release(&fit);
+    corpus_view_release(&view);
     /* The id is a digest of the contents, so it serves as their tag. */
-    return reply_representation(request, etag_of(strtoull(id.text, NULL, 16)), &out, why);
+    return found && reply_representation(request, etag_of(id), &out, why);
 }

@@ -2,8 +2,8 @@
 
 #include "server/api/listing.h"
 #include "server/json/kernel.h"
-#include "server/service/calibrations.h"
 #include "server/service/catalog.h"
+#include "server/service/resolve.h"
 #include "server/service/summary.h"
 #include "server/service/writes.h"
 
@@ -13,7 +13,7 @@ static bool describe(json_writer *out, const corpus_view *view, work_context *co
     write_begin_object(out);
     write_string_member(out, "name", view->corpus->name);
     write_key(out, "kernel");
-    write_kernel_briefly(out, &view->state.kernel);
+    write_kernel(out, &view->state.kernel, CALIBRATIONS_BRIEF);
     reading_options_write(out, &view->state.reading);
     write_integer_member(out, "revision", (int64_t)view->state.revision);
     bool summarized = summary_write(out, view, context, why);
@@ -58,14 +58,9 @@ static bool reply_with_corpus(void *request, const edit_outcome *outcome, failur
 
 /* A calibration that is named by its id comes from the corpus, if that exists. */
 static bool read_default_kernel(http_request *request, const json_t *given, corpus *existing,
-                                kernel_spec *spec, failure *why) {
-    calibration_id named = {""};
-    if (!read_kernel(given, spec, existing ? &named : NULL, why)) return false;
-    if (!*named.text) return true;
-    spec->standardizer = calibrations_find(request_service(request), existing, spec, named,
-                                           http_context(request), why);
-    if (!spec->standardizer && why->kind == FAILURE_NOT_FOUND) why->kind = FAILURE_INVALID;
-    return spec->standardizer || failure_under_key(why, "calibration");
+                                kernel_choice *chosen, failure *why) {
+    return (read_kernel(given, existing, &chosen->spec, why) || failure_under_key(why, "kernel")) &&
+           resolve_named(request_service(request), existing, chosen, http_context(request), why);
 }
 
 /* The reply needs the summary. Making it first keeps that work outside the write lock. */
@@ -82,18 +77,17 @@ bool put_corpus(http_request *request, failure *why) {
     const json_t *given = read_member(body, "kernel");
     corpus_view view = {0};
     request_corpus(request, &view, &(failure){0});
-    kernel_spec spec = {0};
-    corpus_edit edit = {.kernel = given ? &spec : NULL,
+    kernel_choice chosen = {0};
+    corpus_edit edit = {.kernel = given ? &chosen.spec : NULL,
                         .conditions = request_preconditions(request),
                         .prepare_reply = reply_with_corpus,
                         .closure = request};
     bool written = request_check_name(request, "corpus", why) &&
-                   (!given || read_default_kernel(request, given, view.corpus, &spec, why) ||
-                    failure_under_key(why, "kernel")) &&
+                   (!given || read_default_kernel(request, given, view.corpus, &chosen, why)) &&
                    warm_summary(&view, http_context(request), why) &&
                    corpus_write(request_service(request), http_path_value(request, "corpus"), &edit,
                                 http_context(request), why);
-    standardizer_release(spec.standardizer);
+    spec_release(&chosen.spec);
     corpus_view_release(&view);
     json_decref(body);
     return written;

@@ -2,16 +2,16 @@
 
 #include "server/api/query.h"
 
-enum { USUAL_LANDMARKS = 128, FEWEST_USUAL_LANDMARKS = 32, USUAL_MATCHINGS = 1 << 16 };
+enum { DEFAULT_LANDMARKS = 128, FEWEST_DEFAULT_LANDMARKS = 32, DEFAULT_PAIRS = 1 << 16 };
 
 typedef struct {
     query *query;
     int64_t limit, landmark_count, dimensions, seed;
     graph_list passing, graphs, landmarks;
     embedding result;
-} charting;
+} map_request;
 
-static bool read_options(charting *self, failure *why) {
+static bool read_options(map_request *self, failure *why) {
     const json_t *body = self->query->body;
     return read_integer(body, "limit", 1, INT64_MAX, &self->limit, why) &&
            read_integer(body, "landmarks", 1, MOST_LANDMARKS, &self->landmark_count, why) &&
@@ -19,19 +19,20 @@ static bool read_options(charting *self, failure *why) {
            read_integer(body, "seed", 0, INT64_MAX, &self->seed, why);
 }
 
-/* Matchings cost more than histograms do, and their picture settles on fewer landmarks. */
-static size_t landmarks_wanted(const charting *self) {
+/* Each landmark costs a row of values, which is cheap only where an index scores them. */
+static size_t landmarks_wanted(const map_request *self) {
     if (self->landmark_count) return self->landmark_count;
-    if (!self->query->kernel.spec.kernel->match) return USUAL_LANDMARKS;
-    size_t affordable = USUAL_MATCHINGS / (self->graphs.count + 1);
-    return MIN(MAX(affordable, FEWEST_USUAL_LANDMARKS), USUAL_LANDMARKS);
+    if (operations_of(&self->query->kernel.spec)->scores_by_index) return DEFAULT_LANDMARKS;
+    size_t affordable = DEFAULT_PAIRS / (self->graphs.count + 1);
+    return MIN(MAX(affordable, FEWEST_DEFAULT_LANDMARKS), DEFAULT_LANDMARKS);
 }
 
-static bool choose_graphs(charting *self, failure *why) {
+static bool choose_graphs(map_request *self, failure *why) {
     return query_filtered(self->query, &self->passing, why) &&
-           graph_list_sample(&self->passing, self->limit, self->seed, &self->graphs, why) &&
+           graph_list_sample(&self->passing, self->limit, self->seed, &self->graphs,
+                             self->query->context, why) &&
            graph_list_sample(&self->graphs, landmarks_wanted(self), ~(uint64_t)self->seed,
-                             &self->landmarks, why);
+                             &self->landmarks, self->query->context, why);
 }
 
 static void write_texts(json_writer *out, const char *key, const graph_list *graphs,
@@ -42,7 +43,7 @@ static void write_texts(json_writer *out, const char *key, const graph_list *gra
     write_end_list(out);
 }
 
-static void write_embedding(json_writer *out, const charting *self) {
+static void write_embedding(json_writer *out, const map_request *self) {
     query_begin_reply(self->query, out);
     write_integer_member(out, "considered", (int64_t)self->passing.count);
     write_key(out, "explained");
@@ -58,7 +59,7 @@ static void write_embedding(json_writer *out, const charting *self) {
 }
 
 bool post_embedding(http_request *request, failure *why) {
-    charting self = {
+    map_request self = {
         query_open(request, WORDS("kernel", "filter", "limit", "landmarks", "dimensions", "seed"),
                    why),
         .limit = INT64_MAX, .dimensions = 2};

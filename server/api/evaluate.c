@@ -3,6 +3,7 @@
 
 #include "server/api/training_request.h"
 #include "server/json/parse.h"
+#include "server/service/calibrations.h"
 #include "server/service/models.h"
 
 /* All of the work happens in the first piece, so that a failure is still a proper error. A model is
@@ -55,7 +56,7 @@ static bool write_trained(training_stream *self, failure *why) {
     /* SQLite makes a copy of its own. */
     if (!context_reserve(context, 2 * model_stored_size(&learnt->outcome.winner), why))
         return false;
-    write_model(&self->body, &learnt->outcome.winner, &learnt->classes);
+    write_model(&self->body, &learnt->outcome.winner, &learnt->data.classes);
     if (self->body.failed) return failure_no_memory(why);
     write_begin_object(&self->report);
     write_identity(&self->report, self, buffer_span(&self->body));

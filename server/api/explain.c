@@ -1,6 +1,6 @@
 #include "server/api/explain.h"
 
-#include "core/query/explain.h"
+#include "core/base/claim.h"
 
 typedef struct {
     graph_contents contents;
@@ -23,7 +23,7 @@ static void write_label(json_writer *out, const char *key, const side *owner, ui
     write_string_member(out, key, owner->links.labels[owner->links.label_of[vertex]].text);
 }
 
-static void write_edit(json_writer *out, const side sides[2], const edit *step) {
+static void write_edit(json_writer *out, const side sides[2], const edit_operation *step) {
     static const char *const NAMES[] = {"delete_edge", "delete_vertex", "relabel_vertex",
                                         "insert_vertex", "insert_edge"};
     bool of_edge = step->kind == DELETE_EDGE || step->kind == INSERT_EDGE;
@@ -47,122 +47,94 @@ static void write_edit(json_writer *out, const side sides[2], const edit *step) 
     write_end_object(out);
 }
 
-static bool write_edit_distance(json_writer *out, const side sides[2], const mapped_pair *mapping,
-                                double distance, failure *why) {
-    buffer edits = {0};
-    bool listed = edit_path(&sides[0].links, &sides[1].links, mapping, &edits);
-    size_t count = BUFFER_COUNT(&edits, edit);
+static void write_edit_distance(json_writer *out, const side sides[2], const explanation *found) {
+    size_t count = BUFFER_COUNT(&found->edits, edit_operation);
     write_begin_object_member(out, "edit_distance");
-    write_number_member(out, "lower", edit_floor(&sides[0].links, &sides[1].links, distance));
+    write_number_member(out, "lower", found->least_edits);
     write_integer_member(out, "upper", (int64_t)count);
     write_begin_list_member(out, "path");
-    for (size_t i = 0; i < count; i++) write_edit(out, sides, BUFFER_ITEMS(&edits, edit) + i);
+    for (size_t i = 0; i < count; i++)
+        write_edit(out, sides, BUFFER_ITEMS(&found->edits, edit_operation) + i);
     write_end_list(out);
     write_end_object(out);
-    buffer_free(&edits);
-    return listed || failure_no_memory(why);
 }
 
-/* Returns the level's distance. */
-static double write_mapping(json_writer *out, const side sides[2], uint32_t level,
-                            const mapped_pair *mapping, size_t count) {
-    double distance = 0;
-    for (size_t i = 0; i < count; i++) distance += mapping[i].cost;
-    write_begin_object(out);
-    write_integer_member(out, "level", level);
-    write_number_member(out, "distance", distance);
-    write_begin_list_member(out, "mapping");
-    for (const mapped_pair *pair = mapping; pair < mapping + count; pair++) {
-        write_begin_list(out);
-        write_vertex(out, &sides[0], pair->u);
-        write_vertex(out, &sides[1], pair->v);
-        write_number(out, pair->cost);
-        write_end_list(out);
-    }
+static void write_mapped_pair(json_writer *out, const side sides[2], const explanation *found,
+                              size_t number) {
+    const mapped_pair *pair = BUFFER_ITEMS(&found->pairs, mapped_pair) + number;
+    write_begin_list(out);
+    write_vertex(out, &sides[0], pair->u);
+    write_vertex(out, &sides[1], pair->v);
+    write_number(out, pair->cost);
     write_end_list(out);
-    write_end_object(out);
-    return distance;
 }
 
-static bool write_mappings(json_writer *out, const kernel_spec *spec, const side sides[2],
-                           work_context *context, failure *why) {
-    const mapping_rule *rule = spec->kernel->mapping;
-    const adjacency *a = &sides[0].links, *b = &sides[1].links;
-    size_t count = MAX(a->vertex_count, b->vertex_count);
-    mapped_pair *mapping = ALLOCATE(mapped_pair, count);
-    bool mapped = mapping || failure_no_memory(why);
-    double distance = 0;
-    write_begin_list_member(out, "levels");
-    for (uint32_t level = 0; mapped && level < kernel_levels(spec); level++) {
-        mapped = rule->map(spec, a, b, level, mapping, context, why) &&
-                 (!rule->bounds_edits || align_stars(a, b, mapping, context, why));
-        if (mapped) distance += write_mapping(out, sides, level, mapping, count);
-    }
-    write_end_list(out);
-    if (mapped && rule->bounds_edits)
-        mapped = write_edit_distance(out, sides, mapping, distance, why);
-    free(mapping);
-    return mapped;
-}
-
-static void write_shared_feature(json_writer *out, const side sides[2],
-                                 const shared_feature *feature) {
-    const occurrence *first = feature->in[0].begin;
+static void write_shared_feature(json_writer *out, const side sides[2], const explanation *found,
+                                 size_t number) {
+    const shared_feature *feature = BUFFER_ITEMS(&found->shared, shared_feature) + number;
+    const uint32_t *vertices = BUFFER_ITEMS(&found->vertices, uint32_t);
     write_begin_object(out);
-    if (first->length) {
-        write_string_member(out, "from", sides[0].links.labels[first->start_label].text);
-        write_integer_member(out, "length", first->length);
+    if (feature->length) {
+        write_string_member(out, "from", feature->start_label);
+        write_integer_member(out, "length", feature->length);
     }
-    write_label(out, "label", &sides[0], first->vertex);
+    write_label(out, "label", &sides[0], vertices[feature->in[0].begin]);
     write_number_member(out, "overlap", feature->overlap);
     for (int s = 0; s < 2; s++) {
         write_integer_member(out, COUNT_KEYS[s], (int64_t)feature->in[s].count);
         write_begin_list_member(out, SIDE_KEYS[s]);
-        for (const occurrence *each = feature->in[s].begin; each < feature->in[s].end; each++) {
-            if (each > feature->in[s].begin && each[-1].vertex == each->vertex) continue;
-            write_vertex(out, &sides[s], each->vertex);
-        }
+        for (size_t i = feature->in[s].begin; i < feature->in[s].end; i++)
+            write_vertex(out, &sides[s], vertices[i]);
         write_end_list(out);
     }
     write_end_object(out);
 }
 
-static bool write_shared(json_writer *out, const kernel_spec *spec, const side sides[2],
+static const struct {
+    const char *amount_key, *list_key;
+    void (*write_item)(json_writer *, const side[2], const explanation *, size_t number);
+} LEVEL_KINDS[] = {
+    [LEVEL_OF_MAPPED_PAIRS] = {"distance", "mapping", write_mapped_pair},
+    [LEVEL_OF_SHARED_FEATURES] = {"value", "shared", write_shared_feature},
+};
+
+/* The text stays claimed, as the reply holds it. */
+static bool write_levels(json_writer *out, const side sides[2], const explanation *found,
                          work_context *context, failure *why) {
-    shared_features shared;
-    bool written =
-        shared_features_of(spec, &sides[0].links, &sides[1].links, &shared, context, why);
-    const shared_feature *features = BUFFER_ITEMS(&shared.features, shared_feature);
-    size_t next = 0, count = BUFFER_COUNT(&shared.features, shared_feature);
+    growing_claim claim = {context};
     write_begin_list_member(out, "levels");
-    for (uint32_t level = 0; written && level < shared.level_count; level++) {
+    for (size_t i = 0; i < BUFFER_COUNT(&found->levels, explained_level); i++) {
+        const explained_level *level = BUFFER_ITEMS(&found->levels, explained_level) + i;
         write_begin_object(out);
-        write_integer_member(out, "level", spec->kernel->least_h + level);
-        write_number_member(out, "value", shared.level_values[level]);
-        write_begin_list_member(out, "shared");
-        for (; written && next < count && features[next].in[0].begin->level == level; next++) {
-            size_t before = out->text.size;
-            write_shared_feature(out, sides, &features[next]);
-            written = context_reserve(context, out->text.size - before, why) &&
-                      context_continue(context, why);
+        write_integer_member(out, "level", level->number);
+        write_number_member(out, LEVEL_KINDS[level->kind].amount_key, level->amount);
+        write_begin_list_member(out, LEVEL_KINDS[level->kind].list_key);
+        for (size_t item = level->begin; item < level->end; item++) {
+            LEVEL_KINDS[level->kind].write_item(out, sides, found, item);
+            if (!claim_cover(&claim, out->text.capacity, why)) return false;
         }
         write_end_list(out);
         write_end_object(out);
     }
     write_end_list(out);
-    shared_features_free(&shared);
-    return written;
+    if (found->bounds_edits) write_edit_distance(out, sides, found);
+    return claim_cover(&claim, out->text.capacity, why);
 }
 
 bool write_explanation(json_writer *out, const kernel_spec *spec, const graph *a, const graph *b,
                        work_context *context, failure *why) {
     side sides[2] = {0};
-    bool written = true;
+    explanation found = {0};
+    bool written = context_reserve(context, 2 * (adjacency_size(a) + adjacency_size(b)), why);
     for (int s = 0; written && s < 2; s++)
         written = graph_unpack(s ? b : a, &sides[s].contents, why) &&
-                  adjacency_of(s ? b : a, spec->options.edge_labels, &sides[s].links, why);
-    written = written && (spec->kernel->mapping ? write_mappings : write_shared)(out, spec, sides,
-                                                                                 context, why);
+                  kernel_adjacency(spec, s ? b : a, &sides[s].links, why);
+    written = written &&
+              operations_of(spec)->explain(spec, &sides[0].links, &sides[1].links, &found, context,
+                                           why) &&
+              (!explanation_failed(&found) || failure_no_memory(why)) &&
+              write_levels(out, sides, &found, context, why);
+    explanation_free(&found);
     for (int s = 0; s < 2; s++) {
         graph_contents_free(&sides[s].contents);
         adjacency_free(&sides[s].links);

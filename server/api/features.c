@@ -1,7 +1,6 @@
 #include "core/query/vocabulary.h"
 #include "server/api/libsvm.h"
 #include "server/api/query.h"
-#include "server/json/kernel.h"
 #include "server/service/cache.h"
 
 enum { PIECE_BYTES = 256 << 10 };
@@ -13,7 +12,7 @@ typedef struct {
     size_t next_row;
     vocabulary vocabulary;
     class_numbers classes;
-    buffer piece, kernel_header;
+    buffer piece;
 } feature_stream;
 
 static bool write_line(feature_stream *self, graph_entry row, failure *why) {
@@ -25,7 +24,7 @@ static bool write_line(feature_stream *self, graph_entry row, failure *why) {
     for (size_t i = 0; i < BUFFER_COUNT(vector, sparse_entry); i++) {
         sparse_entry entry = BUFFER_ITEMS(vector, sparse_entry)[i];
         buffer_append_text(out, " ");
-        append_integer(out, (int64_t)entry.index);
+        append_integer(out, (int64_t)entry.key);
         buffer_append_text(out, ":");
         append_number(out, entry.value);
     }
@@ -47,7 +46,6 @@ static void close_features(stream *base) {
     vocabulary_free(&self->vocabulary);
     class_numbers_free(&self->classes);
     buffer_free(&self->piece);
-    buffer_free(&self->kernel_header);
     graph_list_free(&self->rows);
     query_close(self->query);
     free(self);
@@ -67,26 +65,34 @@ static bool gather_rows(feature_stream *self, failure *why) {
 static bool number_corpus(feature_stream *self, failure *why) {
     query *source = self->query;
     graph_list whole;
-    if (!cache_whole(source->service, &source->view, &source->kernel.spec, &whole, source->context,
-                     why))
+    if (!cache_features(source->service, &source->view, &source->kernel.spec, NULL, &whole,
+                        source->context, why))
         return false;
     self->vocabulary = (vocabulary){&source->kernel.spec, source->context};
     bool numbered = class_numbers_read_task(source->body, &self->classes, why) &&
                     class_numbers_of(&whole, &self->classes, why) &&
                     class_numbers_extend(&self->rows, &self->classes, why);
     size_t ahead = graph_list_equal(&whole, &self->rows) ? 0 : whole.count;
-    for (size_t i = 0; numbered && i < ahead; i++)
-        numbered = vocabulary_read(&self->vocabulary, graph_list_at(&whole, i).features, why);
+    for (size_t i = 0; numbered && i < ahead; i++) {
+        span features = graph_list_at(&whole, i).features;
+        numbered = !features.data || vocabulary_read(&self->vocabulary, features, why);
+    }
     graph_list_free(&whole);
     return numbered;
 }
 
-static bool name_kernel(feature_stream *self, failure *why) {
-    write_kernel_header(&self->kernel_header, &self->query->kernel.spec);
-    buffer_append(&self->kernel_header, "", 1);
-    self->stream.headers[0].name = "Graphkin-Kernel";
-    self->stream.headers[0].value = self->kernel_header.data;
-    return !self->kernel_header.failed || failure_no_memory(why);
+static bool has_vectors(const kernel *other) {
+    kernel_spec defaults = spec_defaults(other);
+    return vocabulary_exists(&defaults);
+}
+
+static bool check_kernel(const query *asked, failure *why) {
+    return vocabulary_exists(&asked->kernel.spec) ||
+           query_lacks(
+               asked,
+               "feature vectors with these parameters, since its value is not a dot product. "
+               "The matrix route's \"format\": \"libsvm\" gives any kernel as a precomputed one",
+               has_vectors, "no_feature_vectors", why);
 }
 
 bool post_features(http_request *request, failure *why) {
@@ -94,9 +100,9 @@ bool post_features(http_request *request, failure *why) {
     if (!self) return failure_no_memory(why);
     self->stream = (stream){next_piece, close_features, "text/x-libsvm", STREAM_UNKNOWN_SIZE};
     self->query = query_open(request, WORDS("kernel", "rows", "filter", "task"), why);
-    if (self->query &&
-        (vocabulary_exists(&self->query->kernel.spec, why) || failure_under_key(why, "kernel")) &&
-        gather_rows(self, why) && number_corpus(self, why) && name_kernel(self, why))
+    if (self->query && check_kernel(self->query, why) && gather_rows(self, why) &&
+        query_resolve(self->query, NULL, why) && number_corpus(self, why) &&
+        query_set_headers(self->query, &self->stream, why))
         return query_reply(self->query, request, "features", &self->stream, why);
     close_features(&self->stream);
     return false;

@@ -1,5 +1,6 @@
+#include "core/kernels/registry.h"
 #include "server/api/request.h"
-#include "server/json/kernel.h"
+#include "server/json/kernel_schema.h"
 
 bool get_kernels(http_request *request, failure *why) {
     json_writer out = {0};

@@ -8,7 +8,7 @@
 #include <jansson.h>
 
 #include "core/base/buffer.h"
-#include "core/corpus/graph_list.h"
+#include "core/interface/graph_list.h"
 
 /* Starts as {0}. It points into the graphs that it has numbered. */
 typedef struct {

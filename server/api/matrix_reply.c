@@ -1,6 +1,6 @@
 #include "server/api/matrix_reply.h"
 
-#include "server/json/kernel.h"
+#include "server/json/number.h"
 
 /* Formatting can cost more than computing, so it too is shared among the threads. A few parts at a
  * time keep the text in cache on its way out. */
@@ -111,7 +111,6 @@ static void close_reply(stream *base) {
     for (size_t i = 0; i < self->part_count; i++) buffer_free(&self->parts[i]);
     free(self->parts);
     buffer_free(&self->piece);
-    buffer_free(&self->kernel_header);
     class_numbers_free(&self->classes);
     graph_list_free(&self->rows);
     graph_list_free(&self->columns);
@@ -143,14 +142,6 @@ bool matrix_reply_prepare(matrix_reply *self, failure *why) {
             : STREAM_UNKNOWN_SIZE;
     /* As text, a cell takes at least a digit and a separator. */
     self->stream.least_size = 2 * self->rows.count * self->columns.count;
-    if (self->format != MATRIX_FORMATS) {
-        write_kernel_header(&self->kernel_header, &self->query->kernel.spec);
-        buffer_append(&self->kernel_header, "", 1);
-        self->stream.headers[0].name = "Graphkin-Kernel";
-        self->stream.headers[0].value = self->kernel_header.data;
-        self->stream.headers[1].name =
-            self->query->kernel.provisional ? "Graphkin-Provisional" : NULL;
-        self->stream.headers[1].value = "true";
-    }
-    return !(self->piece.failed || self->kernel_header.failed) || failure_no_memory(why);
+    return (!self->piece.failed || failure_no_memory(why)) &&
+           (self->format == MATRIX_FORMATS || query_set_headers(self->query, &self->stream, why));
 }

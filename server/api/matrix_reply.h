@@ -39,7 +39,7 @@ struct matrix_reply {
     matrix_stripe stripe;
     size_t cells_written; /* of that stripe */
     bool ended;
-    buffer kernel_header, piece;
+    buffer piece;
     buffer *parts;
     size_t part_count;
     size_t piece_claim, parts_claim; /* the memory that is claimed for those buffers */

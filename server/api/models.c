@@ -3,6 +3,7 @@
 
 #include "server/api/listing.h"
 #include "server/api/query.h"
+#include "server/service/calibrations.h"
 
 static bool describe_next(http_request *request, char name[static MAX_NAME_BYTES + 1],
                           json_writer *out, failure *why) {
@@ -89,9 +90,8 @@ bool post_predict(http_request *request, failure *why) {
         models_open(asked->service, asked->view.corpus, http_path_value(request, "model"), reading,
                     asked->context, why);
     if (ready) {
-        standardizer_release(asked->kernel.spec.standardizer);
-        asked->kernel.spec = ready->trained.spec;
-        standardizer_retain(asked->kernel.spec.standardizer);
+        spec_release(&asked->kernel.spec);
+        asked->kernel.spec = spec_copy(&ready->trained.spec);
         asked->kernel.nameable = true;
     }
     graph_list queries = {0};

@@ -1,18 +1,22 @@
 #include "server/api/query.h"
 
+#include "core/kernels/registry.h"
 #include "server/api/jobs.h"
 #include "server/json/filter.h"
 #include "server/json/kernel.h"
 #include "server/service/cache.h"
 #include "server/service/catalog.h"
 
+/* Proxies refuse longer headers. */
+enum { MOST_HEADER_BYTES = 7000 };
+
 static bool choose_kernel(query *self, failure *why) {
     const json_t *given = read_member(self->body, "kernel");
     if (given)
-        return read_kernel(given, &self->kernel.spec, &self->kernel.named, why) ||
+        return read_kernel(given, true, &self->kernel.spec, why) ||
                failure_under_key(why, "kernel");
-    self->kernel.spec = self->view.corpus ? self->view.state.kernel : kernel_defaults(KERNELS[0]);
-    standardizer_retain(self->kernel.spec.standardizer);
+    self->kernel.spec =
+        self->view.corpus ? spec_copy(&self->view.state.kernel) : spec_defaults(KERNELS[0]);
     return true;
 }
 
@@ -41,68 +45,73 @@ void query_close(query *self) {
     if (!self) return;
     json_decref(self->body);
     corpus_view_release(&self->view);
-    standardizer_release(self->kernel.spec.standardizer);
+    spec_release(&self->kernel.spec);
+    buffer_free(&self->kernel_header);
     context_end(&self->job_context);
     free(self);
 }
 
-static bool admits(const query *self, const graph *subject, failure *why) {
-    return kernel_admits(&self->kernel.spec, subject,
-                         self->service->config->max_assignment_vertices, why);
+static bool accepts(const query *self, const graph *subject, failure *why) {
+    return kernel_accepts(&self->kernel.spec, subject, &self->service->kernel_limits, why);
 }
 
-/* Leaves references in `item`, also when it fails. */
-static bool follow(query *self, const json_t *reference, const feature_key *key, graph_entry *item,
-                   failure *why) {
+/* A reference to the graph. If it is a stored one and `named` is not NULL, marks its position
+ * there. */
+static const graph *follow(query *self, const json_t *reference, bool *named, failure *why) {
     if (json_is_object(reference) || json_is_array(reference))
-        return (item->graph = import_graph(reference, &self->reading, self->context, why)) &&
-               admits(self, item->graph, why);
+        return import_graph(reference, &self->reading, self->context, why);
     char scratch[NUMBER_TEXT_SIZE];
     const char *id = json_as_name(reference, scratch);
-    if (!self->view.corpus)
-        return read_mismatch(reference, "a graph written out, since this route has no corpus", why);
-    if (!id) return read_mismatch(reference, "a stored graph's id, or a graph written out", why);
+    const snapshot *stored = self->view.state.graphs;
     place at;
-    if (!snapshot_find(self->view.state.graphs, id, &at))
-        return failure_no_graph(why, self->view.corpus, id);
-    item->graph = graph_retain(snapshot_graph(self->view.state.graphs, at));
-    return admits(self, item->graph, why) &&
-           cache_one(self->service, &self->view, &self->kernel.spec, key, at, &item->features,
-                     self->context, why);
+    if (!self->view.corpus)
+        read_mismatch(reference, "a graph written out, since this route has no corpus", why);
+    else if (!id)
+        read_mismatch(reference, "a stored graph's id, or a graph written out", why);
+    else if (snapshot_find(stored, id, &at) || failure_no_graph(why, self->view.corpus, id)) {
+        if (named) named[snapshot_position(stored, at)] = true;
+        return graph_retain(snapshot_graph(stored, at));
+    }
+    return NULL;
 }
 
-/* A list that names much of the corpus counts as a use of all its features, which caches them. */
-static bool warm_up_for(query *self, const json_t *list, failure *why) {
+static bool names_much_of_corpus(const query *self, const json_t *list) {
     size_t ids = 0;
     for (size_t i = 0; i < json_array_size(list); i++)
         ids += !json_is_object(json_array_get(list, i));
-    if (!self->view.corpus || ids <= self->view.state.graphs->graph_count / 8) return true;
+    return self->view.corpus && ids > self->view.state.graphs->graph_count / 8;
+}
+
+/* Brings these graphs' features into the cache, for this request and the next. */
+static bool cache_named(query *self, const bool *named, failure *why) {
     graph_list whole;
-    if (!cache_whole(self->service, &self->view, &self->kernel.spec, &whole, self->context, why))
-        return false;
+    work_context part = context_part(self->context);
+    bool cached =
+        cache_features(self->service, &self->view, &self->kernel.spec, named, &whole, &part, why);
     graph_list_free(&whole);
-    return true;
+    context_end(&part);
+    return cached;
 }
 
 static bool gather(query *self, const json_t *given, bool is_list, graph_list *gathered,
                    failure *why) {
     size_t count = is_list ? json_array_size(given) : 1;
-    graph_entry *items = ALLOCATE_ZEROED(graph_entry, count);
-    if (!items) return failure_no_memory(why);
-    feature_key key = kernel_feature_key(&self->kernel.spec);
-    bool followed = !is_list || warm_up_for(self, given, why);
-    for (size_t i = 0; followed && i < count; i++)
-        followed =
+    bool caches = is_list && names_much_of_corpus(self, given);
+    const graph **graphs = ALLOCATE_ZEROED(const graph *, count);
+    bool *named = caches ? ALLOCATE_ZEROED(bool, self->view.state.graphs->graph_count) : NULL;
+    bool made = (graphs && (named || !caches)) || failure_no_memory(why);
+    for (size_t i = 0; made && i < count; i++)
+        made =
             context_continue(self->context, why) &&
-            (follow(self, is_list ? json_array_get(given, i) : given, &key, &items[i], why) ||
+            (((graphs[i] = follow(self, is_list ? json_array_get(given, i) : given, named, why)) &&
+              accepts(self, graphs[i], why)) ||
              (is_list && failure_under_index(why, i)));
-    bool made = followed &&
-                graph_list_of_items(&self->kernel.spec, items, count, gathered, self->context, why);
-    for (size_t i = 0; i < count; i++) {
-        graph_release(items[i].graph);
-        blob_release(items[i].features);
-    }
-    free(items);
+    made = made && (!caches || cache_named(self, named, why)) &&
+           cache_gather(self->service, &self->view, &self->kernel.spec, graphs, count, gathered,
+                        self->context, why);
+    for (size_t i = 0; graphs && i < count; i++) graph_release(graphs[i]);
+    free(graphs);
+    free(named);
     return made;
 }
 
@@ -131,30 +140,39 @@ bool query_batch(query *self, graph_list *queries, failure *why) {
     return failure_under_key(why, "queries");
 }
 
-static bool check_admitted(const query *self, const graph_list *whole, const bool *passing,
+/* A graph that passes and yet has no features is one that the kernel refused. */
+static bool check_accepted(const query *self, const graph_list *whole, const bool *passing,
                            failure *why) {
-    for (const graph_list_part *part = whole->parts; part < whole->parts + whole->part_count;
-         part++)
-        for (uint32_t i = 0; part->block->placeholder && i < part->block->count; i++)
-            if ((!passing || passing[part->start + i]) &&
-                !admits(self, part->block->graphs[i], why))
-                return false;
+    for (size_t p = 0; p < whole->part_count; p++) {
+        const feature_block *block = whole->parts[p].block;
+        for (uint32_t i = 0; block->missing_count && i < block->count; i++)
+            if ((!passing || passing[whole->parts[p].start + i]) && !block_has(block, i))
+                return accepts(self, block->graphs[i], why);
+    }
     return true;
 }
 
-bool query_masked(query *self, graph_list *whole, bool **passing, failure *why) {
+static bool apply_filter(query *self, bool **passing, failure *why) {
+    const snapshot *graphs = self->view.state.graphs;
     parsed_filter parsed;
+    bool applied = read_filter(read_member(self->body, "filter"), &parsed, why) ||
+                   failure_under_key(why, "filter");
+    if (applied && parsed.filter.count)
+        applied = context_reserve(self->context, graphs->graph_count, why) &&
+                  ((*passing = ALLOCATE(bool, graphs->graph_count)) || failure_no_memory(why)) &&
+                  filter_snapshot(&parsed.filter, graphs, *passing, self->context, why);
+    parsed_filter_free(&parsed);
+    return applied;
+}
+
+bool query_masked(query *self, graph_list *whole, bool **passing, failure *why) {
     *whole = (graph_list){0};
     *passing = NULL;
-    bool made =
-        (read_filter(read_member(self->body, "filter"), &parsed, why) ||
-         failure_under_key(why, "filter")) &&
-        cache_whole(self->service, &self->view, &self->kernel.spec, whole, self->context, why);
-    if (made && parsed.filter.count)
-        made = ((*passing = ALLOCATE(bool, whole->count)) || failure_no_memory(why)) &&
-               filter_panel(&parsed.filter, whole, *passing, self->context, why);
-    parsed_filter_free(&parsed);
-    if (made && check_admitted(self, whole, *passing, why)) return true;
+    if (apply_filter(self, passing, why) &&
+        cache_features(self->service, &self->view, &self->kernel.spec, *passing, whole,
+                       self->context, why) &&
+        check_accepted(self, whole, *passing, why))
+        return true;
     graph_list_free(whole);
     free(*passing);
     *passing = NULL;
@@ -166,22 +184,61 @@ bool query_filtered(query *self, graph_list *filtered, failure *why) {
     if (!query_masked(self, filtered, &passing, why)) return false;
     if (!passing) return true;
     graph_list whole = *filtered;
-    bool made = graph_list_subset(&whole, passing, filtered, why);
+    bool made = graph_list_subset(&whole, passing, filtered, self->context, why);
     graph_list_free(&whole);
     free(passing);
     return made;
 }
 
 bool query_resolve(query *self, const graph_list *fit_on, failure *why) {
-    if (!self->view.corpus) return calibrations_fit_on(fit_on, &self->kernel, self->context, why);
-    return calibrations_resolve(self->service, &self->view, &self->kernel, self->context, why);
+    return self->view.corpus
+               ? resolve_on_corpus(self->service, &self->view, &self->kernel, self->context, why)
+               : resolve_on_graphs(fit_on, &self->kernel, self->context, why);
+}
+
+bool query_lacks(const query *self, const char *what, bool (*has)(const kernel *), const char *code,
+                 failure *why) {
+    char others[400] = "";
+    for (const kernel *const *each = KERNELS; *each; each++)
+        if (has(*each))
+            snprintf(strchr(others, '\0'), sizeof others - strlen(others), "%s%s",
+                     *others ? ", " : "", (*each)->name);
+    failure_record(why, FAILURE_INVALID, code, "%s has no %s. The kernels that have them are: %s.",
+                   self->kernel.spec.kernel->name, what, others);
+    return failure_under_key(why, "kernel");
 }
 
 void query_begin_reply(const query *self, json_writer *out) {
+    const kernel_choice *chosen = &self->kernel;
     write_begin_object(out);
     write_key(out, "kernel");
-    (self->kernel.nameable ? write_kernel_briefly : write_kernel)(out, &self->kernel.spec);
-    if (self->kernel.provisional) write_boolean_member(out, "provisional", true);
+    write_kernel(out, &chosen->spec, chosen->nameable ? CALIBRATIONS_BRIEF : CALIBRATIONS_WHOLE);
+    if (chosen->provisional) write_boolean_member(out, "provisional", true);
+    if (!chosen->basis.revision) return;
+    write_begin_object_member(out, "fitted");
+    write_integer_member(out, "revision", (int64_t)chosen->basis.revision);
+    write_integer_member(out, "graphs", (int64_t)chosen->basis.graph_count);
+    write_end_object(out);
+}
+
+static void write_kernel_header(query *self, calibration_detail detail) {
+    json_writer written = {0};
+    write_kernel(&written, &self->kernel.spec, detail);
+    self->kernel_header.size = 0;
+    append_as_ascii(&self->kernel_header, buffer_span(&written.text));
+    buffer_append(&self->kernel_header, "", 1);
+    self->kernel_header.failed |= written.text.failed;
+    buffer_free(&written.text);
+}
+
+bool query_set_headers(query *self, stream *body, failure *why) {
+    write_kernel_header(self, CALIBRATIONS_BRIEF);
+    if (self->kernel_header.size > MOST_HEADER_BYTES) write_kernel_header(self, CALIBRATIONS_NAMED);
+    body->headers[0].name = "Graphkin-Kernel";
+    body->headers[0].value = self->kernel_header.data;
+    body->headers[1].name = self->kernel.provisional ? "Graphkin-Provisional" : NULL;
+    body->headers[1].value = "true";
+    return !self->kernel_header.failed || failure_no_memory(why);
 }
 
 bool query_reply(query *self, http_request *request, const char *kind, stream *body, failure *why) {

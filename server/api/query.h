@@ -5,9 +5,8 @@
  * A query needs nothing of its request once opened, so a stream or a job can own it. */
 #pragma once
 
-#include "core/corpus/graph_list.h"
 #include "server/api/request.h"
-#include "server/service/calibrations.h"
+#include "server/service/resolve.h"
 
 typedef struct {
     service *service;
@@ -15,13 +14,14 @@ typedef struct {
     corpus_view view; /* all zero on the routes that store nothing */
     import_options reading;
     kernel_choice kernel;
+    buffer kernel_header;
 
     bool async;
     work_context *context; /* the request's or, if `async`, the job's */
     work_context job_context;
 } query;
 
-/* `known` lists the body's keys. Its "kernel" is read, but may have an automatic sigma still. */
+/* `known` lists the body's keys. Its "kernel" is read, but not yet resolved. */
 query *query_open(http_request *request, const char *const *known, failure *why);
 void query_close(query *self);
 
@@ -40,12 +40,19 @@ bool query_masked(query *self, graph_list *whole, bool **passing, failure *why);
 /* Just the graphs that pass. */
 bool query_filtered(query *self, graph_list *filtered, failure *why);
 
-/* Settles sigma and the standardizer, from the corpus or else from `fit_on`. Do it after the cheap
+/* Resolves the kernel, from the corpus or else from `fit_on`. Do it after the cheap
  * checks, since the first use of a kernel fits them. */
 bool query_resolve(query *self, const graph_list *fit_on, failure *why);
 
-/* Starts a reply: {"kernel": ..., and "provisional" if it is. */
+/* Refuses a kernel that lacks something, and lists those that have it. Always false. */
+bool query_lacks(const query *self, const char *what, bool (*has)(const kernel *), const char *code,
+                 failure *why);
+
+/* Starts a JSON reply, with the kernel and what there is to say about its fit. */
 void query_begin_reply(const query *self, json_writer *out);
+
+/* Says the same in the headers of a reply that is not JSON. The query owns their texts. */
+bool query_set_headers(query *self, stream *body, failure *why);
 
 /* Sends a stream that owns the query or, with ?async=true, makes it a job of this kind. */
 bool query_reply(query *self, http_request *request, const char *kind, stream *body, failure *why);

@@ -9,11 +9,11 @@
 enum { RANKED_CANDIDATES = 10 };
 
 static void write_score(json_writer *out, const training_request *self, double score) {
-    write_number_member(out, self->classes.count ? "accuracy" : "rmse", score);
+    write_number_member(out, self->data.classes.count ? "accuracy" : "rmse", score);
 }
 
 static void write_scores(json_writer *out, const training_request *self, const metrics *found) {
-    size_t classes = self->classes.count;
+    size_t classes = self->data.classes.count;
     write_score(out, self, found->score);
     write_number_member(out, "std", found->deviation);
     if (!classes) {
@@ -23,7 +23,7 @@ static void write_scores(json_writer *out, const training_request *self, const m
     }
     write_number_member(out, "balanced_accuracy", found->balanced_accuracy);
     write_key(out, "classes");
-    write_classes(out, &self->classes);
+    write_classes(out, &self->data.classes);
     write_begin_list_member(out, "confusion");
     for (size_t actual = 0; actual < classes; actual++) {
         write_begin_list(out);
@@ -56,22 +56,23 @@ static void write_warnings(json_writer *out, const training_request *self) {
         write_string(out,
                      "The score is optimistic: best-of-grid chooses the parameters on the very "
                      "folds that it reports. The nested protocol gives an honest one.");
-    if (self->skipped)
-        write_format(out, "Graphs left out, since they have no \"%s\": %zu.", self->target,
-                     self->skipped);
-    if (self->classes.count && self->rarest_count < rules->folds)
+    if (self->data.skipped)
+        write_format(out, "Graphs left out, since they have no \"%s\": %zu.", self->data.target,
+                     self->data.skipped);
+    if (self->data.classes.count && self->data.rarest_count < rules->folds)
         write_format(out,
                      "The class \"%s\" has fewer graphs (%zu) than there are folds, so "
                      "some folds do not test it.",
-                     names_text(&self->classes, self->rarest_class), self->rarest_count);
+                     names_text(&self->data.classes, self->data.rarest_class),
+                     self->data.rarest_count);
     warn_of_unconverged_fits(out, self);
     write_end_list(out);
 }
 
 static void write_settings(json_writer *out, const training_request *self) {
     const protocol *rules = &self->plan.rules;
-    write_string_member(out, "task", self->classes.count ? "classification" : "regression");
-    write_string_member(out, "target", self->target);
+    write_string_member(out, "task", self->data.classes.count ? "classification" : "regression");
+    write_string_member(out, "target", self->data.target);
     write_string_member(out, "protocol", rules->nested ? "nested" : "best-of-grid");
     write_boolean_member(out, "optimistic", !rules->nested);
     write_integer_member(out, "folds", rules->folds);
@@ -79,7 +80,7 @@ static void write_settings(json_writer *out, const training_request *self) {
     write_integer_member(out, "repeats", rules->repeats);
     write_integer_member(out, "seed", (int64_t)rules->seed);
     write_integer_member(out, "graphs", (int64_t)self->plan.truth.count);
-    write_integer_member(out, "skipped", (int64_t)self->skipped);
+    write_integer_member(out, "skipped", (int64_t)self->data.skipped);
 }
 
 static void write_folds(json_writer *out, const training_request *self, const metrics *found) {
@@ -132,11 +133,13 @@ void training_request_write_report(json_writer *out, const training_request *sel
     if (metrics_of(&self->plan.truth, outcome, &found)) {
         write_scores(out, self, &found);
         write_key(out, "kernel");
-        write_kernel_briefly(out, &outcome->winner.spec);
+        write_kernel(out, &outcome->winner.spec, CALIBRATIONS_BRIEF);
         write_begin_object_member(out, "best");
         write_key(out, "kernel");
-        write_kernel_briefly(out, &outcome->winner.spec);
-        write_number_member(out, "C", grid_value(&self->plan.space, outcome->best, AXIS_C));
+        write_kernel(out, &outcome->winner.spec, CALIBRATIONS_BRIEF);
+        write_number_member(
+            out, "C",
+            grid_value(&self->plan.space, outcome->best, grid_penalties(&self->plan.space)));
         write_number_member(out, "scale", outcome->scale);
         write_end_object(out);
         write_settings(out, self);
@@ -154,8 +157,8 @@ void training_request_write_report(json_writer *out, const training_request *sel
 static void write_target(json_writer *out, const training_request *self, const char *key,
                          double value) {
     write_key(out, key);
-    if (self->classes.count)
-        write_string(out, names_text(&self->classes, value));
+    if (self->data.classes.count)
+        write_string(out, names_text(&self->data.classes, value));
     else
         write_number(out, value);
 }
@@ -165,8 +168,8 @@ void training_request_write_predictions(json_writer *out, const training_request
     for (size_t row = 0; row < self->plan.truth.count; row++) {
         write_line_break(out);
         write_begin_object(out);
-        write_string_member(out, "id", graph_id(self->plan.graphs[row].graph));
-        write_target(out, self, self->classes.count ? "class" : "value",
+        write_string_member(out, "id", graph_id(self->plan.graphs[row]));
+        write_target(out, self, self->data.classes.count ? "class" : "value",
                      self->plan.truth.values[row]);
         write_target(out, self, "predicted", self->outcome.predictions[row]);
         write_integer_member(out, "fold", fold_of(&self->outcome.folds, 0, row));

@@ -1,5 +1,7 @@
 #include "server/api/search.h"
 
+#include <math.h>
+
 enum { DEFAULT_K = 10, BATCH_STRIPE = 64 };
 
 bool search_scope_open(search_scope *self, query *source, size_t default_k, failure *why) {
@@ -9,8 +11,8 @@ bool search_scope_open(search_scope *self, query *source, size_t default_k, fail
         !read_number(source->body, "min_value", &min_value, why) ||
         !query_masked(source, &self->whole, &self->passing, why))
         return false;
-    self->terms = (search_terms){&source->kernel.spec, &self->whole, self->passing,
-                                 k ? (size_t)k : default_k, min_value};
+    self->terms = (search_terms){&source->kernel.spec,      &self->whole, self->passing,
+                                 k ? (size_t)k : default_k, BY_VALUE,     {min_value, INFINITY}};
     return query_resolve(source, &self->whole, why);
 }
 
@@ -52,14 +54,14 @@ static bool read_queries(searching *self, failure *why) {
 
 /* A graph that is written out is never a stored one, whatever id it carries. */
 static search_query query_at(const searching *self, size_t index) {
-    search_query asked = {graph_list_at(&self->asked, index).features};
+    search_query asked = {graph_list_slice(&self->asked, index, 1)};
     const json_t *reference =
         self->list ? json_array_get(self->list, index) : read_member(self->query->body, "query");
     char scratch[NUMBER_TEXT_SIZE];
     const char *id = self->include_self ? NULL : json_as_name(reference, scratch);
     place at;
     if (id && snapshot_find(self->query->view.state.graphs, id, &at)) {
-        asked.skip_from = self->scope.whole.parts[at.segment].start + at.offset;
+        asked.skip_from = snapshot_position(self->query->view.state.graphs, at);
         asked.skip_to = asked.skip_from + 1;
     }
     return asked;

@@ -2,6 +2,7 @@
 #include "core/base/embed.h"
 #include "core/simd/simd.h"
 #include "server/api/request.h"
+#include "server/json/kernel_schema.h"
 #include "server/machine.h"
 #include "server/service/jobs.h"
 
@@ -23,10 +24,15 @@ bool get_readiness(http_request *request, failure *why) {
     return http_ready(request, why) && get_health(request, why);
 }
 
+/* The file holds all but the schemas that follow from the kernels' declarations. */
 bool get_openapi(http_request *request, failure *why) {
-    buffer out = {0};
-    buffer_append(&out, openapi_spec, openapi_spec_end - openapi_spec);
-    return http_reply(request, 200, "application/json", &out, why);
+    static const char SCHEMAS[] = "\"schemas\": {";
+    const char *rest = strstr(openapi_spec, SCHEMAS) + strlen(SCHEMAS);
+    json_writer out = {0};
+    buffer_append(&out.text, openapi_spec, rest - openapi_spec);
+    write_kernel_schemas(&out);
+    write_serialized(&out, (span){rest, openapi_spec_end - rest});
+    return http_reply(request, 200, "application/json", &out.text, why);
 }
 
 bool get_metrics(http_request *request, failure *why) {
@@ -44,8 +50,9 @@ bool get_metrics(http_request *request, failure *why) {
          state->cache.loaded},
         {"graphkin_cache_damaged_total", "Stored features found damaged.", state->cache.damaged},
         {"graphkin_cache_evictions_total", "Sets of features dropped for room.",
-         state->cache.evictions},
-        {"graphkin_cache_bytes", "Features of kernels other than the default.", state->cache.bytes},
+         state->cached_sets.evictions},
+        {"graphkin_cache_bytes", "Features of kernels other than the default.",
+         MAX(state->cached_sets.memory.used, state->cached_sets.stored_bytes)},
         {"graphkin_jobs_queued", "Jobs waiting their turn.", jobs_count(state->jobs, JOB_QUEUED)},
         {"graphkin_jobs_running", "Jobs under way.", jobs_count(state->jobs, JOB_RUNNING)},
         {"graphkin_memory_reserved_bytes", "Claimed by work under way.", state->budget.used},

@@ -1,17 +1,14 @@
 /* A request to learn from a corpus, which evaluating and training share. */
 #pragma once
 
-#include "core/base/names.h"
+#include "core/learn/dataset.h"
 #include "core/learn/evaluate.h"
 #include "server/api/query.h"
 
 typedef struct {
     query *query;
-    cross_validation plan; /* its graphs belong to the query's view */
-    const char *target;    /* "class" or "meta.KEY" */
-    names classes;         /* empty for a regression */
-    size_t skipped;        /* graphs that pass the filter, but have no target */
-    size_t rarest_class, rarest_count;
+    dataset data;
+    cross_validation plan; /* borrows from the two above */
     evaluation outcome;
 } training_request;
 

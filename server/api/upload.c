@@ -1,11 +1,12 @@
 /* Graphs on their way in: many with POST, or one with PUT. */
+#include "core/kernels/registry.h"
 #include "server/api/request.h"
 #include "server/service/writes.h"
 
 typedef struct {
     http_request *request;
     corpus *base;               /* NULL if there was none when the request arrived */
-    kernel_spec default_kernel; /* as it was then, without its standardizer */
+    kernel_spec default_kernel; /* as it was then */
     reading_edit reading;
     import_options options;
     import_result read;
@@ -15,17 +16,16 @@ typedef struct {
 /* An ambiguous edge is a fault in the graph, whereas a graph that is too large for the default
  * kernel can still be compared with another. */
 static bool suits_default_kernel(const void *spec, const graph *subject, failure *why) {
-    return kernel_admits(spec, subject, UINT32_MAX, why);
+    return kernel_accepts(spec, subject, &(kernel_limits){UINT32_MAX}, why);
 }
 
 /* upload_end must follow, whether this succeeds or not. */
 static bool upload_begin(upload *self, http_request *request, failure *why) {
-    *self = (upload){request, .default_kernel = kernel_defaults(KERNELS[0])};
+    *self = (upload){request, .default_kernel = spec_defaults(KERNELS[0])};
     corpus_view view;
     if (request_corpus(request, &view, &(failure){0})) {
         self->base = corpus_retain(view.corpus);
-        self->default_kernel = view.state.kernel;
-        self->default_kernel.standardizer = NULL;
+        self->default_kernel = spec_copy(&view.state.kernel);
         self->reading.used = view.state.reading;
         corpus_view_release(&view);
     }
@@ -44,6 +44,7 @@ static void upload_end(upload *self) {
     buffer_free(&self->reply.text);
     import_result_free(&self->read);
     corpus_release(self->base);
+    spec_release(&self->default_kernel);
 }
 
 static bool upload_read(upload *self, failure *why) {
@@ -69,10 +70,10 @@ static void write_warnings(json_writer *out, const upload *self,
     failure refusal;
     for (size_t i = 0; i < BUFFER_COUNT(&read->graphs, const graph *); i++) {
         const graph *subject = BUFFER_ITEMS(&read->graphs, const graph *)[i];
-        labeled += subject->flags & GRAPH_HAS_EDGE_LABELS && !default_kernel->options.edge_labels;
-        refused += !kernel_admits(default_kernel, subject,
-                                  request_service(self->request)->config->max_assignment_vertices,
-                                  &refusal);
+        labeled += subject->flags & GRAPH_HAS_EDGE_LABELS &&
+                   !spec_integer(default_kernel, &PARAMETER_EDGE_LABELS);
+        refused += !kernel_accepts(default_kernel, subject,
+                                   &request_service(self->request)->kernel_limits, &refusal);
     }
     write_begin_list_member(out, "warnings");
     write_serialized(out, buffer_span(&read->warnings.text));

@@ -1,20 +1,34 @@
-/* A standardizer as JSON, each list running over the levels 1..h:
- *
- *   {"id": "...", "vertex_labels": {"C": {"mean": [...], "deviation": [...]}}, "edge_labels": {}}
- */
+/* Calibrations as JSON. Each type has a form of its own, which starts with its "id". */
 #pragma once
 
-#include <jansson.h>
-
-#include "core/features/standardizer.h"
+#include "core/base/failure.h"
+#include "core/interface/parameter.h"
 #include "server/json/write.h"
 
-/* A digest of a standardizer, by which a request may name one instead of spelling it out. */
+/* An id as requests and replies spell it: 16 hexadecimal digits. */
 typedef struct {
     char text[17];
-} calibration_id;
+} calibration_name;
 
-calibration_id calibration_id_of(const standardizer *fitted);
+calibration_name calibration_id_text(uint64_t id);
 
-const standardizer *read_calibration(const json_t *value, uint32_t h, failure *why);
-void write_calibration(json_writer *out, const standardizer *fitted);
+/* False if `text` is NULL or spells no id. */
+bool calibration_id_parse(const char *text, uint64_t *id);
+
+/* `depth` is that of the kernel that it is for. */
+const calibration *read_calibration(const json_t *value, const calibration_type *type,
+                                    uint32_t depth, failure *why);
+void write_calibration(json_writer *out, const calibration *fitted);
+
+/* Whether it is too long to repeat in every reply. */
+bool calibration_is_long(const calibration *fitted);
+
+/* What the form of one type supplies. Its writer gives the members that follow the id. */
+typedef struct {
+    const calibration_type *type;
+    const calibration *(*read)(const json_t *value, uint32_t depth, failure *why);
+    void (*write)(json_writer *out, const calibration *fitted);
+    bool (*is_long)(const calibration *fitted);
+} calibration_form;
+
+extern const calibration_form STANDARDIZER_FORM; /* calibration_standardizer.c */

@@ -2,17 +2,22 @@
  */
 #pragma once
 
-#include <jansson.h>
-
 #include "core/learn/grid.h"
 #include "server/json/write.h"
 
-/* Fills the axes that `value` lists, checked against `space->base`. */
+typedef struct {
+    char text[64];
+} axis_key;
+
+/* The parameter's name or, for a scale's factors, that name followed by "_scale". */
+axis_key axis_name(const axis *self);
+
+/* Fills the axes that `value` lists, checked against the grid's base kernel. */
 bool read_grid(const json_t *value, grid *space, failure *why);
 
-/* The axes to search, as a bit set, when a request has no grid: those that `kernel_given`, which
- * may be NULL, and the kernel that was read from it leave open. */
-unsigned grid_open_axes(const json_t *kernel_given, const kernel_spec *base);
+/* Whether to search an axis when a request has no grid: whether `kernel_given`, which may be NULL,
+ * and the kernel that was read from it leave the axis open. */
+bool axis_is_open(const grid *space, const axis *asked, const json_t *kernel_given);
 
 void write_grid(json_writer *out, const grid *space);
 

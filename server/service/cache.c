@@ -2,123 +2,145 @@
 
 #include "core/base/clock.h"
 #include "core/base/hash.h"
-#include "server/service/write_back.h"
 #include "store/features.h"
-
-/* Beside its features, a graph takes about this much of a block, of the heap and of a page. */
-enum { ENTRY_OVERHEAD = 40 };
 
 typedef struct {
     service *owner;
     const corpus_view *view;
     const kernel_spec *spec;
-    const feature_key *key;
+    feature_set set;
     work_context *context;
 
-    const block **blocks; /* a segment each, for cache_whole */
+    /* For cache_features. */
+    bool is_default;
+    const bool *wanted;
+    const feature_block **blocks; /* one a segment */
 } lookup;
 
-/* Notes a use. False when the list is full, so nothing may be kept until the keeper's round. */
-static bool touch(const lookup *job, bool changed) {
+/* Whatever cannot be read is relabeled, so a failure here is none of the request's. */
+static void load_stored(const lookup *job, feature_rows rows, loaded_features *loaded) {
+    if (job->view->corpus->deleted) return; /* its id may be another's by now */
+    loaded->claim.context = job->context;
+    store_load_features(job->owner->store, &job->set, rows, loaded, &(failure){0});
+    job->owner->cache.loaded += loaded->loaded;
+    job->owner->cache.damaged += loaded->damaged;
+}
+
+static void free_loaded(loaded_features *loaded) {
+    buffer_free(&loaded->bytes);
+    claim_release(&loaded->claim);
+}
+
+/* Whether the request needs a graph's features, and the kernel can make them. */
+static bool is_needed(const lookup *job, place at) {
+    const snapshot *graphs = job->view->state.graphs;
+    return (!job->wanted || job->wanted[snapshot_position(graphs, at)]) &&
+           kernel_accepts(job->spec, snapshot_graph(graphs, at), &job->owner->kernel_limits,
+                          &(failure){0});
+}
+
+static bool is_needed_at_all(const lookup *job, size_t number) {
+    const snapshot *graphs = job->view->state.graphs;
+    return !job->wanted ||
+           memchr(job->wanted + graphs->starts[number], true, graphs->segments[number]->count);
+}
+
+static bool has_all_needed(const lookup *job, size_t number, const cache_entry *found) {
+    const feature_block *block = found->block;
+    if (!block || found->stale) return false;
+    for (uint32_t i = 0; block->missing_count && i < block->count; i++)
+        if (!block_has(block, i) && is_needed(job, (place){number, i})) return false;
+    return true;
+}
+
+/* A block with what `old` has, what the database has, and what else the request needs. */
+static feature_block *build_block(const lookup *job, size_t number, const feature_block *old,
+                                  size_t *relabeled, failure *why) {
+    const segment *part = job->view->state.graphs->segments[number];
+    graph_entry entries[BLOCK_CAPACITY];
+    bool needed[BLOCK_CAPACITY];
+    loaded_features loaded = {0};
+    segment_entries(part, old, entries);
+    if (is_needed_at_all(job, number))
+        load_stored(job, (feature_rows){part->sequences, entries, part->count}, &loaded);
+    for (uint32_t i = 0; i < part->count; i++)
+        *relabeled += needed[i] = !entries[i].features.data && is_needed(job, (place){number, i});
+    feature_block *built =
+        kernel_extract_block(job->spec, entries, needed, part->count, job->context, why);
+    free_loaded(&loaded);
+    return built;
+}
+
+/* Moves a new block from the request's claim to the cache, if there is room. */
+static void keep_block(const lookup *job, segment *part, cache_entry *entry, feature_block *built) {
+    eviction_list *sets = &job->owner->cached_sets;
     corpus *subject = job->view->corpus;
-    pthread_mutex_lock(&subject->lock);
-    cached_set *set = corpus_find_set(subject, job->key);
-    if (!set && subject->set_count < MOST_CACHED_SETS)
-        *(set = &subject->sets[subject->set_count++]) = (cached_set){*job->key, .changed = true};
-    if (set) {
-        set->last_used = clock_seconds();
-        set->changed = changed = set->changed || changed;
-    }
-    pthread_mutex_unlock(&subject->lock);
-    if (changed) write_back_wake(job->owner->write_back);
-    return set;
+    if (!job->is_default && !eviction_admit(sets, subject, &entry->key, built)) return;
+    context_unreserve(job->context, built->size);
+    segment_cache(part, entry);
+    /* The set may have been evicted meanwhile, and no block may stay without being listed. */
+    if (!job->is_default && !eviction_touch(sets, subject, &entry->key))
+        eviction_sweep(sets, subject);
+    if (entry->unsaved) write_queue_add(&job->owner->write_queue, subject);
 }
 
-static bool place_placeholders(const lookup *job, block *filling, failure *why) {
-    for (uint32_t i = 0; i < filling->count; i++) {
-        if (filling->features[i] || kernel_admits(job->spec, filling->graphs[i],
-                                                  job->owner->config->max_assignment_vertices, why))
-            continue;
-        filling->features[i] = filling->placeholder
-                                   ? blob_retain(filling->placeholder)
-                                   : kernel_extract(job->spec, NULL, job->context, why);
-        if (!(filling->placeholder = filling->features[i])) return false;
+/* Leaves a reference in `job->blocks`, also when it fails. */
+static bool fill(const lookup *job, size_t number, failure *why) {
+    segment *part = job->view->state.graphs->segments[number];
+    cache_entry found = segment_cached(part, &job->set.key);
+    job->blocks[number] = found.block;
+    if (has_all_needed(job, number, &found)) {
+        /* It may have come from an upload, without an index. */
+        size_t before = found.block->size;
+        if (!kernel_index_block(job->spec, found.block, job->context, why)) return false;
+        context_unreserve(job->context, found.block->size - before);
+        return true;
     }
-    return true;
-}
-
-/* Whatever cannot be read is relabeled. */
-static void load_stored(const lookup *job, const segment *part, block *filling) {
-    feature_counts counts = {0};
-    store_load_features(job->owner->store, job->view->corpus->id, job->key, part, filling->features,
-                        &counts, &(failure){0});
-    job->owner->cache.loaded += counts.loaded;
-    job->owner->cache.damaged += counts.damaged;
-}
-
-/* Completes `found`, a shelf of this segment, and shelves the result. */
-static bool fill(const lookup *job, segment *part, shelf *found, failure *why) {
-    block *filling = block_new(part->count);
-    if (!filling) return failure_no_memory(why);
-    for (uint32_t i = 0; i < part->count; i++) {
-        filling->graphs[i] = graph_retain(part->graphs[i]);
-        if (found->block) filling->features[i] = blob_retain(found->block->features[i]);
-    }
-    if (found->block) filling->placeholder = found->block->placeholder;
-    block_release(found->block);
-    found->block = filling;
-
-    if (!context_continue(job->context, why) || !place_placeholders(job, filling, why))
-        return false;
-    load_stored(job, part, filling);
-    size_t relabeled;
-    if (!block_extract(filling, job->spec, &relabeled, job->context, why)) return false;
+    size_t relabeled = 0;
+    feature_block *built = build_block(job, number, found.block, &relabeled, why);
+    block_release(found.block);
+    job->blocks[number] = built;
+    if (!built || !kernel_index_block(job->spec, built, job->context, why)) return false;
     job->owner->cache.relabeled += relabeled;
-    found->complete = true;
-    found->unsaved = found->unsaved || relabeled;
-    found->bytes = (size_t)part->count * ENTRY_OVERHEAD;
-    for (uint32_t i = 0; i < part->count; i++) found->bytes += filling->features[i]->size;
-    if (touch(job, false)) segment_shelve(part, found);
-    touch(job, true);
+    keep_block(job, part, &(cache_entry){found.key, built, .unsaved = found.unsaved || relabeled},
+               built);
     return true;
 }
 
-/* Requests that want the same shelf take turns, so that only the first does the work. Leaves a
- * reference to release in `complete`, also when it fails. */
-static bool fill_once(const lookup *job, segment *part, const block **complete, failure *why) {
+/* Requests that want the same block wait for each other, so that only the first does the work. */
+static bool fill_if_missing(void *closure, size_t number, failure *why) {
+    const lookup *job = closure;
+    if (job->blocks[number]) return true;
+    uintptr_t address = (uintptr_t)job->view->state.graphs->segments[number];
     pthread_mutex_t *lock =
-        &job->owner->fill_locks[hash_text(job->key->text, (uintptr_t)part) % FILL_LOCKS];
+        &job->owner->fill_locks[hash_text(job->set.key.text, address) % FILL_LOCKS];
     for (struct timespec until;
          until = clock_deadline(0.05), pthread_mutex_timedlock(lock, &until);)
         if (!context_continue(job->context, why)) return false;
-    shelf found = segment_shelf(part, job->key);
-    bool filled = found.complete || fill(job, part, &found, why);
+    bool filled = context_continue(job->context, why) && fill(job, number, why);
     pthread_mutex_unlock(lock);
-    *complete = found.block;
     return filled;
 }
 
-static bool fill_if_missing(void *closure, size_t number, failure *why) {
-    const lookup *job = closure;
-    return job->blocks[number] ||
-           fill_once(job, job->view->state.graphs->segments[number], &job->blocks[number], why);
-}
-
-bool cache_whole(service *owner, const corpus_view *view, const kernel_spec *spec,
-                 graph_list *whole, work_context *context, failure *why) {
+bool cache_features(service *owner, const corpus_view *view, const kernel_spec *spec,
+                    const bool *wanted, graph_list *whole, work_context *context, failure *why) {
     const snapshot *graphs = view->state.graphs;
-    feature_key key = kernel_feature_key(spec);
     size_t count = graphs->segment_count, missing = 0;
-    lookup job = {owner, view, spec, &key, context, ALLOCATE_ZEROED(const block *, count)};
+    feature_key key = spec_feature_key(spec), default_key = corpus_default_key(view->corpus);
+    lookup job = {owner,   view,
+                  spec,    {view->corpus->id, key},
+                  context, feature_keys_equal(&key, &default_key),
+                  wanted,  ALLOCATE_ZEROED(const feature_block *, count)};
+    *whole = (graph_list){0};
     if (!job.blocks) return failure_no_memory(why);
-    touch(&job, false);
+    if (!job.is_default) eviction_touch(&owner->cached_sets, view->corpus, &key);
     for (size_t s = 0; s < count; s++) {
-        shelf found = segment_shelf(graphs->segments[s], &key);
-        if (found.complete)
+        cache_entry found = segment_cached(graphs->segments[s], &key);
+        if (has_all_needed(&job, s, &found) && (found.block->index || !operations_of(spec)->index))
             job.blocks[s] = found.block;
         else
             block_release(found.block);
-        missing += !found.complete;
+        missing += !job.blocks[s];
     }
     bool made = pool_run(context->pool, missing ? count : 0, fill_if_missing, &job, why) &&
                 graph_list_of_blocks(job.blocks, count, whole, why);
@@ -127,41 +149,66 @@ bool cache_whole(service *owner, const corpus_view *view, const kernel_spec *spe
     return made;
 }
 
-bool cache_one(service *owner, const corpus_view *view, const kernel_spec *spec,
-               const feature_key *key, place at, const blob **features, work_context *context,
-               failure *why) {
-    segment *part = view->state.graphs->segments[at.segment];
-    const block *found = segment_shelf(part, key).block;
-    bool ready = true;
-    if (!found || !found->features[at.offset]) {
-        block_release(found);
-        found = NULL;
-        /* The default kernel's are in the database, and will be wanted again. */
-        feature_key usual = kernel_feature_key(&view->state.kernel);
-        if (feature_keys_equal(key, &usual))
-            ready = fill_once(&(lookup){owner, view, spec, key, context}, part, &found, why);
+/* What keeps one entry's features alive until they are copied. */
+typedef struct {
+    const feature_block *block;
+    loaded_features loaded;
+} pinned_features;
+
+static void find_one(const lookup *job, graph_entry *entry, pinned_features *source) {
+    const snapshot *graphs = job->view->state.graphs;
+    place at;
+    if (!job->view->corpus || !snapshot_find(graphs, graph_id(entry->graph), &at) ||
+        snapshot_graph(graphs, at) != entry->graph)
+        return;
+    segment *part = graphs->segments[at.segment];
+    const feature_block *block = source->block = segment_cached(part, &job->set.key).block;
+    /* In a stale block the graph may have moved, and is then read from the database. */
+    if (block && at.offset < block->count && block->graphs[at.offset] == entry->graph)
+        *entry = block_entry(block, at.offset);
+    if (!entry->features.data && (block || job->is_default))
+        load_stored(job, (feature_rows){part->sequences + at.offset, entry, 1}, &source->loaded);
+    job->owner->cache.relabeled += !entry->features.data;
+}
+
+bool cache_gather(service *owner, const corpus_view *view, const kernel_spec *spec,
+                  const graph *const *graphs, size_t count, graph_list *gathered,
+                  work_context *context, failure *why) {
+    lookup job = {owner, view, spec, .context = context};
+    if (view->corpus) {
+        job.set = (feature_set){view->corpus->id, spec_feature_key(spec)};
+        job.is_default = feature_keys_equal(&job.set.key, &view->state.default_key);
     }
-    *features = ready && found ? blob_retain(found->features[at.offset]) : NULL;
-    block_release(found);
-    return ready;
+    *gathered = (graph_list){0};
+    size_t scratch = count * (sizeof(graph_entry) + sizeof(pinned_features));
+    if (!context_reserve(context, scratch, why)) return false;
+    graph_entry *entries = ALLOCATE_ZEROED(graph_entry, count);
+    pinned_features *sources = ALLOCATE_ZEROED(pinned_features, count);
+    bool made = (entries && sources) || failure_no_memory(why);
+    for (size_t i = 0; made && i < count; i++) {
+        entries[i].graph = graphs[i];
+        find_one(&job, &entries[i], &sources[i]);
+        made = context_continue(context, why);
+    }
+    made = made && graph_list_extract(spec, entries, NULL, count, gathered, context, why);
+    for (size_t i = 0; sources && i < count; i++) {
+        block_release(sources[i].block);
+        free_loaded(&sources[i].loaded);
+    }
+    free(entries);
+    free(sources);
+    context_unreserve(context, scratch);
+    return made;
 }
 
-void cache_forget(corpus *subject, const feature_key *key) {
-    pthread_mutex_lock(&subject->lock);
-    cached_set *set = corpus_find_set(subject, key);
-    if (set) *set = subject->sets[--subject->set_count];
-    pthread_mutex_unlock(&subject->lock);
-    cache_sweep(subject);
-}
-
-void cache_sweep(corpus *subject) {
-    corpus_view view = corpus_look(subject);
-    feature_key keys[MOST_CACHED_SETS + 1] = {kernel_feature_key(&view.state.kernel)};
-    size_t count = 1;
-    pthread_mutex_lock(&subject->lock);
-    for (size_t i = 0; i < subject->set_count; i++) keys[count++] = subject->sets[i].key;
-    pthread_mutex_unlock(&subject->lock);
-    for (size_t s = 0; s < view.state.graphs->segment_count; s++)
-        segment_keep_only(view.state.graphs->segments[s], keys, count);
-    corpus_view_release(&view);
+void cache_adopt(const snapshot *graphs, const feature_key *key, const graph_list *relabeled) {
+    for (size_t p = 0; p < relabeled->part_count; p++) {
+        const feature_block *block = relabeled->parts[p].block;
+        place at;
+        if (!snapshot_find(graphs, graph_id(block->graphs[0]), &at)) continue;
+        segment *part = graphs->segments[at.segment];
+        if (part->count == block->count &&
+            !memcmp(part->graphs, block->graphs, block->count * sizeof *block->graphs))
+            segment_cache(part, &(cache_entry){*key, block});
+    }
 }

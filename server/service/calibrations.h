@@ -1,66 +1,43 @@
-/* A corpus's calibrations. Each kernel's is fitted at first use and stored, and then changes only
- * on request, so that a training matrix and later rows agree.
+/* What a corpus keeps of its fits, in memory and in the database. Every call is thread-safe.
  *
- * Only those in use are held in memory. Old ones, and the provisional fits of a small corpus, stay
- * in the database for requests that name their ids, up to KEPT_CALIBRATION_BYTES a corpus. Every
- * call is thread-safe. */
+ * Each kernel has one fit in use, which is held in memory. A reply may name a calibration by its
+ * id, so those that have gone out of use stay in the database, up to KEPT_CALIBRATION_BYTES a
+ * corpus. A fit that a query makes serves from memory until it is saved, so that reads go on beside
+ * a large write and on a full disk. */
 #pragma once
 
-#include "core/corpus/graph_list.h"
-#include "server/json/calibration.h"
-#include "server/service/corpus.h"
 #include "server/service/service.h"
-#include "store/store.h"
 
 enum { KEPT_CALIBRATION_BYTES = 16 << 20 };
 
-/* A kernel on its way to being resolved. Whoever holds it releases `spec.standardizer`. */
+/* What a fit depends on. Fits with equal keys replace one another. */
 typedef struct {
-    kernel_spec spec;
-    calibration_id named; /* the standardizer that the request asked for by id, or empty */
-    bool provisional;     /* a later request may get another fit */
-    bool nameable;        /* the corpus keeps the standardizer, so a reply may give its id alone */
-} kernel_choice;
-
-/* Fills in an automatic sigma and a missing standardizer from the corpus. */
-bool calibrations_resolve(service *owner, const corpus_view *view, kernel_choice *choice,
-                          work_context *context, failure *why);
-
-/* The same from a fit on these graphs, which is not kept. */
-bool calibrations_fit_on(const graph_list *graphs, kernel_choice *choice, work_context *context,
-                         failure *why);
-
-/* Gives a reference to the standardizer that has this id and was fitted for this kernel, or for any
- * if `spec` is NULL. Fails with 404 if the corpus has none. */
-const standardizer *calibrations_find(service *owner, corpus *subject, const kernel_spec *spec,
-                                      calibration_id id, work_context *context, failure *why);
-
-/* Keeps the kernel's standardizer, if it has one, so that a reply may name it. */
-bool calibrations_keep(service *owner, corpus *subject, const kernel_spec *spec, failure *why);
-
-/* A fit that is not in use, and only borrows the kernel's standardizer. */
-corpus_fit fit_holding(const kernel_spec *spec);
-
-/* Empty if it has no standardizer. */
-calibration_id kernel_calibration_id(const kernel_spec *spec);
-
-/* Fits `choice` afresh on the corpus, without storing anything. The caller releases the
- * standardizer of `fit`, which starts as {0}. */
-bool calibrations_refit(service *owner, const corpus_view *view, kernel_choice *choice,
-                        corpus_fit *fit, work_context *context, failure *why);
-
-/* Drops the numbers that a calibration would supply. */
-void kernel_make_automatic(kernel_spec *spec);
-
-/* What a fit depends on: fits with equal keys replace one another. */
-typedef struct {
-    char text[64];
+    char text[128];
 } fit_key;
 
 fit_key fit_key_of(const kernel_spec *spec);
 
-/* The two halves of making a fit the one in use, before and after the commit. Both need the write
- * lock, and the second cannot fail. */
+/* A copy of the fit in use for this kernel, whose spec the caller releases. */
+bool calibrations_in_use(corpus *subject, const kernel_spec *spec, corpus_fit *copy);
+
+/* Puts a query's fit in use, unless one of a later revision is, and saves it soon. */
+bool calibrations_adopt(service *owner, corpus *subject, const corpus_fit *fit, failure *why);
+
+/* A fit that holds the calibration with this id, for the caller to release. It is one of
+ * `preferred`, if that is not NULL and the corpus has one. `fit` is {0} if the corpus has no such
+ * calibration. */
+bool calibrations_find(service *owner, corpus *subject, uint64_t id, const kernel_spec *preferred,
+                       kernel_spec *fit, work_context *context, failure *why);
+
+/* Keeps the kernel's calibration, if it has one, so that a reply may name it. */
+bool calibrations_keep(service *owner, corpus *subject, const kernel_spec *spec, failure *why);
+
+/* The same as part of a write, which has the write lock. */
+bool calibrations_keep_in_write(service *owner, corpus *subject, const kernel_spec *spec,
+                                failure *why);
+
+/* The two halves of putting a fit in use as part of a write, before and after the commit. Both need
+ * the write lock, and the second cannot fail. */
 bool calibrations_store(service *owner, corpus *subject, const corpus_fit *fit, failure *why);
 void calibrations_publish(corpus *subject, const corpus_fit *fit);
 
@@ -68,3 +45,6 @@ void calibrations_publish(corpus *subject, const corpus_fit *fit);
 bool calibrations_save(service *owner, corpus *subject, failure *why);
 
 bool calibrations_load(store *source, corpus *loaded, failure *why);
+
+/* Always false. */
+bool failure_no_calibration(failure *why, failure_kind kind, const char *id);

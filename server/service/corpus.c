@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/base/hash.h"
+#include "core/kernels/registry.h"
 #include "server/json/kernel.h"
 #include "server/json/parse.h"
 
@@ -12,8 +13,9 @@ corpus *corpus_new(const char *name) {
     atomic_init(&self->references, 1);
     pthread_mutex_init(&self->lock, NULL);
     memcpy(self->name, name, strlen(name) + 1);
-    self->state.kernel = kernel_defaults(KERNELS[0]);
-    if ((self->state.graphs = snapshot_apply(NULL, NULL, 0, NULL))) return self;
+    kernel_spec first = spec_defaults(KERNELS[0]);
+    corpus_state_set_kernel(&self->state, &first);
+    if ((self->state.graphs = snapshot_apply(NULL, NULL, 0))) return self;
     corpus_release(self);
     return NULL;
 }
@@ -23,17 +25,12 @@ corpus *corpus_retain(corpus *self) {
     return self;
 }
 
-static void free_fits(buffer *fits) {
-    for (size_t i = 0; i < BUFFER_COUNT(fits, corpus_fit); i++)
-        standardizer_release(BUFFER_ITEMS(fits, corpus_fit)[i].spec.standardizer);
-    buffer_free(fits);
-}
-
 void corpus_release(corpus *self) {
     if (!self || !refcount_release(&self->references)) return;
     corpus_state_release(&self->state);
-    free_fits(&self->calibrations);
-    free_fits(&self->unsaved_calibrations);
+    for (size_t i = 0; i < BUFFER_COUNT(&self->fits, corpus_fit); i++)
+        spec_release(&BUFFER_ITEMS(&self->fits, corpus_fit)[i].spec);
+    buffer_free(&self->fits);
     buffer_free(&self->last_writes);
     blob_release(self->summary);
     pthread_mutex_destroy(&self->lock);
@@ -42,21 +39,21 @@ void corpus_release(corpus *self) {
 
 corpus_state corpus_state_copy(const corpus_state *state) {
     snapshot_retain(state->graphs);
-    standardizer_retain(state->kernel.standardizer);
+    spec_copy(&state->kernel); /* for its references */
     return *state;
 }
 
 void corpus_state_release(corpus_state *state) {
     snapshot_release(state->graphs);
-    standardizer_release(state->kernel.standardizer);
+    spec_release(&state->kernel);
     state->graphs = NULL;
-    state->kernel.standardizer = NULL;
 }
 
 void corpus_state_set_kernel(corpus_state *state, const kernel_spec *spec) {
-    standardizer_retain(spec->standardizer);
-    standardizer_release(state->kernel.standardizer);
-    state->kernel = *spec;
+    kernel_spec copy = spec_copy(spec);
+    spec_release(&state->kernel);
+    state->kernel = copy;
+    state->default_key = spec_feature_key(&copy);
 }
 
 corpus_view corpus_look(corpus *self) {
@@ -86,10 +83,11 @@ void corpus_publish(corpus *self, corpus_state *next) {
     *next = previous;
 }
 
-cached_set *corpus_find_set(corpus *self, const feature_key *key) {
-    for (size_t i = 0; i < self->set_count; i++)
-        if (feature_keys_equal(&self->sets[i].key, key)) return &self->sets[i];
-    return NULL;
+feature_key corpus_default_key(corpus *self) {
+    pthread_mutex_lock(&self->lock);
+    feature_key key = self->state.default_key;
+    pthread_mutex_unlock(&self->lock);
+    return key;
 }
 
 void reading_options_write(json_writer *out, const reading_options *reading) {
@@ -100,7 +98,7 @@ void reading_options_write(json_writer *out, const reading_options *reading) {
 
 void corpus_write_settings(json_writer *out, const corpus_state *state) {
     write_key(out, "kernel");
-    write_kernel(out, &state->kernel);
+    write_kernel(out, &state->kernel, CALIBRATIONS_WHOLE);
     reading_options_write(out, &state->reading);
 }
 
@@ -127,8 +125,10 @@ bool reading_options_read(span text, reading_options *reading, failure *why) {
 
 bool corpus_read_settings(span text, corpus_state *state, failure *why) {
     json_t *settings = parse_options(text, &state->reading, why);
-    bool read =
-        settings && read_kernel(json_object_get(settings, "kernel"), &state->kernel, NULL, why);
+    kernel_spec stored = {0};
+    bool read = settings && read_kernel(json_object_get(settings, "kernel"), false, &stored, why);
+    if (read) corpus_state_set_kernel(state, &stored);
+    spec_release(&stored);
     json_decref(settings);
     return read;
 }

@@ -4,11 +4,12 @@
  * the write lock, after the commit, so memory never shows what the file might not keep. */
 #pragma once
 
+#include "core/base/blob.h"
 #include "core/corpus/snapshot.h"
 #include "server/json/write.h"
 #include "server/service/preconditions.h"
 
-enum { MAX_NAME_BYTES = 200, MAX_OPTION_BYTES = 256, MOST_CACHED_SETS = 16 };
+enum { MAX_NAME_BYTES = 200, MAX_OPTION_BYTES = 256 };
 
 /* How to read graphs that come in other tools' formats. An empty name was never given. */
 typedef struct {
@@ -16,45 +17,47 @@ typedef struct {
     bool ignore_direction;
 } reading_options;
 
-/* Holds a reference to the snapshot and to any standardizer. */
+/* Holds a reference to the snapshot and to what the kernel holds. */
 typedef struct {
     const snapshot *graphs;
-    kernel_spec kernel; /* the default */
+    kernel_spec kernel;      /* the default */
+    feature_key default_key; /* of its features */
     reading_options reading;
     uint64_t revision, next_sequence;
+    uint64_t changes;         /* how many graphs have ever been added, replaced or deleted */
     uint64_t graphs_revision; /* the last that changed graphs, or 0 if none has since start-up */
     uint64_t tag;             /* random at every write, so not even a restored backup repeats one */
 } corpus_state;
 
-/* A calibration. Its sigma holds the typical distances, or is automatic if none were fitted. */
+/* The corpus as it was when a fit was made. */
+typedef struct {
+    uint64_t revision, graph_count, changes;
+} fit_basis;
+
+/* See calibrations.h. */
 typedef struct {
     kernel_spec spec;
-    bool in_use; /* otherwise it serves only requests that name its id */
+    fit_basis basis;
+    bool in_use; /* otherwise it serves only requests that name its calibration */
+    bool unsaved;
+    uint64_t serial; /* tells it from the corpus's others */
 } corpus_fit;
 
-/* One kind of features that is cached for the corpus. */
-typedef struct {
-    feature_key key;
-    uint64_t bytes;
-    double last_used;
-    bool changed; /* since the write-back thread last looked */
-} cached_set;
-
-typedef struct {
+typedef struct corpus {
     refcount references;
     int64_t id;
     uint64_t incarnation; /* random: tells it from earlier corpora of the same name */
     buffer last_writes;   /* see ordering.h; guarded by the write lock */
     atomic_bool deleted;  /* set in the write lock; from then on another corpus may take the id */
-    atomic_bool has_stray_sets; /* the database may hold kinds of features that `sets` omits */
+
+    struct cached_set *sets; /* see eviction.h, whose lock guards it */
+    bool queued;             /* see write_queue.h, whose lock guards these two */
+    struct corpus *next_queued;
 
     pthread_mutex_t lock; /* guards the rest, and is held only briefly */
     corpus_state state;
-    buffer calibrations;         /* corpus_fit: those in use, oldest first */
-    buffer unsaved_calibrations; /* corpus_fit: not yet in the database */
-    double save_deadline;        /* until when a query waits for those to be saved */
-    cached_set sets[MOST_CACHED_SETS];
-    size_t set_count;
+    buffer fits; /* corpus_fit: those in use or not yet saved, oldest first */
+    uint64_t last_fit_serial;
     const blob *summary; /* of the graphs whose graphs_revision is `summary_revision` */
     uint64_t summary_revision;
 
@@ -87,8 +90,7 @@ etag corpus_graph_etag(const corpus *self, const graph *subject);
 /* Swaps `next` with the current state. */
 void corpus_publish(corpus *self, corpus_state *next);
 
-/* NULL unless it is listed. Needs the lock. */
-cached_set *corpus_find_set(corpus *self, const feature_key *key);
+feature_key corpus_default_key(corpus *self);
 
 /* The default kernel and the reading options: as members of an open object, and from an object. */
 void corpus_write_settings(json_writer *out, const corpus_state *state);

@@ -10,26 +10,12 @@ static bool load_graphs(store *source, corpus *loaded, failure *why) {
     const graph_change *items = BUFFER_ITEMS(&changes, graph_change);
     size_t count = BUFFER_COUNT(&changes, graph_change);
     if (read) {
-        feature_key key = kernel_feature_key(&loaded->state.kernel);
         snapshot_release(loaded->state.graphs);
-        loaded->state.graphs = snapshot_apply(NULL, items, count, &key);
+        loaded->state.graphs = snapshot_apply(NULL, items, count);
     }
     for (size_t i = 0; i < count; i++) graph_release(items[i].graph);
     buffer_free(&changes);
     return read && (loaded->state.graphs || failure_no_memory(why));
-}
-
-static bool load_sets(store *source, corpus *loaded, failure *why) {
-    buffer rows = {0};
-    bool read = store_list_feature_sets(source, loaded->id, &rows, why);
-    loaded->set_count = read ? MIN(BUFFER_COUNT(&rows, feature_set_row), MOST_CACHED_SETS) : 0;
-    for (size_t i = 0; i < loaded->set_count; i++) {
-        const feature_set_row *row = &BUFFER_ITEMS(&rows, feature_set_row)[i];
-        loaded->sets[i] = (cached_set){row->key, row->bytes};
-    }
-    loaded->has_stray_sets = BUFFER_COUNT(&rows, feature_set_row) > loaded->set_count;
-    buffer_free(&rows);
-    return read;
 }
 
 typedef struct {
@@ -46,8 +32,9 @@ static bool load_corpus(void *closure, const corpus_row *row, failure *why) {
     loaded->state.next_sequence = row->next_sequence;
     loaded->incarnation = row->incarnation;
     loaded->state.tag = row->tag;
+    loaded->state.changes = row->changes;
     bool read = corpus_read_settings(row->settings, &loaded->state, why) &&
-                load_graphs(job->source, loaded, why) && load_sets(job->source, loaded, why) &&
+                load_graphs(job->source, loaded, why) &&
                 calibrations_load(job->source, loaded, why) && catalog_make_room(job->catalog, why);
     if (read) catalog_add(job->catalog, loaded);
     corpus_release(loaded);
@@ -60,4 +47,20 @@ catalog *load_catalog(store *source, failure *why) {
         return loaded;
     catalog_free(loaded);
     return NULL;
+}
+
+bool load_cached_sets(service *owner, failure *why) {
+    bool listed = true;
+    for (corpus *each = NULL; (each = catalog_next(owner->catalog, each));) {
+        buffer rows = {0};
+        listed = listed && store_list_feature_sets(owner->store, each->id, &rows, why);
+        for (size_t i = 0; listed && i < BUFFER_COUNT(&rows, feature_set_row); i++) {
+            const feature_key *key = &BUFFER_ITEMS(&rows, feature_set_row)[i].key;
+            listed = feature_keys_equal(key, &each->state.default_key) ||
+                     eviction_touch(&owner->cached_sets, each, key) || failure_no_memory(why);
+        }
+        eviction_note_stored(&owner->cached_sets, each, &rows);
+        buffer_free(&rows);
+    }
+    return listed;
 }

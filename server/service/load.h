@@ -2,7 +2,11 @@
 #pragma once
 
 #include "server/service/catalog.h"
+#include "server/service/service.h"
 #include "store/store.h"
 
 /* Every corpus, with its graphs and the calibrations in use. Features follow at first use. */
 catalog *load_catalog(store *source, failure *why);
+
+/* Lists the sets of features that the database holds, so that they count against --max-cache. */
+bool load_cached_sets(service *owner, failure *why);

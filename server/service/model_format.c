@@ -27,7 +27,7 @@ static void write_head(json_writer *out, const model *trained, const names *clas
     write_begin_object(out);
     write_integer_member(out, "format", FORMAT);
     write_key(out, "kernel");
-    write_kernel(out, &trained->spec);
+    write_kernel(out, &trained->spec, CALIBRATIONS_WHOLE);
     write_key(out, "classes");
     write_classes(out, classes);
     write_begin_list_member(out, "group_start");
@@ -82,7 +82,7 @@ static bool read_head(const json_t *head, model *trained, names *classes, failur
     if (json_integer_value(read_member(head, "format")) != FORMAT)
         return failure_set(why, FAILURE_CONFLICT, "model_format",
                            "A newer release stored this model. Upgrade, or train it again.");
-    if (!read_kernel(read_member(head, "kernel"), &trained->spec, NULL, why)) return false;
+    if (!read_kernel(read_member(head, "kernel"), false, &trained->spec, why)) return false;
     const json_t *listed = read_member(head, "classes");
     size_t class_count = json_array_size(listed);
     for (size_t c = 0; c < class_count; c++)
@@ -109,8 +109,8 @@ static bool read_supports(const char *at, model *trained, work_context *context,
         unpacked = (items[i].graph = graph_from_packed((span){at, size}));
         at += size;
     }
-    bool read = unpacked ? graph_list_of_items(&trained->spec, items, count, &trained->supports,
-                                               context, why)
+    bool read = unpacked ? graph_list_extract(&trained->spec, items, NULL, count,
+                                              &trained->supports, context, why)
                          : failure_no_memory(why);
     for (size_t i = 0; items && i < count; i++) graph_release(items[i].graph);
     free(items);

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "core/interface/fit.h"
+#include "server/json/calibration.h"
 #include "server/json/write.h"
 #include "server/service/calibrations.h"
 #include "server/service/catalog.h"
@@ -99,8 +101,8 @@ static bool store_record(service *owner, const model_edit *edit, const model_rec
     write_begin_object(&reading);
     reading_options_write(&reading, record->reading);
     write_end_object(&reading);
-    corpus_fit fit = fit_holding(record->kernel);
-    calibration_id id = kernel_calibration_id(record->kernel);
+    const calibration *held = spec_calibration(record->kernel);
+    calibration_name id = held ? calibration_id_text(held->id) : (calibration_name){""};
     model_row row = {edit->name,
                      record->tag,
                      {record->body.data, MODEL_DIGEST_SIZE},
@@ -109,7 +111,7 @@ static bool store_record(service *owner, const model_edit *edit, const model_rec
                      id.text};
     bool stored = (!reading.text.failed || failure_no_memory(why)) &&
                   store_put_model(owner->store, edit->corpus->id, &row, why) &&
-                  (!*id.text || calibrations_store(owner, edit->corpus, &fit, why));
+                  calibrations_keep_in_write(owner, edit->corpus, record->kernel, why);
     buffer_free(&reading.text);
     return stored;
 }
@@ -221,7 +223,7 @@ static ready_model *load(service *owner, span body, work_context *context, failu
         memcpy(loaded->digest, body.data, MODEL_DIGEST_SIZE);
         loaded->bytes = body.size;
         for (size_t i = 0; i < loaded->trained.supports.count; i++)
-            loaded->bytes += graph_list_at(&loaded->trained.supports, i).features->size;
+            loaded->bytes += graph_list_at(&loaded->trained.supports, i).features.size;
         owner->cache.relabeled += loaded->trained.supports.count;
         kept = bring_forward(owner, loaded->digest, loaded);
     }

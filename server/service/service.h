@@ -3,14 +3,13 @@
 
 #include <pthread.h>
 
-#include "core/base/context.h"
+#include "core/interface/kernel.h"
 #include "server/config.h"
+#include "server/service/eviction.h"
 
 typedef struct {
     /* Graphs whose features were computed, read back from the database, and found damaged there. */
     atomic_uint_fast64_t relabeled, loaded, damaged;
-    atomic_uint_fast64_t evictions;
-    atomic_uint_fast64_t bytes; /* held for kernels other than each corpus's default */
 } cache_totals;
 
 enum { FILL_LOCKS = 1024 };
@@ -20,7 +19,10 @@ typedef struct {
     pool *pool;
     memory_budget budget;
     work_totals totals;
+    kernel_limits kernel_limits;
     cache_totals cache;
+    write_queue write_queue;
+    eviction_list cached_sets;
     pthread_mutex_t fill_locks[FILL_LOCKS];        /* see cache.c */
     atomic_uint_fast64_t last_ticket, tickets_out; /* see ordering.h */
 

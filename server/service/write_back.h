@@ -1,6 +1,6 @@
-/* The thread that does the writing which no request should wait for. It stores what queries have
- * relabeled or fitted, and evicts the kinds of features least recently used when there are too many
- * or they pass --max-cache. A corpus's default kernel is never evicted. What fails is retried. */
+/* The thread that does the writing which no request should wait for. For each corpus in the write
+ * queue, it stores the features that queries have relabeled and the calibrations that they could
+ * not store, and deletes the features that were evicted. What fails is tried again. */
 #pragma once
 
 #include "server/service/service.h"
@@ -8,10 +8,9 @@
 typedef struct write_back write_back;
 
 write_back *write_back_start(service *owner, failure *why);
-void write_back_wake(write_back *self);
 
-/* One round of its work, on the caller's thread. */
-bool write_back_tend(service *owner, failure *why);
+/* Empties the queue, on the caller's thread, or stops at the first failure. */
+bool write_back_run(service *owner, failure *why);
 
-/* Finishes what is outstanding first. */
+/* Goes on for a few seconds at most. What is left undone is only a cache. */
 void write_back_stop(write_back *self);

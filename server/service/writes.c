@@ -4,10 +4,11 @@
 #include <stdio.h>
 
 #include "core/base/names.h"
+#include "core/interface/fit.h"
+#include "core/kernels/registry.h"
 #include "server/service/cache.h"
 #include "server/service/calibrations.h"
 #include "server/service/catalog.h"
-#include "server/service/write_back.h"
 #include "store/corpora.h"
 #include "store/features.h"
 
@@ -19,13 +20,15 @@ typedef struct {
 
     /* Made before the write lock is taken, since it is most of the work. */
     feature_key key;
-    graph_list relabeled; /* those of the edit's graphs that the default kernel takes, in order */
+    graph_list relabeled;    /* the edit's graphs under the default kernel, or none */
+    work_context relabeling; /* holds the claim for those */
 
     corpus *subject;
     corpus_state next;
     uint64_t first_new_sequence;
     graph_change *changes;
     size_t change_count;
+    uint64_t *sequences; /* of the edit's graphs, in its order */
 } writing;
 
 /* What a write holds for each graph: its places in the list of changes, the new segments and the
@@ -41,29 +44,38 @@ static bool claim_copies(const corpus_edit *edit, work_context *context, failure
     return context_reserve(context, bytes, why);
 }
 
-static bool relabel(writing *self, work_context *context, failure *why) {
-    const corpus_edit *edit = self->edit;
-    corpus *existing = edit->kernel ? NULL : catalog_find(self->owner->catalog, self->name);
-    corpus_view view = existing ? corpus_look(existing) : (corpus_view){0};
-    kernel_spec spec = edit->kernel ? *edit->kernel
-                       : existing   ? view.state.kernel
-                                    : kernel_defaults(KERNELS[0]);
-    spec.standardizer = NULL;
+static kernel_spec expected_kernel(const writing *self) {
+    if (self->edit->kernel) return spec_copy(self->edit->kernel);
+    corpus_view view;
+    if (!catalog_look(self->owner->catalog, self->name, &view, &(failure){0}))
+        return spec_defaults(KERNELS[0]);
+    kernel_spec spec = spec_copy(&view.state.kernel);
     corpus_view_release(&view);
-    corpus_release(existing);
-    self->key = kernel_feature_key(&spec);
+    return spec;
+}
 
-    graph_entry *items = ALLOCATE(graph_entry, edit->graph_count);
-    if (!items) return failure_no_memory(why);
+/* Features are only a cache, so if they cannot be made the write goes on without them. */
+static void relabel(writing *self) {
+    const corpus_edit *edit = self->edit;
+    kernel_spec spec = expected_kernel(self);
+    self->key = spec_feature_key(&spec);
+    graph_entry *entries = ALLOCATE(graph_entry, edit->graph_count);
+    bool *accepted = ALLOCATE(bool, edit->graph_count);
     size_t count = 0;
-    for (size_t i = 0; i < edit->graph_count; i++)
-        if (kernel_admits(&spec, edit->graphs[i], self->owner->config->max_assignment_vertices,
-                          why))
-            items[count++] = (graph_entry){edit->graphs[i], NULL};
-    bool made = graph_list_of_items(&spec, items, count, &self->relabeled, context, why);
-    if (made) self->owner->cache.relabeled += count;
-    free(items);
-    return made;
+    failure why;
+    for (size_t i = 0; entries && accepted && i < edit->graph_count; i++) {
+        entries[i] = (graph_entry){edit->graphs[i]};
+        count += accepted[i] =
+            kernel_accepts(&spec, edit->graphs[i], &self->owner->kernel_limits, &why);
+    }
+    if (count && graph_list_extract(&spec, entries, accepted, edit->graph_count, &self->relabeled,
+                                    &self->relabeling, &why))
+        self->owner->cache.relabeled += count;
+    else
+        context_end(&self->relabeling);
+    free(entries);
+    free(accepted);
+    spec_release(&spec);
 }
 
 static bool find_or_create(writing *self, failure *why) {
@@ -166,6 +178,10 @@ static bool name_new_graphs(writing *self, failure *why) {
         if (!(named = copy)) break;
         graph_release(change->graph);
         change->graph = edit->graphs[i] = copy;
+        if (!self->relabeled.count) continue;
+        block_slice own = graph_list_slice(&self->relabeled, i, 1); /* not yet shared */
+        graph_release(own.block->graphs[own.first]);
+        own.block->graphs[own.first] = graph_retain(copy);
     }
     names_free(&given_ids);
     return named || failure_no_memory(why);
@@ -178,24 +194,19 @@ static int by_sequence(const void *a, const void *b) {
 static bool list_changes(writing *self, failure *why) {
     const corpus_edit *edit = self->edit;
     const snapshot *old = self->next.graphs;
-    if (!(self->changes = ALLOCATE(graph_change, edit->graph_count + 1)))
-        return failure_no_memory(why);
-    /* If the default kernel changed meanwhile, its features are made at first use instead. */
-    feature_key key = kernel_feature_key(&self->next.kernel);
-    size_t usable = feature_keys_equal(&key, &self->key) ? self->relabeled.count : 0, used = 0;
-    self->key = key;
-
+    self->changes = ALLOCATE(graph_change, edit->graph_count + 1);
+    self->sequences = ALLOCATE(uint64_t, edit->graph_count);
+    if (!self->changes || !self->sequences) return failure_no_memory(why);
     place at;
     for (size_t i = 0; i < edit->graph_count; i++) {
         const graph *added = edit->graphs[i];
-        graph_entry item = used < usable ? graph_list_at(&self->relabeled, used) : (graph_entry){0};
         bool replaces = snapshot_find(old, graph_id(added), &at);
-        self->changes[self->change_count++] =
-            (graph_change){replaces ? snapshot_sequence(old, at) : self->next.next_sequence++,
-                           added, item.graph == added ? item.features : NULL};
-        used += item.graph == added;
+        self->sequences[i] = replaces ? snapshot_sequence(old, at) : self->next.next_sequence++;
+        self->changes[self->change_count++] = (graph_change){self->sequences[i], added};
+        self->next.changes += !replaces || snapshot_graph(old, at)->hash != added->hash;
         ++*(replaces ? &self->outcome.replaced : &self->outcome.inserted);
     }
+    self->next.changes += edit->removes_target;
     if (!name_new_graphs(self, why)) return false;
     if (edit->removes_target && snapshot_find(old, edit->target_id, &at))
         self->changes[self->change_count++] = (graph_change){snapshot_sequence(old, at)};
@@ -211,14 +222,18 @@ static bool build_next(writing *self, failure *why) {
     next->tag = store_random();
     self->first_new_sequence = next->next_sequence;
     if (self->edit->kernel) corpus_state_set_kernel(next, self->edit->kernel);
-    if (self->edit->fits_default) kernel_make_automatic(&next->kernel);
+    if (self->edit->fits_default &&
+        !(spec_reopen(&next->kernel, TYPE_SCALE) && spec_reopen(&next->kernel, TYPE_CALIBRATION)))
+        return failure_no_memory(why);
     if (self->edit->reading && !apply_reading(self->edit->reading, &next->reading, why))
         return false;
     if (!list_changes(self, why)) return false;
     if (self->change_count) next->graphs_revision = next->revision;
     const snapshot *old = next->graphs;
-    next->graphs = snapshot_apply(old, self->changes, self->change_count, &self->key);
+    next->graphs = snapshot_apply(old, self->changes, self->change_count);
     snapshot_release(old);
+    /* If the default kernel has changed, its features are made at first use instead. */
+    if (!feature_keys_equal(&self->key, &next->default_key)) graph_list_free(&self->relabeled);
     return next->graphs || failure_no_memory(why);
 }
 
@@ -233,7 +248,8 @@ static bool store_settings(writing *self, failure *why) {
                       self->next.revision,
                       self->next.next_sequence,
                       self->subject->incarnation,
-                      self->next.tag};
+                      self->next.tag,
+                      self->next.changes};
     bool stored = settings.text.failed ? failure_no_memory(why)
                                        : store_put_corpus(self->owner->store, &row, why);
     buffer_free(&settings.text);
@@ -241,16 +257,25 @@ static bool store_settings(writing *self, failure *why) {
     return stored;
 }
 
-static bool store_changes(writing *self, work_context *context, failure *why) {
-    store *target = self->owner->store;
-    int64_t id = self->subject->id, set;
-    if (!store_put_feature_set(target, id, &(feature_set_row){self->key}, &set, why)) return false;
-    for (size_t done = 0; done < self->change_count; done += BLOCK_CAPACITY) {
-        const graph_change *run = self->changes + done;
-        size_t count = MIN(self->change_count - done, BLOCK_CAPACITY);
+static bool store_graphs(const writing *self, work_context *context, failure *why) {
+    for (size_t done = 0; done < self->change_count; done += BLOCK_CAPACITY)
         if (!context_continue(context, why) ||
-            !store_change_graphs(target, id, run, count, self->first_new_sequence, why) ||
-            !store_put_features(target, set, &self->key, run, count, why))
+            !store_change_graphs(self->owner->store, self->subject->id, self->changes + done,
+                                 MIN(self->change_count - done, BLOCK_CAPACITY),
+                                 self->first_new_sequence, why))
+            return false;
+    return true;
+}
+
+static bool store_features(const writing *self, work_context *context, failure *why) {
+    feature_set set = {self->subject->id, self->key};
+    for (size_t p = 0; p < self->relabeled.part_count; p++) {
+        const graph_list_part *part = &self->relabeled.parts[p];
+        graph_entry entries[BLOCK_CAPACITY];
+        for (uint32_t i = 0; i < part->block->count; i++) entries[i] = block_entry(part->block, i);
+        feature_rows rows = {self->sequences + part->start, entries, part->block->count};
+        if (!context_continue(context, why) ||
+            !store_put_features(self->owner->store, &set, rows, why))
             return false;
     }
     return true;
@@ -260,9 +285,8 @@ static bool store_changes(writing *self, work_context *context, failure *why) {
 static bool store_calibration(const writing *self, failure *why) {
     const corpus_edit *edit = self->edit;
     if (edit->fit) return calibrations_store(self->owner, self->subject, edit->fit, why);
-    if (!edit->kernel || !edit->kernel->standardizer) return true;
-    corpus_fit fit = fit_holding(edit->kernel);
-    return calibrations_store(self->owner, self->subject, &fit, why);
+    return !edit->kernel ||
+           calibrations_keep_in_write(self->owner, self->subject, edit->kernel, why);
 }
 
 static bool prepare_reply(writing *self, failure *why) {
@@ -271,40 +295,57 @@ static bool prepare_reply(writing *self, failure *why) {
     return self->edit->prepare_reply(self->edit->closure, &self->outcome, why);
 }
 
-static bool write_locked(writing *self, work_context *context, failure *why) {
-    store *target = self->owner->store;
-    if (!find_or_create(self, why) || !check_target(self, why) || !check_order(self, why) ||
-        !build_next(self, why) || !store_settings(self, why))
-        return false;
-    feature_key old_key = kernel_feature_key(&self->subject->state.kernel);
-    bool new_kind = !feature_keys_equal(&old_key, &self->key);
-    if ((new_kind && !store_delete_feature_set(target, self->subject->id, &old_key, why)) ||
-        !store_changes(self, context, why) || !store_calibration(self, why) ||
-        !prepare_reply(self, why) || !store_commit(target, why))
-        return false;
+static bool commit(writing *self, bool with_features, work_context *context, failure *why) {
+    return store_settings(self, why) && store_graphs(self, context, why) &&
+           (!with_features || store_features(self, context, why)) && store_calibration(self, why) &&
+           store_commit(self->owner->store, why);
+}
 
-    if (self->edit->fit) calibrations_publish(self->subject, self->edit->fit);
-    corpus_publish(self->subject, &self->next);
+/* The features may be what the disk has no room for. */
+static bool commit_with_or_without_features(writing *self, work_context *context, failure *why) {
+    return commit(self, true, context, why) ||
+           (self->relabeled.count && why->kind == FAILURE_DISK_FULL &&
+            store_restart(self->owner->store, why) && commit(self, false, context, why));
+}
+
+static void publish(writing *self) {
+    service *owner = self->owner;
+    corpus *subject = self->subject;
+    bool new_kind = !feature_keys_equal(&subject->state.default_key, &self->next.default_key);
+    if (new_kind) {
+        /* Its blocks count against --max-cache, which a default kernel's must not. */
+        eviction_forget(&owner->cached_sets, subject, &self->next.default_key);
+        snapshot_drop_cached(self->next.graphs, &self->next.default_key);
+    }
+    cache_adopt(self->next.graphs, &self->key, &self->relabeled);
+    if (self->edit->fit) calibrations_publish(subject, self->edit->fit);
+    corpus_publish(subject, &self->next);
     record_order(self); /* after publishing: whoever read the old state has an older ticket */
-    if (new_kind) cache_forget(self->subject, &old_key);
-    if (self->outcome.created) catalog_add(self->owner->catalog, self->subject);
-    return true;
+    if (self->outcome.created) catalog_add(owner->catalog, subject);
+    /* The write-back thread drops the old default's features, and measures what is left. */
+    bool shrank = self->change_count > self->outcome.inserted;
+    write_queue_add(&owner->write_queue, new_kind || shrank ? subject : NULL);
 }
 
 bool corpus_write(service *owner, const char *name, const corpus_edit *edit, work_context *context,
                   failure *why) {
-    writing self = {owner, name, edit};
-    bool written = claim_copies(edit, context, why) && relabel(&self, context, why) &&
-                   store_begin(owner->store, why);
+    if (!claim_copies(edit, context, why)) return false;
+    writing self = {owner, name, edit, .relabeling = context_part(context)};
+    relabel(&self);
+    bool written = context_continue(context, why) && store_begin(owner->store, why);
     if (written) {
-        written = write_locked(&self, context, why);
+        written = find_or_create(&self, why) && check_target(&self, why) &&
+                  check_order(&self, why) && build_next(&self, why) && prepare_reply(&self, why) &&
+                  commit_with_or_without_features(&self, context, why);
+        if (written) publish(&self);
         store_end(owner->store);
-        write_back_wake(owner->write_back);
     }
     free(self.changes);
+    free(self.sequences);
     corpus_state_release(&self.next);
     corpus_release(self.subject);
     graph_list_free(&self.relabeled);
+    context_end(&self.relabeling);
     return written;
 }
 
@@ -319,9 +360,10 @@ bool corpus_delete(service *owner, const char *name, const preconditions *condit
     if (deleted) {
         subject->deleted = true;
         catalog_remove(owner->catalog, subject);
+        eviction_forget(&owner->cached_sets, subject, NULL);
     }
     store_end(owner->store);
-    write_back_wake(owner->write_back);
+    write_queue_add(&owner->write_queue, NULL);
     corpus_release(subject);
     if (deleted) store_reclaim(owner->store, context);
     return deleted;

@@ -44,7 +44,7 @@ typedef struct {
     /* The corpus from which the edit was worked out, if any. It must not have been deleted. */
     const corpus *base;
 
-    /* Called with the write lock, as the last step before the commit. */
+    /* Called with the write lock, before anything is stored. */
     bool (*prepare_reply)(void *closure, const edit_outcome *outcome, failure *why);
     void *closure;
 } corpus_edit;

@@ -13,11 +13,14 @@ static bool move_rows(connection *writer, const char *copy_first, const char *de
 }
 
 /* The old name is the kernel, a space and the digest. Rows arrive oldest first, and the last of
- * each kernel is the one in use. */
+ * each kernel is the one in use. Each counts as fitted on its corpus as that is now. */
 static bool move_calibrations(connection *writer, failure *why) {
     return move_rows(writer,
                      "INSERT INTO calibrations SELECT id, corpus, "
                      "substr(name, 1, length(name) - length(digest) - 1), digest, 0, "
+                     "(SELECT revision FROM corpora WHERE corpora.id = corpus), "
+                     "(SELECT count(*) FROM graphs WHERE key >= corpus << 36 "
+                     "AND key < (corpus + 1) << 36), 0, "
                      "CAST(fit AS BLOB) FROM (SELECT *, "
                      "coalesce(json_extract(fit, '$.calibration.id'), '') AS digest "
                      "FROM old_calibrations ORDER BY id LIMIT 1)",

@@ -9,6 +9,12 @@ ALTER TABLE corpora ADD COLUMN incarnation INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE corpora ADD COLUMN tag INTEGER NOT NULL DEFAULT 0;
 UPDATE corpora SET incarnation = random(), tag = random();
 
+-- How many graphs have been added, replaced or deleted. A fit is made again once enough have.
+ALTER TABLE corpora ADD COLUMN changes INTEGER NOT NULL DEFAULT 0;
+
+-- Cached features have new keys, so they are computed again at first use.
+DELETE FROM feature_sets;
+
 -- A deleted corpus keeps its row, under a name that no user can give, until its data is purged.
 ALTER TABLE corpora ADD COLUMN deleted INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX deleted_corpora ON corpora (id) WHERE deleted;
@@ -22,6 +28,9 @@ CREATE TABLE calibrations (
     kernel TEXT NOT NULL, -- its name, and the options that a fit depends on
     digest TEXT NOT NULL, -- the id by which requests name it; empty if it has none
     in_use INTEGER NOT NULL,
+    revision INTEGER NOT NULL, -- these three are the corpus's when it was fitted
+    graph_count INTEGER NOT NULL,
+    changes INTEGER NOT NULL,
     fit BLOB NOT NULL, -- JSON: a kernel, with any typical distances as its sigma
     UNIQUE (corpus, digest, kernel)
 ) STRICT;

@@ -60,3 +60,32 @@ const graph *renumbered_graph(uint64_t *seed, const graph *source) {
     graph_contents_free(&contents);
     return finish(&builder, graph_id(source));
 }
+
+kernel_spec spec_named(const char *name, uint32_t depth) {
+    kernel_spec spec = spec_defaults(kernel_named(name));
+    set_parameter(&spec, "h", depth);
+    return spec;
+}
+
+void set_parameter(kernel_spec *spec, const char *name, double value) {
+    const parameter *each;
+    for (size_t i = 0; (each = spec_parameter(spec, i)); i++)
+        if (!strcmp(each->name, name)) spec_set_number(spec, each, value);
+}
+
+graph_list list_of(const kernel_spec *spec, const graph *const *graphs, size_t count) {
+    graph_entry *entries = ALLOCATE_ZEROED(graph_entry, count);
+    for (size_t i = 0; i < count; i++) entries[i].graph = graphs[i];
+    graph_list list;
+    assert_ok(graph_list_extract(spec, entries, NULL, count, &list, &(work_context){0}, &why));
+    free(entries);
+    return list;
+}
+
+pair_score score_pair(const kernel_spec *spec, block_slice a, block_slice b) {
+    pair_score found;
+    assert_ok(operations_of(spec)->score(spec, &(tile){a, b},
+                                         &(tile_scores){&found.value, &found.distance},
+                                         &(work_context){0}, &why));
+    return found;
+}

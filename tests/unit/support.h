@@ -8,7 +8,8 @@
 
 #include <cmocka.h>
 
-#include "core/graph/graph.h"
+#include "core/interface/graph_list.h"
+#include "core/kernels/registry.h"
 
 /* Asserts that a call which fills `why` succeeded, and shows the reason if it did not. */
 #define assert_ok(call)                                                                            \
@@ -33,3 +34,14 @@ const graph *random_graph(uint64_t *seed, const char *id, uint32_t vertices, dou
 
 /* The same graph with its vertices and edges in another order. */
 const graph *renumbered_graph(uint64_t *seed, const graph *source);
+
+/* With its defaults, but for the depth if it has one. */
+kernel_spec spec_named(const char *name, uint32_t depth);
+
+/* Sets a boolean, a number, a choice or every level of a scale, if the kernel takes it. */
+void set_parameter(kernel_spec *spec, const char *name, double value);
+
+graph_list list_of(const kernel_spec *spec, const graph *const *graphs, size_t count);
+
+/* One pair alone in a tile. */
+pair_score score_pair(const kernel_spec *spec, block_slice a, block_slice b);

@@ -1,5 +1,5 @@
 /* tests/api compares these kernels with the reference. Here: what that cannot reach. */
-#include "core/corpus/graph_list.h"
+#include "core/engines/histogram/operations.h"
 #include "core/graph/builder.h"
 #include "core/simd/simd.h"
 #include "tests/unit/support.h"
@@ -16,45 +16,31 @@ static const graph *star(uint32_t leaves, uint32_t isolated) {
     return made;
 }
 
-typedef struct {
-    double value, distance;
-} outcome;
-
-static outcome score(const kernel_spec *spec, const blob *a, const blob *b) {
-    outcome found;
-    assert_ok(spec->kernel->score(spec, &(tile){&a, &b, 1, 1},
-                                  &(tile_scores){&found.value, &found.distance}, &(work_context){0},
-                                  &why));
-    return found;
-}
-
 /* Releases the graphs. */
-static outcome compare(const kernel_spec *spec, const graph *a, const graph *b) {
-    const blob *left, *right;
-    assert_ok(left = kernel_extract(spec, a, &(work_context){0}, &why));
-    assert_ok(right = kernel_extract(spec, b, &(work_context){0}, &why));
-    outcome found = score(spec, left, right);
-    blob_release(left);
-    blob_release(right);
+static pair_score compare(const kernel_spec *spec, const graph *a, const graph *b) {
+    graph_list pair = list_of(spec, (const graph *[]){a, b}, 2);
+    pair_score found =
+        score_pair(spec, graph_list_slice(&pair, 0, 1), graph_list_slice(&pair, 1, 1));
+    graph_list_free(&pair);
     graph_release(a);
     graph_release(b);
     return found;
 }
 
-static void check_against_single_pairs(const kernel_spec *spec, const block *graphs) {
-    tile row = {.columns = graphs->features, .row_count = 1, .column_count = graphs->count};
-    assert_ok(row.index = block_index(graphs, spec, &why));
+static void check_against_single_pairs(const kernel_spec *spec, const feature_block *graphs) {
+    assert_ok(kernel_index_block(spec, graphs, &(work_context){0}, &why));
     for (uint32_t r = 0; r < graphs->count; r += r < 8 ? 1 : 16) {
-        outcome single[BLOCK_CAPACITY];
+        tile row = {{graphs, r, 1}, block_whole(graphs), graphs->index};
+        pair_score single[BLOCK_CAPACITY];
         for (uint32_t c = 0; c < graphs->count; c++)
-            single[c] = score(spec, graphs->features[c], graphs->features[r]);
-        assert_true(single[r].distance == 0 && (!spec->normalize || single[r].value == 1));
-        row.rows = graphs->features + r;
+            single[c] = score_pair(spec, (block_slice){graphs, c, 1}, row.rows);
+        assert_true(single[r].distance == 0 &&
+                    (!spec_integer(spec, &PARAMETER_NORMALIZE) || single[r].value == 1));
         for (unsigned set = 0; set < simd_supported_count(); set++) {
             double values[BLOCK_CAPACITY], distances[BLOCK_CAPACITY];
             assert_ok(simd_choose(simd_name(set), &why));
-            assert_ok(spec->kernel->score(spec, &row, &(tile_scores){values, distances},
-                                          &(work_context){0}, &why));
+            assert_ok(operations_of(spec)->score(spec, &row, &(tile_scores){values, distances},
+                                                 &(work_context){0}, &why));
             for (uint32_t c = 0; c < graphs->count; c++)
                 assert_true(values[c] == single[c].value && distances[c] == single[c].distance);
         }
@@ -65,30 +51,29 @@ static void check_against_single_pairs(const kernel_spec *spec, const block *gra
 static void postings_give_the_bits_of_single_pairs(void **state) {
     (void)state;
     enum { COUNT = 150 };
-    graph_entry items[COUNT] = {{graph_of("", "", "")}, {graph_of("", "CN", "")}, {star(300, 2)},
-                                {star(150, 400)},       {star(1, 50000)},         {star(1, 30000)}};
+    const graph *graphs[COUNT] = {graph_of("", "", ""), graph_of("", "CN", ""), star(300, 2),
+                                  star(150, 400),       star(1, 50000),         star(1, 30000)};
     uint64_t seed = 1;
     for (uint32_t i = 6; i < COUNT; i++)
-        items[i].graph = random_graph(&seed, "", 1 + i % 60, 1 + i % 3, 1 + i % 5);
+        graphs[i] = random_graph(&seed, "", 1 + i % 60, 1 + i % 3, 1 + i % 5);
     for (const kernel *const *each = KERNELS; *each; each++) {
-        if (!(*each)->histogram) continue;
-        kernel_spec spec = kernel_defaults(*each);
-        graph_list graphs = {0};
-        assert_ok(graph_list_of_items(&spec, items, COUNT, &graphs, &(work_context){0}, &why));
-        check_against_single_pairs(&spec, graphs.parts->block);
-        spec.normalize = false;
-        check_against_single_pairs(&spec, graphs.parts->block);
-        graph_list_free(&graphs);
+        if ((*each)->operations != &HISTOGRAM_OPERATIONS) continue;
+        kernel_spec spec = spec_defaults(*each);
+        graph_list list = list_of(&spec, graphs, COUNT);
+        check_against_single_pairs(&spec, list.parts->block);
+        set_parameter(&spec, "normalize", false);
+        check_against_single_pairs(&spec, list.parts->block);
+        graph_list_free(&list);
     }
-    for (uint32_t i = 0; i < COUNT; i++) graph_release(items[i].graph);
+    for (uint32_t i = 0; i < COUNT; i++) graph_release(graphs[i]);
 }
 
 static void sums_past_32_bits_are_exact(void **state) {
     (void)state;
-    kernel_spec spec = kernel_defaults(kernel_named("wl"));
-    spec.normalize = false;
-    spec.options.h = 1;
-    outcome found = compare(&spec, star(70000, 0), star(70001, 0));
+    kernel_spec spec = spec_defaults(kernel_named("wl"));
+    set_parameter(&spec, "normalize", false);
+    set_parameter(&spec, "h", 1);
+    pair_score found = compare(&spec, star(70000, 0), star(70001, 0));
     assert_true(found.value == 70001.0 * 70002 + 70000.0 * 70001);
     assert_true(found.distance == 2);
 }
@@ -96,8 +81,8 @@ static void sums_past_32_bits_are_exact(void **state) {
 /* The graphs share 144 million paths, and differ in the two along one more edge. */
 static void distances_survive_squares_past_53_bits(void **state) {
     (void)state;
-    kernel_spec spec = kernel_defaults(kernel_named("shortest-path"));
-    spec.normalize = false;
+    kernel_spec spec = spec_defaults(kernel_named("shortest-path"));
+    set_parameter(&spec, "normalize", false);
     graph_builder builder = {0};
     const graph *pair[2];
     for (int side = 0; side < 2; side++) {
@@ -107,7 +92,7 @@ static void distances_survive_squares_past_53_bits(void **state) {
         assert_ok(pair[side] = builder_finish(&builder, "", NULL, &why));
     }
     builder_free(&builder);
-    outcome found = compare(&spec, pair[0], pair[1]);
+    pair_score found = compare(&spec, pair[0], pair[1]);
     assert_true(found.value == (double)(143988000ULL * 143988000 + 24000ULL * 24002));
     assert_true(found.distance == 2);
 }
@@ -115,12 +100,12 @@ static void distances_survive_squares_past_53_bits(void **state) {
 static void few_bits_collide_as_the_seed_decides(void **state) {
     (void)state;
     for (int sensitive = 0; sensitive < 2; sensitive++) {
-        kernel_spec spec = kernel_defaults(kernel_named(sensitive ? "csnh" : "nh"));
+        kernel_spec spec = spec_defaults(kernel_named(sensitive ? "csnh" : "nh"));
         double values[4];
         for (int i = 0; i < 4; i++) {
             uint64_t seed = 2;
-            spec.options.bits = i < 2 ? 64 : 8;
-            spec.options.seed = i;
+            set_parameter(&spec, "bits", i < 2 ? 64 : 8);
+            set_parameter(&spec, "seed", i);
             const graph *a = random_graph(&seed, "", 200, 3, 9);
             values[i] = compare(&spec, a, random_graph(&seed, "", 200, 3, 9)).value;
         }
@@ -144,9 +129,10 @@ static void shortest_paths_can_be_cancelled(void **state) {
     }
     const graph *ring;
     assert_ok(ring = builder_finish(&builder, "", NULL, &why));
-    kernel_spec spec = kernel_defaults(kernel_named("shortest-path"));
-    assert_fails(kernel_extract(&spec, ring, &(work_context){.abandoned = gone}, &why),
-                 "cancelled");
+    kernel_spec spec = spec_defaults(kernel_named("shortest-path"));
+    assert_fails(
+        kernel_extract(&spec, ring, &(buffer){0}, &(work_context){.abandoned = gone}, &why),
+        "cancelled");
     graph_release(ring);
     builder_free(&builder);
 }

@@ -109,7 +109,8 @@ static void failures_have_their_line_and_pointer(void **state) {
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         import_result result = {0};
         failure why = {0};
-        assert_false(upload(text_span(CASES[i].body), &DEFAULTS, &result, &(work_context){0}, &why));
+        assert_false(
+            upload(text_span(CASES[i].body), &DEFAULTS, &result, &(work_context){0}, &why));
         if (strcmp(why.code, CASES[i].code) != 0 || strcmp(why.pointer, CASES[i].pointer) != 0 ||
             why.line != CASES[i].line)
             fail_msg("%s gave %s at %s, line %d", CASES[i].body, why.code, why.pointer,

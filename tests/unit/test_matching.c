@@ -3,40 +3,38 @@
 #include <stdio.h>
 
 #include "core/base/hash.h"
+#include "core/engines/mapping/match.h"
+#include "core/engines/mapping/operations.h"
 #include "core/graph/builder.h"
-#include "core/kernels/matching.h"
 #include "core/simd/simd.h"
 #include "tests/unit/plain.h"
 #include "tests/unit/support.h"
 
 static const char *const NAMES[] = {"mdks", "mdkv", "st-mdkv"};
 
-enum { MOST_GRAPHS = 80 };
-
 /* Graphs with their features, under a kernel that is calibrated on them. */
 typedef struct {
     kernel_spec spec;
+    mapping_model model;
     work_context context;
     uint32_t count, levels;
     const graph *const *graphs;
-    const blob *features[MOST_GRAPHS];
+    graph_list list;
 } sample;
 
 static void open_sample(sample *self, const char *name, uint32_t h, const graph *const *graphs,
                         uint32_t count) {
-    *self = (sample){kernel_defaults(kernel_named(name)), .count = count, .graphs = graphs};
-    if (self->spec.kernel->takes & TAKES_H) self->spec.options.h = h;
-    self->levels = kernel_levels(&self->spec);
-    for (uint32_t i = 0; i < count; i++)
-        assert_ok(self->features[i] = kernel_extract(&self->spec, graphs[i], &self->context, &why));
-    if (self->spec.kernel->takes & TAKES_CALIBRATION)
-        assert_ok(self->spec.standardizer = standardizer_fit(
-                      graphs, self->features, count, &self->spec.options, &self->context, &why));
+    *self = (sample){spec_named(name, h), .count = count, .graphs = graphs};
+    self->levels = spec_levels(&self->spec);
+    self->list = list_of(&self->spec, graphs, count);
+    set_parameter(&self->spec, "sigma", 1); /* which leaves only a standardizer to fit */
+    assert_ok(mapping_fit(&self->spec, &self->list, &self->context, &why));
+    self->model = mapping_model_of(&self->spec);
 }
 
 static void close_sample(sample *self) {
-    for (uint32_t i = 0; i < self->count; i++) blob_release(self->features[i]);
-    standardizer_release(self->spec.standardizer);
+    graph_list_free(&self->list);
+    spec_release(&self->spec);
 }
 
 static void release_graphs(const graph **graphs, size_t count) {
@@ -44,8 +42,8 @@ static void release_graphs(const graph **graphs, size_t count) {
 }
 
 static bool match_one(sample *self, uint32_t a, uint32_t b, double *distances, failure *why) {
-    tile pair = {&self->features[a], &self->features[b], 1, 1};
-    return self->spec.kernel->match(&self->spec, &pair, distances, &self->context, why);
+    tile pair = {graph_list_slice(&self->list, a, 1), graph_list_slice(&self->list, b, 1)};
+    return mapping_match(&self->model, &pair, distances, &self->context, why);
 }
 
 /* The mapping is one to one, has the plain costs, and adds up to the distance. */
@@ -54,8 +52,7 @@ static void check_mapping(sample *self, const adjacency *a, const adjacency *b, 
     size_t size = MAX(a->vertex_count, b->vertex_count);
     mapped_pair *mapping = ALLOCATE(mapped_pair, size);
     bool *seen = ALLOCATE_ZEROED(bool, size);
-    vertex_mapper *map = self->spec.kernel->match == stars_match ? stars_map : vectors_map;
-    assert_ok(map(&self->spec, a, b, level, mapping, &self->context, &why));
+    assert_ok(mapping_match_vertices(&self->model, a, b, level, mapping, &self->context, &why));
     double sum = 0;
     size_t mapped = 0;
     for (size_t u = 0; u < size; u++) {
@@ -86,9 +83,9 @@ static void check_pair(sample *self, uint32_t i, uint32_t j, uint32_t first_leve
     adjacency a, b;
     assert_ok(adjacency_of(self->graphs[i], false, &a, &why));
     assert_ok(adjacency_of(self->graphs[j], false, &b, &why));
-    double tolerance = self->spec.kernel->match == stars_match ? 0 : 1e-5;
+    double tolerance = self->model.cost->integral ? 0 : 1e-5;
     for (uint32_t level = MIN(first_level, self->levels - 1); level < self->levels; level++) {
-        double *costs = plain_costs(&self->spec, &a, &b, level);
+        double *costs = plain_costs(&self->model, &a, &b, level);
         double expected = plain_assignment(costs, MAX(a.vertex_count, b.vertex_count));
         if (!(fabs(distances[level] - expected) <= tolerance * expected))
             fail_msg("%s of graphs %u and %u at level %u is %.17g, not %.17g",
@@ -132,7 +129,7 @@ static void counts_beyond_floats_and_64_bits_keep_their_distance(void **state) {
         random_graph(&seed, "", 28, 60, 3),  random_graph(&seed, "", 100, 900, 2),
         random_graph(&seed, "", 99, 900, 2), random_graph(&seed, "", 9, 1, 2),
     };
-    check_neighbours(graphs, COUNT_OF(graphs), MAX_H - 1, MAX_H);
+    check_neighbours(graphs, COUNT_OF(graphs), MAX_DEPTH - 1, MAX_DEPTH);
 }
 
 static void graphs_with_many_labels_are_right(void **state) {
@@ -216,10 +213,11 @@ static void a_count_that_never_varies_is_standardized_to_zero(void **state) {
     (void)state;
     const graph *graphs[] = {graph_of("", "CCC", "01 12 20"), graph_of("", "CCCC", "01 12 23 30")};
     sample self;
-    open_sample(&self, "st-mdkv", MAX_H, graphs, 2);
+    open_sample(&self, "st-mdkv", MAX_DEPTH, graphs, 2);
     double distances[MAX_LEVELS];
     assert_ok(match_one(&self, 0, 1, distances, &why));
-    for (uint32_t level = 0; level <= MAX_H; level++) assert_true(distances[level] == (level == 0));
+    for (uint32_t level = 0; level <= MAX_DEPTH; level++)
+        assert_true(distances[level] == (level == 0));
     close_sample(&self);
     release_graphs(graphs, 2);
 }
@@ -231,7 +229,7 @@ static void the_standardizer_has_each_labels_mean_and_deviation(void **state) {
     for (uint32_t i = 0; i < 6; i++) graphs[i] = random_graph(&seed, "", 5 * i, 2, 1 + 3 * i);
     sample self;
     open_sample(&self, "st-mdkv", 3, graphs, 6);
-    const standardizer *fit = self.spec.standardizer;
+    const standardizer *fit = self.model.standardizer;
     assert_true(fit->label_count >= 12);
     for (const label_moments *each = fit->labels; each < fit->labels + fit->label_count; each++) {
         assert_int_equal(each->label.code, label_code(each->label.text, false));
@@ -261,9 +259,12 @@ static void numbering_changes_no_byte_of_the_features(void **state) {
         const graph *graphs[2] = {random_graph(&seed, "", 40, 2.0 + 4.0 * (double)trial, 3)};
         graphs[1] = renumbered_graph(&seed, graphs[0]);
         sample self;
-        open_sample(&self, NAMES[trial % 3], MAX_H, graphs, 2);
-        assert_int_equal(self.features[0]->size, self.features[1]->size);
-        assert_memory_equal(self.features[0]->data, self.features[1]->data, self.features[0]->size);
+        open_sample(&self, NAMES[trial % 3], MAX_DEPTH, graphs, 2);
+        assert_int_equal(graph_list_at(&self.list, 0).features.size,
+                         graph_list_at(&self.list, 1).features.size);
+        assert_memory_equal(graph_list_at(&self.list, 0).features.data,
+                            graph_list_at(&self.list, 1).features.data,
+                            graph_list_at(&self.list, 0).features.size);
         double distances[MAX_LEVELS];
         assert_ok(match_one(&self, 0, 1, distances, &why));
         for (uint32_t level = 0; level < self.levels; level++) assert_true(distances[level] == 0);
@@ -279,8 +280,8 @@ static void features_grow_with_the_graph_and_not_with_its_labels(void **state) {
                              random_graph(&seed, "", 2000, 1, 100000)};
     sample self;
     open_sample(&self, "mdkv", 3, graphs, 2);
-    assert_true(self.features[0]->size < 400);
-    assert_true(self.features[1]->size < 2000 * 100);
+    assert_true(graph_list_at(&self.list, 0).features.size < 400);
+    assert_true(graph_list_at(&self.list, 1).features.size < 2000 * 100);
     close_sample(&self);
     release_graphs(graphs, 2);
 }
@@ -295,10 +296,10 @@ static void a_pair_has_the_same_bits_in_any_tile(void **state) {
     for (size_t k = 0; k < COUNT_OF(NAMES); k++) {
         sample self;
         open_sample(&self, NAMES[k], 1, graphs, COUNT);
-        tile all = {self.features, self.features, COUNT, COUNT};
-        assert_ok(self.spec.kernel->match(&self.spec, &all, **square, &self.context, &why));
+        tile all = {block_whole(self.list.parts->block), block_whole(self.list.parts->block)};
+        assert_ok(mapping_match(&self.model, &all, **square, &self.context, &why));
         all.upper_only = true;
-        assert_ok(self.spec.kernel->match(&self.spec, &all, **triangle, &self.context, &why));
+        assert_ok(mapping_match(&self.model, &all, **triangle, &self.context, &why));
         size_t levels = self.levels, size = levels * sizeof(double);
         for (size_t r = 0; r < COUNT; r++) {
             for (size_t c = r; c < COUNT; c++) {
@@ -341,6 +342,24 @@ static void a_large_pair_shares_threads_and_heeds_its_limits(void **state) {
     release_graphs(graphs, 2);
 }
 
+static void extraction_claims_the_memory_of_a_large_graph(void **state) {
+    (void)state;
+    uint64_t seed = 10;
+    const graph *large = random_graph(&seed, "", 30000, 1, 2);
+    for (size_t k = 0; k < 2; k++) {
+        kernel_spec spec = spec_defaults(kernel_named(NAMES[k]));
+        memory_budget budget = {.limit = MEBIBYTE};
+        work_context context = {.budget = &budget};
+        buffer features = {0};
+        assert_fails(kernel_extract(&spec, large, &features, &context, &why), "memory_limit");
+        budget.limit = 32 * MEBIBYTE;
+        assert_ok(kernel_extract(&spec, large, &features, &context, &why));
+        assert_int_equal(budget.used, 0);
+        buffer_free(&features);
+    }
+    graph_release(large);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(distances_are_right_at_every_width),
@@ -355,6 +374,7 @@ int main(void) {
         cmocka_unit_test(features_grow_with_the_graph_and_not_with_its_labels),
         cmocka_unit_test(a_pair_has_the_same_bits_in_any_tile),
         cmocka_unit_test(a_large_pair_shares_threads_and_heeds_its_limits),
+        cmocka_unit_test(extraction_claims_the_memory_of_a_large_graph),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,27 +2,25 @@
 #include "core/query/matrix.h"
 #include "tests/unit/support.h"
 
-static graph_list random_panel(const kernel_spec *spec, size_t count, uint64_t seed) {
-    graph_entry *items = ALLOCATE_ZEROED(graph_entry, count);
+static graph_list random_list(const kernel_spec *spec, size_t count, uint64_t seed) {
+    const graph **graphs = ALLOCATE(const graph *, count);
     for (size_t i = 0; i < count; i++)
-        items[i].graph = random_graph(&seed, "", random_below(&seed, 6), 2, 3);
-    graph_list made;
-    assert_ok(graph_list_of_items(spec, items, count, &made, &(work_context){0}, &why));
-    for (size_t i = 0; i < count; i++) graph_release(items[i].graph);
-    free(items);
+        graphs[i] = random_graph(&seed, "", random_below(&seed, 6), 2, 3);
+    graph_list made = list_of(spec, graphs, count);
+    for (size_t i = 0; i < count; i++) graph_release(graphs[i]);
+    free(graphs);
     return made;
 }
 
 static kernel_spec spec_of(const char *name) {
-    kernel_spec spec = kernel_defaults(kernel_named(name));
-    spec.options.h = MIN(spec.options.h, 1);
-    spec.sigma[0] = spec.sigma[1] = 3;
+    kernel_spec spec = spec_named(name, 1);
+    set_parameter(&spec, "sigma", 3);
     return spec;
 }
 
 static double *filled(const kernel_spec *spec, const graph_list *rows, const graph_list *columns,
                       matrix_output output, work_context *context) {
-    double *cells = ALLOCATE_ZEROED(double, kernel_levels(spec) * rows->count * columns->count);
+    double *cells = ALLOCATE_ZEROED(double, spec_levels(spec) * rows->count * columns->count);
     assert_ok(matrix_fill(spec, rows, columns, output, cells, context, &why));
     assert_int_equal(context->steps_done, context->steps_planned);
     return cells;
@@ -31,12 +29,12 @@ static double *filled(const kernel_spec *spec, const graph_list *rows, const gra
 /* The twin holds equal graphs at other addresses, so nothing is mirrored against it. */
 static void check_mirroring(const char *name, matrix_output output, size_t count, size_t memory) {
     kernel_spec spec = spec_of(name);
-    graph_list graphs = random_panel(&spec, count, 1), twin = random_panel(&spec, count, 1);
+    graph_list graphs = random_list(&spec, count, 1), twin = random_list(&spec, count, 1);
     memory_budget budget = {.limit = memory};
     work_context mirroring = {.pool = pool_new(3), .budget = &budget}, solving = {0};
     double *mirrored = filled(&spec, &graphs, &graphs, output, &mirroring);
     double *solved = filled(&spec, &graphs, &twin, output, &solving);
-    assert_true(!memcmp(mirrored, solved, kernel_levels(&spec) * count * count * sizeof *solved));
+    assert_true(!memcmp(mirrored, solved, spec_levels(&spec) * count * count * sizeof *solved));
     assert_int_equal(solving.steps_done, count * count);
     assert_in_range(mirroring.steps_done, count * (count + 1) / 2, count * count * 7 / 8);
     assert_int_equal(budget.used, 0);
@@ -61,7 +59,7 @@ static void mirroring_stays_within_a_small_budget(void **state) {
 static void a_cancelled_matrix_stops(void **state) {
     (void)state;
     kernel_spec spec = spec_of("wl");
-    graph_list graphs = random_panel(&spec, 1100, 2);
+    graph_list graphs = random_list(&spec, 1100, 2);
     work_context context = {.pool = pool_new(2)};
     matrix *running = NULL;
     matrix_stripe stripe;

@@ -1,7 +1,9 @@
+#include <math.h>
+
 #include "core/base/hash.h"
-#include "core/bounds/probe.h"
-#include "core/kernels/mapping.h"
-#include "core/kernels/mapping_rule.h"
+#include "core/engines/mapping/bounds/query.h"
+#include "core/engines/mapping/match.h"
+#include "core/engines/mapping/operations.h"
 #include "core/query/search.h"
 #include "tests/unit/support.h"
 
@@ -11,65 +13,87 @@ typedef struct {
     double closeness; /* that the bounds must reach */
 } recipe;
 
-/* One graph in eight repeats an earlier one. The caller releases the spec's standardizer. */
+/* One graph in eight repeats an earlier one. The caller releases the spec. */
 static graph_list make_corpus(const recipe *from, kernel_spec *spec, uint64_t *seed) {
-    graph_entry *items = ALLOCATE_ZEROED(graph_entry, from->count);
-    assert_non_null(items);
+    const graph **graphs = ALLOCATE_ZEROED(const graph *, from->count);
+    assert_non_null(graphs);
     for (uint32_t i = 0; i < from->count; i++) {
         uint32_t vertices = random_below(seed, from->most_vertices + 1);
         uint32_t labels = 1 + random_below(seed, from->most_labels);
-        items[i].graph = i % 8 == 7 ? renumbered_graph(seed, items[random_below(seed, i)].graph)
-                                    : random_graph(seed, "", vertices, from->degree, labels);
+        graphs[i] = i % 8 == 7 ? renumbered_graph(seed, graphs[random_below(seed, i)])
+                               : random_graph(seed, "", vertices, from->degree, labels);
     }
-    if (spec->kernel->takes & TAKES_H) spec->options.h = MAX(from->h, spec->kernel->least_h);
-    graph_list corpus = {0};
-    assert_ok(graph_list_of_items(spec, items, from->count, &corpus, &(work_context){0}, &why));
-    for (uint32_t i = 0; i < from->count; i++) graph_release(items[i].graph);
-    free(items);
+    set_parameter(spec, "h", from->h);
+    graph_list corpus = list_of(spec, graphs, from->count);
 
     /* A few graphs only, so that others bring labels that the fit never saw. */
-    const block *first = corpus.parts->block;
-    if (spec->kernel->takes & TAKES_CALIBRATION)
-        assert_ok(spec->standardizer = standardizer_fit(first->graphs, first->features, 4,
-                                                        &spec->options, &(work_context){0}, &why));
+    graph_list few = list_of(spec, graphs, 4);
+    if (operations_of(spec)->fit)
+        assert_ok(operations_of(spec)->fit(spec, &few, &(work_context){0}, &why));
+    graph_list_free(&few);
+    for (uint32_t i = 0; i < from->count; i++) graph_release(graphs[i]);
+    free(graphs);
     return corpus;
 }
 
-/* Returns the sum of the floors over that of the distances. */
-static double check_bounds(kernel_spec spec, const block *graphs, uint32_t query) {
-    const sketch *index;
-    assert_ok(index = block_index(graphs, &spec, &why));
-    size_t levels = kernel_levels(&spec);
-    double *distances = ALLOCATE(double, (graphs->count * levels)), reached = 0, total = 0;
-    assert_non_null(distances);
-    tile row = {graphs->features + query, graphs->features, 1, graphs->count};
-    assert_ok(spec.kernel->match(&spec, &row, distances, &(work_context){0}, &why));
-    for (size_t level = 0; level < levels; level++) spec.sigma[level] = distances[level] / 2 + 1;
-    spec.form = query % 2 ? FORM_LAPLACIAN : FORM_GAUSSIAN;
+/* The sums of the bounds and of the exact distances. */
+typedef struct {
+    double by_marginals, in_sigmas; /* each level's, over its sigma */
+    double by_sums, distance;
+} totals;
 
-    probe asked;
-    probe_terms terms = mapping_probe_terms(&spec);
-    assert_ok(probe_open(&asked, &terms, graphs->features[query], &(work_context){0}, &why));
+static float dequantized(quantized_bound bound) {
+    float value;
+    memcpy(&value, &(uint32_t){(uint32_t)bound << 16}, sizeof value);
+    return value;
+}
+
+static totals check_bounds(kernel_spec spec, const feature_block *graphs, uint32_t query) {
+    assert_ok(kernel_index_block(&spec, graphs, &(work_context){0}, &why));
+    const bound_index *index = graphs->index;
+    mapping_model model = mapping_model_of(&spec);
+    size_t levels = model.level_count;
+    double *distances = ALLOCATE(double, (graphs->count * levels)), sigma[MAX_LEVELS] = {0};
+    assert_non_null(distances);
+    tile row = {{graphs, query, 1}, block_whole(graphs)};
+    assert_ok(mapping_match(&model, &row, distances, &(work_context){0}, &why));
+    for (size_t level = 0; level < levels; level++) sigma[level] = distances[level] / 2 + 1;
+    value_rule rule = {levels, sigma, .laplacian = query % 2, .normalize = true};
+    bound_order order = {query % 2 ? ORDER_BY_LAPLACIAN_VALUE : ORDER_BY_GAUSSIAN_VALUE, sigma};
+
+    span own = block_features(graphs, query);
+    work_context context = {0};
+    prepared_query by_value, by_distance;
+    assert_ok(prepared_query_open(&by_value, &model, order, own, &context, &why));
+    assert_ok(prepared_query_open(&by_distance, &model, (bound_order){ORDER_BY_DISTANCE}, own,
+                                  &context, &why));
+    totals sum = {0};
     for (unsigned set = 0; set < simd_supported_count(); set++) {
-        grade grades[BLOCK_CAPACITY];
+        quantized_bound of_values[BLOCK_CAPACITY], of_distances[BLOCK_CAPACITY];
         assert_ok(simd_choose(simd_name(set), &why));
-        SIMD_CHOSEN(probe_grade)(&asked, index, grades);
+        prepared_query_bound_all(&by_value, index, of_values);
+        prepared_query_bound_all(&by_distance, index, of_distances);
         for (uint32_t c = 0; c < graphs->count; c++) {
             const double *exact = distances + c * levels;
-            assert_in_range(grades[c], 0, grade_reaching(mapping_value(&spec, exact)));
-            double floors[MAX_LEVELS];
-            const char *profile = index->profiles + index->profile_starts[c];
-            SIMD_CHOSEN(probe_floor)(&asked, graphs->features[c], profile, floors);
+            double bounds[MAX_LEVELS], distance = 0;
+            prepared_query_bound_one(&by_value, block_features(graphs, c),
+                                     bound_index_marginals(index, c), bounds);
             for (size_t level = 0; level < levels; level++) {
-                assert_true(floors[level] >= 0 && floors[level] <= exact[level]);
-                reached += floors[level] / spec.sigma[level];
-                total += exact[level] / spec.sigma[level];
+                assert_true(bounds[level] >= 0 && bounds[level] <= exact[level]);
+                sum.by_marginals += bounds[level] / sigma[level];
+                sum.in_sigmas += exact[level] / sigma[level];
+                distance += exact[level];
             }
+            assert_in_range(of_values[c], 0, quantized_bound_of_value(mapping_value(&rule, exact)));
+            assert_in_range(of_distances[c], 0, quantized_bound_of_distance(distance));
+            sum.by_sums += dequantized(of_distances[c]);
+            sum.distance += distance;
         }
     }
-    probe_close(&asked, &(work_context){0});
+    prepared_query_close(&by_value);
+    prepared_query_close(&by_distance);
     free(distances);
-    return reached / total;
+    return sum;
 }
 
 static void bounds_hold_and_are_close(void **state) {
@@ -81,15 +105,53 @@ static void bounds_hold_and_are_close(void **state) {
     };
     uint64_t seed = 3;
     for (const kernel *const *each = KERNELS; *each; each++)
-        for (size_t i = 0; (*each)->mapping && i < COUNT_OF(RECIPES); i++) {
-            kernel_spec spec = kernel_defaults(*each);
-            spec.options.edge_labels = i == 0;
+        for (size_t i = 0; (*each)->operations == &MAPPING_OPERATIONS && i < COUNT_OF(RECIPES);
+             i++) {
+            kernel_spec spec = spec_defaults(*each);
+            set_parameter(&spec, "edge_labels", i == 0);
             graph_list corpus = make_corpus(&RECIPES[i], &spec, &seed);
-            for (uint32_t query = 1; query < 5; query++)
-                assert_true(check_bounds(spec, corpus.parts->block, query) > RECIPES[i].closeness);
-            standardizer_release(spec.standardizer);
+            for (uint32_t query = 1; query < 5; query++) {
+                totals sum = check_bounds(spec, corpus.parts->block, query);
+                assert_true(sum.by_marginals > RECIPES[i].closeness * sum.in_sigmas);
+                /* The first stage gives up closeness on huge sums, to stay within a float. */
+                if (RECIPES[i].h < MAX_DEPTH)
+                    assert_true(sum.by_sums > RECIPES[i].closeness / 2 * sum.distance);
+            }
+            spec_release(&spec);
             graph_list_free(&corpus);
         }
+}
+
+static void cutoffs_past_any_distance_admit_every_graph(void **state) {
+    (void)state;
+    assert_int_equal(quantized_bound_of_distance(0), 0);
+    assert_int_equal(quantized_bound_of_distance(1e300), WORST_QUANTIZED_BOUND);
+    assert_int_equal(quantized_bound_of_distance(INFINITY), WORST_QUANTIZED_BOUND);
+}
+
+static void the_index_claims_its_size_and_can_be_cancelled(void **state) {
+    (void)state;
+    enum { COUNT = 40 };
+    uint64_t seed = 5;
+    kernel_spec spec = spec_defaults(kernel_named("mdkv"));
+    graph_list corpus = make_corpus(&(recipe){COUNT, 20, 4, 3, 2}, &spec, &seed);
+    mapping_model model = mapping_model_of(&spec);
+
+    memory_budget budget = {.limit = MEBIBYTE};
+    work_context context = {.budget = &budget};
+    bound_index *index;
+    assert_ok(index = bound_index_new(&model, corpus.parts->block, &context, &why));
+    assert_int_equal(bound_index_marginals(index, COUNT) - (char *)index, index->size);
+    assert_int_equal(budget.used, index->size);
+    context_end(&context);
+
+    budget.limit = index->size - 1;
+    assert_fails(bound_index_new(&model, corpus.parts->block, &context, &why), "memory_limit");
+    context.cancelled = true;
+    assert_fails(bound_index_new(&model, corpus.parts->block, &context, &why), "cancelled");
+    assert_int_equal(budget.used, 0);
+    free(index);
+    graph_list_free(&corpus);
 }
 
 /* Every graph that the query allows, in order. */
@@ -100,14 +162,11 @@ static hit *rank_row(const search_terms *terms, const search_query *query, size_
     for (size_t i = 0; i < terms->corpus->count; i++) {
         if ((terms->mask && !terms->mask[i]) || (i >= query->skip_from && i < query->skip_to))
             continue;
-        const blob *column = graph_list_at(terms->corpus, i).features;
-        hit *next = &all[(*count)++];
-        next->position = i;
-        assert_ok(terms->spec->kernel->score(terms->spec, &(tile){&query->features, &column, 1, 1},
-                                             &(tile_scores){&next->value, &next->distance},
-                                             &(work_context){0}, &why));
+        pair_score found =
+            score_pair(terms->spec, query->graph, graph_list_slice(terms->corpus, i, 1));
+        all[(*count)++] = (hit){found.value, found.distance, i};
     }
-    qsort(all, *count, sizeof *all, hit_order);
+    hits_sort(terms->order, all, *count);
     return all;
 }
 
@@ -115,23 +174,30 @@ static void check_search(search_terms terms, const search_query *query, pool *th
     size_t allowed;
     hit *expected = rank_row(&terms, query, &allowed);
     const size_t limits[] = {1, 10, 700, SIZE_MAX};
-    for (size_t i = 0; i < 2 * COUNT_OF(limits); i++) {
-        terms.k = limits[i / 2];
-        terms.min_value = i % 2 ? expected[5].value : 0;
+    hit *wanted = ALLOCATE(hit, allowed);
+    assert_non_null(wanted);
+    for (size_t i = 0; i < 3 * COUNT_OF(limits); i++) {
+        terms.k = limits[i / 3];
+        terms.cutoff = (pair_score){i % 3 == 1 ? expected[5].value : 0,
+                                    i % 3 == 2 ? expected[30].distance : INFINITY};
         size_t count = 0;
-        while (count < MIN(terms.k, allowed) && expected[count].value >= terms.min_value) count++;
+        for (const hit *each = expected; each < expected + allowed && count < terms.k; each++)
+            if (each->value >= terms.cutoff.value && each->distance <= terms.cutoff.distance)
+                wanted[count++] = *each;
 
         memory_budget budget = {.limit = SIZE_MAX};
         work_context context = {.pool = threads, .budget = &budget};
         search_result found;
         assert_ok(search_all(&terms, query, 1, &found, &context, &why));
         assert_int_equal(found.hit_count, count);
-        assert_memory_equal(found.hits, expected, count * sizeof(hit));
+        assert_memory_equal(found.hits, wanted, count * sizeof(hit));
         assert_int_equal(found.considered, allowed);
-        if (terms.spec->kernel->mapping && terms.k <= 10) assert_true(found.solved < allowed / 4);
+        if (operations_of(terms.spec)->bounds && terms.k <= 10)
+            assert_true(found.solved < allowed / 4);
         search_results_free(&found, 1, &context);
         assert_int_equal(budget.used, 0);
     }
+    free(wanted);
     free(expected);
 }
 
@@ -145,17 +211,20 @@ static void hits_are_those_of_the_whole_row(void **state) {
     for (size_t i = 0; i < COUNT; i++) mask[i] = i / BLOCK_CAPACITY != 1 && random_below(&seed, 4);
     pool *threads = pool_new(3);
     for (const kernel *const *each = KERNELS; *each; each++) {
-        kernel_spec spec = kernel_defaults(*each);
+        kernel_spec spec = spec_defaults(*each);
         graph_list corpus = make_corpus(&(recipe){COUNT, 7, 4, 2, 2}, &spec, &seed);
+        assert_ok(graph_list_index(&corpus, &spec, &(work_context){0}, &why));
         for (size_t i = 0; i < COUNT_OF(SIGMAS); i++) {
-            for (size_t level = 0; level < MAX_LEVELS; level++) spec.sigma[level] = SIGMAS[i];
-            spec.normalize = random_below(&seed, 2);
-            spec.form = random_below(&seed, 2) ? FORM_GAUSSIAN : FORM_LAPLACIAN;
+            set_parameter(&spec, "sigma", SIGMAS[i]);
+            set_parameter(&spec, "normalize", random_below(&seed, 2));
+            set_parameter(&spec, "form", random_below(&seed, 2));
             size_t own = random_below(&seed, COUNT);
-            search_query query = {graph_list_at(&corpus, own).features, own, own + i % 2};
-            check_search((search_terms){&spec, &corpus, i / 2 ? NULL : mask}, &query, threads);
+            search_query query = {graph_list_slice(&corpus, own, 1), own, own + i % 2};
+            for (rank_order order = BY_VALUE; order <= BY_DISTANCE; order++)
+                check_search((search_terms){&spec, &corpus, i / 2 ? NULL : mask, .order = order},
+                             &query, threads);
         }
-        standardizer_release(spec.standardizer);
+        spec_release(&spec);
         graph_list_free(&corpus);
     }
     pool_free(threads);
@@ -164,6 +233,8 @@ static void hits_are_those_of_the_whole_row(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bounds_hold_and_are_close),
+        cmocka_unit_test(cutoffs_past_any_distance_admit_every_graph),
+        cmocka_unit_test(the_index_claims_its_size_and_can_be_cancelled),
         cmocka_unit_test(hits_are_those_of_the_whole_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,7 +5,6 @@
 #include "tests/unit/support.h"
 
 enum { MOST_GRAPHS = 6000 };
-static const feature_key KEY = {"test"};
 
 /* The plain model: each sequence number's graph, or NULL. */
 typedef struct {
@@ -29,6 +28,7 @@ static void assert_matches(const snapshot *actual, const model *expected) {
         if (!expected->graphs[sequence]) continue;
         assert_ptr_equal(snapshot_graph(actual, found), expected->graphs[sequence]);
         assert_int_equal(snapshot_sequence(actual, at), sequence);
+        assert_int_equal(snapshot_position(actual, at), alive);
         snapshot_advance(actual, &at);
         alive++;
     }
@@ -47,7 +47,7 @@ static const snapshot *change_at_random(const snapshot *old, model *state, uint6
     size_t added = random_below(seed, 2) ? 1 : random_below(seed, 1500);
     for (; added && state->count < MOST_GRAPHS; added--, state->count++)
         changes[count++] = (graph_change){state->count, graph_numbered(state->count)};
-    const snapshot *next = snapshot_apply(old, changes, count, &KEY);
+    const snapshot *next = snapshot_apply(old, changes, count);
     for (size_t i = 0; i < count; i++) {
         state->graphs[changes[i].sequence] = changes[i].graph;
         graph_release(changes[i].graph);
@@ -59,7 +59,7 @@ static void each_snapshot_matches_the_model_and_outlives_the_next(void **state) 
     (void)state;
     static model now, before;
     uint64_t seed = 7;
-    const snapshot *current = snapshot_apply(NULL, NULL, 0, &KEY);
+    const snapshot *current = snapshot_apply(NULL, NULL, 0);
     for (int round = 0; round < 30; round++) {
         before = now;
         const snapshot *next = change_at_random(current, &now, &seed);
@@ -76,8 +76,8 @@ static void a_write_shares_the_segments_that_it_leaves_alone(void **state) {
     static graph_change changes[2 * BLOCK_CAPACITY + 2];
     size_t last = COUNT_OF(changes) - 1;
     for (size_t i = 0; i <= last; i++) changes[i] = (graph_change){i, graph_numbered(i)};
-    const snapshot *old = snapshot_apply(NULL, changes, last, &KEY);
-    const snapshot *next = snapshot_apply(old, changes + last, 1, &KEY);
+    const snapshot *old = snapshot_apply(NULL, changes, last);
+    const snapshot *next = snapshot_apply(old, changes + last, 1);
     assert_int_equal(next->segment_count, 3);
     assert_ptr_equal(next->segments[0], old->segments[0]);
     assert_ptr_equal(next->segments[1], old->segments[1]);
@@ -87,10 +87,40 @@ static void a_write_shares_the_segments_that_it_leaves_alone(void **state) {
     snapshot_release(next);
 }
 
+static void a_changed_segment_keeps_the_features_of_the_graphs_that_stay(void **state) {
+    (void)state;
+    const graph *graphs[] = {graph_of("a", "C", ""), graph_of("b", "N", ""),
+                             graph_of("c", "O", "")};
+    const graph *added = graph_of("d", "S", "");
+    kernel_spec spec = spec_named("wl", 1);
+    graph_list list = list_of(&spec, graphs, 3);
+    const feature_block *block = list.parts->block;
+    feature_key key = spec_feature_key(&spec);
+    segment *old =
+        segment_apply(NULL, (graph_change[]){{0, graphs[0]}, {1, graphs[1]}, {2, graphs[2]}}, 3);
+    segment_cache(old, &(cache_entry){key, block});
+    segment *next = segment_apply(old, (graph_change[]){{0, NULL}, {1, added}}, 2);
+
+    cache_entry inherited = segment_cached(next, &key);
+    assert_true(inherited.stale);
+    graph_entry entries[2];
+    segment_entries(next, inherited.block, entries);
+    assert_true(entries[0].graph == added && !entries[0].features.data);
+    assert_ptr_equal(entries[1].features.data, block_features(block, 2).data);
+
+    block_release(inherited.block);
+    segment_release(old);
+    segment_release(next);
+    graph_list_free(&list);
+    graph_release(added);
+    for (size_t i = 0; i < 3; i++) graph_release(graphs[i]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_snapshot_matches_the_model_and_outlives_the_next),
         cmocka_unit_test(a_write_shares_the_segments_that_it_leaves_alone),
+        cmocka_unit_test(a_changed_segment_keeps_the_features_of_the_graphs_that_stay),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,121 @@
+/* One histogram against a block's postings. */
+#include "core/engines/histogram/similarity.h"
+#include "core/simd/words.h"
+
+enum { MAX_TERMS = 32 };
+
+/* Dense runs that wait to be added together. `ceiling` is the most that their sum can be, and stays
+ * within 16 bits. So they are added in 16-bit lanes, twice as many a register, and the 32-bit sums
+ * are touched once for all of them. */
+typedef struct {
+    uint32_t count, ceiling;
+    const uint16_t *runs[MAX_TERMS];
+    uint16_t weights[MAX_TERMS];
+} narrow_terms;
+
+ALWAYS_INLINE uint32_t combine(bool product, uint16_t a, uint16_t b) {
+    return product ? (uint32_t)a * b : MIN(a, b);
+}
+
+ALWAYS_INLINE void add_terms(bool product, narrow_terms *terms, uint32_t width,
+                             int32_t *restrict sums) {
+    enum { VECTORS = POSTINGS_STRIP * sizeof(uint16_t) / sizeof(words) };
+    for (size_t first = 0; terms->count && first < width; first += POSTINGS_STRIP) {
+        words strip[VECTORS] = {0};
+        for (size_t t = 0; t < terms->count; t++) {
+            const words *run = (const words *)(terms->runs[t] + first);
+            words weight = (words){0} + terms->weights[t];
+            for (size_t i = 0; i < VECTORS; i++)
+                strip[i] += product ? weight * run[i] : words_min(weight, run[i]);
+        }
+        uint16_t narrow[POSTINGS_STRIP];
+        memcpy(narrow, strip, sizeof narrow);
+        for (size_t i = 0; i < POSTINGS_STRIP; i++) sums[first + i] += narrow[i];
+    }
+    terms->count = terms->ceiling = 0;
+}
+
+/* Each column's overlap with the row's entries from `begin` up to `end`. */
+ALWAYS_INLINE void sum_entries(bool product, const histogram *row, uint32_t begin, uint32_t end,
+                               const postings *index, int32_t *restrict sums) {
+    uint32_t width = index->width;
+    narrow_terms terms;
+    terms.count = terms.ceiling = 0;
+    memset(sums, 0, width * sizeof *sums);
+    for (uint32_t i = begin; i < end; i++) {
+        const postings_slot *slot =
+            &index->slots[postings_find(index->slots, index->slot_count, row->keys[i])];
+        uint16_t weight = histogram_count(row, i);
+        if (!postings_are_dense(slot, width)) {
+            const posting *each = index->lists + slot->start, *last = each + slot->graphs;
+            for (; each < last; each++) sums[each->column] += combine(product, weight, each->count);
+            continue;
+        }
+        const uint16_t *run = index->dense + (size_t)slot->start * width;
+        uint32_t ceiling = combine(product, weight, slot->largest_count);
+        if (ceiling > UINT16_MAX) {
+            for (uint32_t c = 0; c < width; c++) sums[c] += combine(product, weight, run[c]);
+            continue;
+        }
+        if (terms.count == MAX_TERMS || terms.ceiling + ceiling > UINT16_MAX)
+            add_terms(product, &terms, width, sums);
+        terms.runs[terms.count] = run;
+        terms.weights[terms.count++] = weight;
+        terms.ceiling += ceiling;
+    }
+    add_terms(product, &terms, width, sums);
+}
+
+static void sum_products(const histogram *row, const postings *index, int32_t *sums) {
+    sum_entries(true, row, 0, row->entry_count, index, sums);
+}
+
+static void sum_minima(const histogram *row, uint32_t begin, uint32_t end, const postings *index,
+                       int32_t *sums) {
+    sum_entries(false, row, begin, end, index, sums);
+}
+
+static void mean_tanimoto(const histogram *row, const postings *index, double *restrict values) {
+    _Alignas(64) int32_t sums[BLOCK_CAPACITY];
+    uint32_t levels = row->level_count, count = index->count;
+    double size = (double)row->total / levels;
+    memset(values, 0, count * sizeof *values);
+    for (uint32_t level = 0; level < levels; level++) {
+        sum_minima(row, histogram_level_start(row, level), histogram_level_start(row, level + 1),
+                   index, sums);
+        for (uint32_t c = 0; c < count; c++)
+            values[c] += similarity_tanimoto(sums[c], size, index->level_totals[c]);
+    }
+    for (uint32_t c = 0; c < count; c++) values[c] /= levels;
+}
+
+void LANES_NAME(similarity_row)(similarity rule, const histogram *row, const postings *index,
+                                const tile_scores *out, size_t first_cell) {
+    _Alignas(64) int32_t sums[BLOCK_CAPACITY];
+    _Alignas(64) double unwanted[BLOCK_CAPACITY];
+    double *restrict values = out->values ? out->values + first_cell : unwanted;
+    similarity_measure measure = rule.measure;
+    double own = (int32_t)similarity_with_itself(measure, row);
+    const double *owns = measure == SIMILARITY_DOT_PRODUCT ? index->squares : index->totals;
+    uint32_t count = index->count;
+
+    for (uint32_t i = 0; i < row->entry_count; i++)
+        __builtin_prefetch(&index->slots[slot_of_key(row->keys[i], index->slot_count)]);
+    if (measure == SIMILARITY_TANIMOTO) {
+        mean_tanimoto(row, index, values);
+    } else {
+        if (measure == SIMILARITY_DOT_PRODUCT)
+            sum_products(row, index, sums);
+        else
+            sum_minima(row, 0, row->entry_count, index, sums);
+        for (uint32_t c = 0; c < count; c++)
+            values[c] = rule.normalize ? similarity_cosine(sums[c], own, owns[c]) : sums[c];
+    }
+    if (!out->distances) return;
+    double *restrict distances = out->distances + first_cell;
+    if (measure == SIMILARITY_TANIMOTO || rule.normalize)
+        for (uint32_t c = 0; c < count; c++) distances[c] = similarity_unit_distance(values[c]);
+    else
+        for (uint32_t c = 0; c < count; c++)
+            distances[c] = __builtin_sqrt(own + owns[c] - 2 * values[c]);
+}

@@ -1,0 +1,25 @@
+/* The engine of the mapping distance kernels (Kataoka, Shiotsuki and Inokuchi, 2017). Such a kernel
+ * names a cost, and gets every operation from here: see core/kernels/mdkv.c. */
+#pragma once
+
+#include "core/engines/mapping/parameters.h"
+
+extern const kernel_operations MAPPING_OPERATIONS;
+
+/* The parameters that every such kernel takes. */
+#define MAPPING_PARAMETERS                                                                         \
+    &PARAMETER_SIGMA, &PARAMETER_FORM, &PARAMETER_NORMALIZE, &PARAMETER_EDGE_LABELS
+
+/* The members of a descriptor that make it such a kernel, from those of its definition. */
+#define MAPPING_KERNEL(...)                                                                        \
+    .family = "assignment", .operations = &MAPPING_OPERATIONS,                                     \
+    .definition = &(const mapping_definition) {                                                    \
+        __VA_ARGS__                                                                                \
+    }
+
+/* The operations that have files of their own. */
+extern const kernel_bounds MAPPING_BOUNDS; /* in bounds/filters.c */
+
+bool mapping_fit(kernel_spec *spec, const graph_list *graphs, work_context *context, failure *why);
+bool mapping_explain(const kernel_spec *spec, const adjacency *a, const adjacency *b,
+                     explanation *out, work_context *context, failure *why);

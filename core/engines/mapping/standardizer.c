@@ -1,0 +1,231 @@
+#include "core/engines/mapping/standardizer.h"
+
+#include <math.h>
+
+#include "core/base/hash.h"
+
+static double squared_offset(const label_moments *moments, uint32_t level) {
+    double offset = moments->mean[level] / moments->deviation[level];
+    return offset * offset;
+}
+
+static uint64_t digest_of(const standardizer *self, uint32_t h) {
+    uint64_t digest = h;
+    for (const label_moments *each = self->labels; each < self->labels + self->label_count;
+         each++) {
+        digest = hash_bytes(each->mean + 1, h * sizeof(double), digest ^ each->label.code);
+        digest = hash_bytes(each->deviation + 1, h * sizeof(double), digest);
+    }
+    return digest;
+}
+
+const standardizer *standardizer_new(const label_moments *labels, size_t count, uint32_t h) {
+    size_t size = sizeof(standardizer) + count * sizeof *labels;
+    for (size_t i = 0; i < count; i++) size += strlen(labels[i].label.text) + 1;
+    standardizer *self = calloc(1, size);
+    if (!self) return NULL;
+    self->label_count = count;
+    char *texts = (char *)(self->labels + count);
+    for (size_t i = 0; i < count; i++) {
+        label_moments *copy = &self->labels[i];
+        *copy = labels[i];
+        copy->label.text = texts;
+        texts = stpcpy(texts, labels[i].label.text) + 1;
+        for (uint32_t level = 0; level < MAX_LEVELS; level++) {
+            if (level == 0 || level > h) copy->mean[level] = copy->deviation[level] = 0;
+            if (copy->deviation[level] == 0) copy->deviation[level] = 1;
+        }
+    }
+    qsort(self->labels, count, sizeof *labels, compare_uint64);
+    for (size_t i = 0; i < count; i++)
+        for (uint32_t level = 1; level <= h; level++)
+            self->squared_offset[level] += squared_offset(&self->labels[i], level);
+    self->header = (calibration){1, &STANDARDIZER_TYPE, digest_of(self, h), h};
+    return self;
+}
+
+static const calibration *truncate_levels(const calibration *header, uint32_t depth) {
+    const standardizer *self = (const standardizer *)header;
+    return (const calibration *)standardizer_new(self->labels, self->label_count, depth);
+}
+
+const calibration_type STANDARDIZER_TYPE = {truncate_levels};
+
+const label_moments *standardizer_find(const standardizer *self, uint64_t code) {
+    static const label_moments UNSEEN = {.deviation = {[0 ... MAX_DEPTH] = 1}};
+    const label_moments *found =
+        self ? bsearch(&code, self->labels, self->label_count, sizeof *found, compare_uint64)
+             : NULL;
+    return found ? found : &UNSEEN;
+}
+
+double standardizer_absent(const standardizer *self, const label_histogram *histogram,
+                           uint32_t level) {
+    if (!self) return 0;
+    double all = self->squared_offset[level], present = 0;
+    for (uint32_t label = 0; label < histogram->label_count; label++)
+        present += squared_offset(standardizer_find(self, histogram->codes[label]), level);
+    if (all - present >= 1e-4 * all) return all - present;
+
+    /* The subtraction has cancelled too many digits. */
+    double absent = 0;
+    for (const label_moments *each = self->labels; each < self->labels + self->label_count; each++)
+        if (!bsearch(&each->label.code, histogram->codes, histogram->label_count, sizeof(uint64_t),
+                     compare_uint64))
+            absent += squared_offset(each, level);
+    return absent;
+}
+
+/* ---- Fitting ---- */
+
+typedef struct {
+    coded_label label;
+    double vertices; /* of the graphs that have this label; at all others its count is 0 */
+    struct level_sums {
+        double sum, squares, least, greatest;
+    } levels[MAX_LEVELS];
+} label_statistics;
+
+typedef struct {
+    const graph_list *graphs;
+    uint32_t h;
+    double vertices;
+    label_statistics *statistics; /* by ascending code */
+    size_t label_count;
+    uint32_t most_vertices;
+    double *coordinates; /* room for that many */
+} moment_sums;
+
+/* Sorts the labels and drops the repeats. Returns how many are left. */
+static size_t keep_distinct(buffer *labels) {
+    coded_label *all = BUFFER_ITEMS(labels, coded_label);
+    size_t count = BUFFER_COUNT(labels, coded_label), kept = 0;
+    if (count) qsort(all, count, sizeof *all, compare_uint64);
+    for (size_t i = 0; i < count; i++)
+        if (kept == 0 || all[i].code != all[kept - 1].code) all[kept++] = all[i];
+    labels->size = kept * sizeof *all;
+    return kept;
+}
+
+/* Features hold codes and not texts, so a graph is opened when it brings a new code. */
+static bool collect_labels(const kernel_spec *spec, const moment_sums *self, buffer *labels,
+                           growing_claim *claim, failure *why) {
+    size_t known = 0;
+    for (size_t g = 0; g < self->graphs->count; g++) {
+        label_histogram histogram = label_histogram_of(graph_list_at(self->graphs, g).features);
+        bool all_known = true;
+        for (uint32_t label = 0; all_known && label < histogram.label_count; label++)
+            all_known = known && bsearch(&histogram.codes[label], labels->data, known,
+                                         sizeof(coded_label), compare_uint64);
+        if (all_known) continue;
+        const graph *subject = graph_list_at(self->graphs, g).graph;
+        adjacency source;
+        if (!context_continue(claim->context, why) ||
+            !claim_cover(claim, labels->capacity + adjacency_size(subject), why) ||
+            !kernel_adjacency(spec, subject, &source, why))
+            return false;
+        buffer_append(labels, source.labels, source.label_count * sizeof *source.labels);
+        adjacency_free(&source);
+        if (BUFFER_COUNT(labels, coded_label) >= 2 * known) known = keep_distinct(labels);
+    }
+    keep_distinct(labels);
+    return !labels->failed || failure_no_memory(why);
+}
+
+static double mean_of(const moment_sums *self, const label_statistics *label, uint32_t level) {
+    const struct level_sums *sums = &label->levels[level];
+    /* A count that never varies must get a deviation of exactly 0, however the sum rounded. */
+    bool constant = label->vertices == self->vertices && sums->least == sums->greatest;
+    return constant ? sums->least : sums->sum / self->vertices;
+}
+
+/* Each graph adds one subtotal to a sum, so that two graphs give the same in either order. */
+static void add_axis(const moment_sums *self, const point_table *table, label_statistics *label,
+                     uint32_t level, bool squares) {
+    struct level_sums *sums = &label->levels[level];
+    double mean = squares ? mean_of(self, label, level) : 0, subtotal = 0;
+    for (uint32_t point = 0; point < table->count; point++) {
+        double value = self->coordinates[point], offset = value - mean;
+        subtotal += point_copies(table, point) * (squares ? offset * offset : value);
+        sums->least = MIN(sums->least, value);
+        sums->greatest = MAX(sums->greatest, value);
+    }
+    *(squares ? &sums->squares : &sums->sum) += subtotal;
+}
+
+/* The first pass sums the counts, and the second their squared distances from the mean. */
+static bool add_graphs(const moment_sums *self, bool squares, work_context *context, failure *why) {
+    for (size_t g = 0; g < self->graphs->count; g++) {
+        label_histogram histogram = label_histogram_of(graph_list_at(self->graphs, g).features);
+        for (uint32_t level = 1; level <= self->h; level++) {
+            if (!context_continue(context, why)) return false;
+            point_table table = point_table_of(graph_list_at(self->graphs, g).features, level - 1);
+            for (uint32_t axis = 0; axis < histogram.label_count; axis++) {
+                label_statistics *label = bsearch(&histogram.codes[axis], self->statistics,
+                                                  self->label_count, sizeof *label, compare_uint64);
+                if (level == 1 && !squares) label->vertices += histogram.vertex_count;
+                point_table_read(&table, axis, self->coordinates);
+                add_axis(self, &table, label, level, squares);
+            }
+        }
+    }
+    return true;
+}
+
+static label_moments moments_of(const moment_sums *self, const label_statistics *label) {
+    label_moments moments = {.label = label->label};
+    for (uint32_t level = 1; level <= self->h; level++) {
+        double mean = moments.mean[level] = mean_of(self, label, level);
+        double elsewhere = (self->vertices - label->vertices) * mean * mean;
+        moments.deviation[level] =
+            sqrt((label->levels[level].squares + elsewhere) / self->vertices);
+    }
+    return moments;
+}
+
+static const standardizer *fit_labels(moment_sums *self, const coded_label *labels,
+                                      work_context *context, failure *why) {
+    const standardizer *fitted = NULL;
+    label_moments *moments = ALLOCATE(label_moments, self->label_count);
+    self->statistics = ALLOCATE_ZEROED(label_statistics, self->label_count);
+    self->coordinates = ALLOCATE(double, self->most_vertices);
+    bool ok = (moments && self->statistics && self->coordinates) || failure_no_memory(why);
+    for (size_t i = 0; ok && i < self->label_count; i++) {
+        self->statistics[i].label = labels[i];
+        for (uint32_t level = 1; level <= self->h; level++)
+            self->statistics[i].levels[level].least = INFINITY;
+    }
+    if (ok && add_graphs(self, false, context, why) && add_graphs(self, true, context, why)) {
+        for (size_t i = 0; i < self->label_count; i++)
+            moments[i] = moments_of(self, &self->statistics[i]);
+        fitted = standardizer_new(moments, self->label_count, self->h);
+        if (!fitted) failure_no_memory(why);
+    }
+    free(moments);
+    free(self->statistics);
+    free(self->coordinates);
+    return fitted;
+}
+
+const standardizer *standardizer_fit(const kernel_spec *spec, const graph_list *graphs,
+                                     work_context *context, failure *why) {
+    moment_sums self = {.graphs = graphs, .h = spec_depth(spec)};
+    for (size_t g = 0; g < graphs->count; g++) {
+        uint32_t vertices = label_histogram_of(graph_list_at(graphs, g).features).vertex_count;
+        self.vertices += vertices;
+        self.most_vertices = MAX(self.most_vertices, vertices);
+    }
+    growing_claim claim = {context};
+    buffer labels = {0};
+    const standardizer *fitted = NULL;
+    if (collect_labels(spec, &self, &labels, &claim, why)) {
+        self.label_count = BUFFER_COUNT(&labels, coded_label);
+        size_t size = labels.capacity + self.most_vertices * sizeof(double) +
+                      self.label_count * (sizeof(label_statistics) + 2 * sizeof(label_moments));
+        if (claim_cover(&claim, size, why))
+            fitted = fit_labels(&self, BUFFER_ITEMS(&labels, coded_label), context, why);
+    }
+    claim_release(&claim);
+    buffer_free(&labels);
+    return fitted;
+}

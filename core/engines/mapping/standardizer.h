@@ -1,0 +1,40 @@
+/* The mean and deviation of each label's count at each level, over all vertices of a corpus.
+ * It is the calibration of st-mdkv. */
+#pragma once
+
+#include "core/engines/mapping/points.h"
+#include "core/interface/graph_list.h"
+
+typedef struct {
+    coded_label label; /* its text belongs to the standardizer */
+
+    /* By level. Level 0 is never standardized: its mean is 0 and its deviation 1. */
+    double mean[MAX_LEVELS], deviation[MAX_LEVELS];
+} label_moments;
+
+/* A label that is not listed has mean 0 and deviation 1. */
+typedef struct {
+    calibration header;
+    uint32_t label_count;
+    double squared_offset[MAX_LEVELS]; /* of the zero vector, once standardized */
+    label_moments labels[];            /* by ascending code */
+} standardizer;
+
+extern const calibration_type STANDARDIZER_TYPE;
+
+/* Copies `labels`, in any order, and their texts. NULL when memory runs out. */
+const standardizer *standardizer_new(const label_moments *labels, size_t count, uint32_t h);
+
+/* Fits on graphs and their label vectors. The result does not depend on the number of threads, nor,
+ * for two graphs, on their order. */
+const standardizer *standardizer_fit(const kernel_spec *spec, const graph_list *graphs,
+                                     work_context *context, failure *why);
+
+/* Never NULL: a label that is not listed gets mean 0 and deviation 1, and so does every label when
+ * `self` is NULL. */
+const label_moments *standardizer_find(const standardizer *self, uint64_t code);
+
+/* What the labels that a graph lacks add to the squared length of each of its standardized vectors.
+ * 0 when `self` is NULL. */
+double standardizer_absent(const standardizer *self, const label_histogram *histogram,
+                           uint32_t level);

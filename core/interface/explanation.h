@@ -1,0 +1,53 @@
+/* Why two graphs have the value that they have. A kernel fills in the parts that apply to it.
+ * Vertices are those of the two adjacencies that it was given. Starts as {0}. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/graph/edits.h"
+
+/* A feature that both graphs have. */
+typedef struct {
+    double overlap; /* what it adds to the level's value */
+
+    /* For each graph: how often it occurs, and at which vertices, as a range of `vertices`. */
+    struct {
+        uint64_t count;
+        size_t begin, end;
+    } in[2];
+
+    /* For a feature of two vertices, `length` edges apart, of which `vertices` lists the second. */
+    uint32_t length;
+    const char *start_label;
+} shared_feature;
+
+typedef struct {
+    uint32_t number;
+    enum { LEVEL_OF_MAPPED_PAIRS, LEVEL_OF_SHARED_FEATURES } kind;
+    double amount;     /* the pairs' total cost, or the features' part of the value */
+    size_t begin, end; /* in `pairs` or in `shared` */
+} explained_level;
+
+typedef struct {
+    buffer levels;   /* explained_level */
+    buffer pairs;    /* mapped_pair */
+    buffer shared;   /* shared_feature */
+    buffer vertices; /* uint32_t */
+
+    /* For kernels that bound the edit distance: from below, and from above by a path. */
+    bool bounds_edits;
+    double least_edits;
+    buffer edits; /* edit_operation */
+} explanation;
+
+static inline bool explanation_failed(const explanation *self) {
+    return self->levels.failed || self->pairs.failed || self->shared.failed ||
+           self->vertices.failed || self->edits.failed;
+}
+
+static inline void explanation_free(explanation *self) {
+    buffer_free(&self->levels);
+    buffer_free(&self->pairs);
+    buffer_free(&self->shared);
+    buffer_free(&self->vertices);
+    buffer_free(&self->edits);
+}

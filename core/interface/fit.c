@@ -1,0 +1,117 @@
+#include "core/interface/fit.h"
+
+static bool is_open(const kernel_spec *spec, const parameter *each) {
+    const parameter_value *value = spec_value(spec, each);
+    if (each->type == TYPE_SCALE) return value->scale[0] == 0;
+    if (each->type == TYPE_CALIBRATION) return !value->fitted;
+    if (each->type != TYPE_KERNEL) return false;
+    kernel_spec base = spec_base(spec, each);
+    return !spec_is_resolved(&base);
+}
+
+bool spec_is_resolved(const kernel_spec *self) {
+    const parameter *each;
+    for (size_t i = 0; (each = spec_parameter(self, i)); i++)
+        if (is_open(self, each)) return false;
+    return true;
+}
+
+static kernel_spec copy_of_base(const kernel_spec *spec, const parameter *each) {
+    kernel_spec base = spec_base(spec, each);
+    return spec_copy(&base);
+}
+
+bool spec_reopen(kernel_spec *self, parameter_type type) {
+    const parameter *each;
+    bool reopened = true;
+    for (size_t i = 0; reopened && (each = spec_parameter(self, i)); i++) {
+        if (each->type == type && type == TYPE_CALIBRATION)
+            calibration_release(self->values[i].fitted);
+        if (each->type == type) memset(&self->values[i], 0, sizeof self->values[i]);
+        if (each->type != TYPE_KERNEL) continue;
+        kernel_spec base = copy_of_base(self, each);
+        reopened = spec_reopen(&base, type) && spec_set_base(self, each, &base);
+        spec_release(&base);
+    }
+    return reopened;
+}
+
+static parameter_value calibration_value(const kernel_spec *self) {
+    const parameter *each;
+    for (size_t i = 0; (each = spec_parameter(self, i)); i++) {
+        if (each->type == TYPE_CALIBRATION) return self->values[i];
+        if (each->type != TYPE_KERNEL) continue;
+        kernel_spec base = spec_base(self, each);
+        return calibration_value(&base);
+    }
+    return (parameter_value){.fitted = NULL};
+}
+
+const calibration *spec_calibration(const kernel_spec *self) {
+    return calibration_value(self).fitted;
+}
+
+uint64_t spec_wanted_id(const kernel_spec *self) { return calibration_value(self).wanted_id; }
+
+bool fit_of(const kernel_spec *spec, const graph_list *graphs, kernel_spec *fit,
+            work_context *context, failure *why) {
+    *fit = spec_copy(spec);
+    if (spec_is_resolved(fit) || operations_of(spec)->fit(fit, graphs, context, why)) return true;
+    spec_release(fit);
+    return false;
+}
+
+bool fit_is_for(const kernel_spec *fit, const kernel_spec *spec) {
+    if (fit->kernel != spec->kernel) return false;
+    const parameter *each;
+    for (size_t i = 0; (each = spec_parameter(spec, i)); i++) {
+        if (each->type == TYPE_KERNEL) {
+            kernel_spec fit_base = spec_base(fit, each), base = spec_base(spec, each);
+            if (!fit_is_for(&fit_base, &base)) return false;
+        } else if (each->effect <= AFFECTS_DEPTH &&
+                   fit->values[i].integer != spec->values[i].integer) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool apply_one(const kernel_spec *fit, kernel_spec *spec, size_t position, failure *why) {
+    const parameter *each = spec_parameter(spec, position);
+    const parameter_value *fitted = &fit->values[position];
+    parameter_value *own = &spec->values[position];
+    if (each->type == TYPE_SCALE) {
+        double factor = each->fitted_factor ? each->fitted_factor(spec) : 1;
+        for (uint32_t level = 0; level < spec_levels(spec); level++)
+            own->scale[level] = fitted->scale[level] * factor;
+        return true;
+    }
+    if (each->type == TYPE_CALIBRATION) {
+        own->fitted = calibration_retain(fitted->fitted);
+        return true;
+    }
+    kernel_spec fit_base = spec_base(fit, each), base = copy_of_base(spec, each);
+    bool applied = (fit_base.kernel != base.kernel || fit_apply(&fit_base, &base, why)) &&
+                   (spec_set_base(spec, each, &base) || failure_no_memory(why));
+    spec_release(&base);
+    return applied;
+}
+
+static bool truncate_calibration(parameter_value *value, uint32_t depth, failure *why) {
+    const calibration *whole = value->fitted;
+    if (!whole || whole->depth <= depth) return true;
+    value->fitted = whole->type->truncate(whole, depth);
+    calibration_release(whole);
+    return value->fitted || failure_no_memory(why);
+}
+
+bool fit_apply(const kernel_spec *fit, kernel_spec *spec, failure *why) {
+    const parameter *each;
+    for (size_t i = 0; (each = spec_parameter(spec, i)); i++) {
+        if (is_open(spec, each) && !apply_one(fit, spec, i, why)) return false;
+        if (each->type == TYPE_CALIBRATION &&
+            !truncate_calibration(&spec->values[i], spec_depth(spec), why))
+            return false;
+    }
+    return true;
+}

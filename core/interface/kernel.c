@@ -1,0 +1,126 @@
+#include "core/interface/kernel.h"
+
+#include "core/base/claim.h"
+#include "core/base/text.h"
+
+static bool subdivides(const kernel_spec *spec) {
+    return spec_integer(spec, &PARAMETER_EDGE_LABELS);
+}
+
+uint64_t kernel_vertex_count(const kernel_spec *spec, const graph *subject) {
+    return (uint64_t)subject->vertex_count + (subdivides(spec) ? subject->edge_count : 0);
+}
+
+bool kernel_adjacency(const kernel_spec *spec, const graph *subject, adjacency *out, failure *why) {
+    return adjacency_of(subject, subdivides(spec), out, why);
+}
+
+bool kernel_accepts(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,
+                    failure *why) {
+    if (subject->flags & GRAPH_HAS_AMBIGUOUS_EDGE && subdivides(spec))
+        return failure_set(why, FAILURE_INVALID, "ambiguous_edge_label",
+                           "The graph \"%.*s\" lists one edge with two different labels. Give "
+                           "each edge one label, or set edge_labels to false.",
+                           SHORTENED(graph_id(subject), 100));
+    const kernel_operations *operations = operations_of(spec);
+    return !operations->accepts || operations->accepts(spec, subject, limits, why);
+}
+
+double kernel_pair_cost(const kernel_spec *spec, double row_vertices, double column_vertices) {
+    const kernel_operations *operations = operations_of(spec);
+    return operations->pair_cost ? operations->pair_cost(spec, row_vertices, column_vertices)
+                                 : row_vertices * column_vertices;
+}
+
+bool kernel_extract(const kernel_spec *spec, const graph *subject, buffer *out,
+                    work_context *context, failure *why) {
+    growing_claim scratch = {context};
+    if (subject && !claim_grow(&scratch, adjacency_size(subject), why)) return false;
+    adjacency source = {.first = (uint32_t[]){0}};
+    bool extracted = !subject || kernel_adjacency(spec, subject, &source, why);
+    if (extracted) {
+        /* Reserving gives even features of no bytes an address. */
+        extracted = operations_of(spec)->extract(spec, &source, out, context, why) &&
+                    ((buffer_reserve(out, 0) && !out->failed) || failure_no_memory(why));
+        if (subject) adjacency_free(&source);
+    }
+    claim_release(&scratch);
+    return extracted;
+}
+
+enum { GRAPHS_A_TASK = 16 };
+
+typedef struct {
+    const kernel_spec *spec;
+    const bool *wanted;
+    uint32_t count;
+    work_context *context;
+    graph_entry *entries;
+    buffer *outputs; /* one an entry, until the block has copied them */
+    atomic_size_t claimed;
+} extraction;
+
+static bool extract_some(void *closure, size_t task, failure *why) {
+    extraction *self = closure;
+    size_t end = MIN((task + 1) * GRAPHS_A_TASK, self->count), unclaimed = 0;
+    for (size_t i = task * GRAPHS_A_TASK; i < end; i++) {
+        graph_entry *entry = &self->entries[i];
+        if (!entry->features.data && (!self->wanted || self->wanted[i])) {
+            if (!context_continue(self->context, why) ||
+                !kernel_extract(self->spec, entry->graph, &self->outputs[i], self->context, why))
+                return false;
+            entry->features = buffer_span(&self->outputs[i]);
+            unclaimed += entry->features.size;
+        }
+        if (unclaimed < MEBIBYTE && i + 1 < end) continue;
+        if (!context_reserve(self->context, unclaimed, why)) return false;
+        self->claimed += unclaimed;
+        unclaimed = 0;
+    }
+    return true;
+}
+
+feature_block *kernel_extract_block(const kernel_spec *spec, const graph_entry *entries,
+                                    const bool *wanted, uint32_t count, work_context *context,
+                                    failure *why) {
+    size_t unknown = 0, missing = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        unknown += !entries[i].features.data;
+        missing += !entries[i].features.data && wanted && !wanted[i];
+    }
+    if (!unknown) return block_new(entries, count, (span){0}, context, why);
+
+    extraction self = {
+        spec, wanted, count, context, ALLOCATE(graph_entry, count), ALLOCATE_ZEROED(buffer, count)};
+    buffer stand_in = {0};
+    feature_block *block = NULL;
+    if (self.entries) memcpy(self.entries, entries, count * sizeof *entries);
+    if (((self.entries && self.outputs) || failure_no_memory(why)) &&
+        (!missing || kernel_extract(spec, NULL, &stand_in, context, why)) &&
+        pool_run(unknown - missing > 1 ? context->pool : NULL, howmany(count, GRAPHS_A_TASK),
+                 extract_some, &self, why))
+        block = block_new(self.entries, count, buffer_span(&stand_in), context, why);
+    for (uint32_t i = 0; self.outputs && i < count; i++) buffer_free(&self.outputs[i]);
+    buffer_free(&stand_in);
+    free(self.outputs);
+    free(self.entries);
+    context_unreserve(context, self.claimed);
+    return block;
+}
+
+bool kernel_index_block(const kernel_spec *spec, const feature_block *block, work_context *context,
+                        failure *why) {
+    if (block->index || !operations_of(spec)->index) return true;
+    size_t size;
+    void *built = operations_of(spec)->index(spec, block, &size, context, why), *none = NULL;
+    if (!built) return false;
+    /* Two threads may race to build it, which wastes less than a lock would. */
+    feature_block *shared = (feature_block *)block;
+    if (atomic_compare_exchange_strong(&shared->index, &none, built)) {
+        shared->size += size;
+    } else {
+        free(built);
+        context_unreserve(context, size);
+    }
+    return true;
+}

@@ -1,0 +1,172 @@
+/* A kernel is a constant descriptor: a name, a list of parameters and a table of operations. Code
+ * outside a kernel and its engine asks only which operations it has. docs/architecture.md walks
+ * through adding one, and docs/kernels.md defines the values.
+ *
+ * Every operation is thread-safe. One pair has one value, bit for bit, whichever of the two is the
+ * row and whatever else is in the tile. */
+#pragma once
+
+#include "core/graph/adjacency.h"
+#include "core/interface/block.h"
+#include "core/interface/explanation.h"
+#include "core/interface/spec.h"
+
+typedef struct graph_list graph_list;
+
+/* How alike two graphs are, and how far apart. Neither is negative. */
+typedef struct {
+    double value, distance;
+} pair_score;
+
+/* Every row against every column: the unit of work for one thread. */
+typedef struct {
+    block_slice rows, columns;
+
+    /* The index of the columns' block, or NULL. With one, the columns are that whole block. */
+    const void *index;
+
+    /* The rows are the columns, and cells below the diagonal need not be filled. */
+    bool upper_only;
+
+    /* If not NULL, the least value and the greatest distance that the caller will use. A kernel
+     * that has proved a pair to be worse may stop, and give it any score that is worse too. */
+    const pair_score *cutoff;
+} tile;
+
+/* Where a tile's results go. Cell (r, c) is number r * stride + c. Any of the three may be NULL. */
+typedef struct {
+    double *values, *distances;
+    double *level_distances; /* spec_levels() of them a cell; see `combine_levels` */
+    size_t stride;
+} tile_scores;
+
+static inline void tile_scores_set(const tile_scores *self, size_t row, size_t column,
+                                   pair_score score) {
+    if (self->values) self->values[row * self->stride + column] = score.value;
+    if (self->distances) self->distances[row * self->stride + column] = score.distance;
+}
+
+typedef enum { BY_VALUE, BY_DISTANCE } rank_order;
+
+/* A best case in 16 bits, so that a search can keep one for every graph. Lower is better. */
+typedef int16_t quantized_bound;
+enum { WORST_QUANTIZED_BOUND = INT16_MAX - 1 };
+
+/* The filters of a filter-and-verify search. The blocks that they are given have their index. */
+typedef struct {
+    /* Makes one graph ready to be bounded against many. Any number of threads may use the result.
+     */
+    void *(*prepare)(const kernel_spec *spec, span features, rank_order order,
+                     work_context *context, failure *why);
+    void (*release)(void *query, work_context *context);
+
+    /* The first stage: a bound for each graph of a block, into room for BLOCK_CAPACITY. */
+    void (*bound_block)(const void *query, const feature_block *block, quantized_bound *bounds);
+
+    /* No graph whose score is as good as `cutoff` has a bound above this. */
+    quantized_bound (*quantize)(const void *query, pair_score cutoff);
+
+    /* The second stage, slower and closer: for each slice of one graph, a value that it cannot
+     * exceed and a distance that it cannot be below. */
+    void (*bound_each)(const void *query, const block_slice *graphs, size_t count,
+                       pair_score *best_cases);
+} kernel_bounds;
+
+/* One coordinate of a sparse vector. */
+typedef struct {
+    uint64_t key;
+    double value;
+} sparse_entry;
+
+typedef struct {
+    uint32_t matched_vertices; /* in a graph whose vertices are matched with another's */
+} kernel_limits;
+
+/* `extract` and `score` are enough for matrices, search, pairs, learning and the map. Each of the
+ * others may be NULL. */
+typedef struct {
+    /* Appends a graph's features to `out`, which is empty. The caller checks `out->failed`. */
+    bool (*extract)(const kernel_spec *spec, const adjacency *source, buffer *out,
+                    work_context *context, failure *why);
+
+    bool (*score)(const kernel_spec *spec, const tile *pairs, const tile_scores *out,
+                  work_context *context, failure *why);
+
+    /* Refuses a graph that is beyond the kernel. */
+    bool (*accepts)(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,
+                    failure *why);
+
+    /* Roughly how many nanoseconds a pair of graphs of these sizes takes, to size tiles by. */
+    double (*pair_cost)(const kernel_spec *spec, double row_vertices, double column_vertices);
+
+    /* Digests a block into one allocation of `*size` bytes, which stay claimed in `context`. It is
+     * cached with the block, so it may depend on no parameter that the features do not. */
+    void *(*index)(const kernel_spec *spec, const feature_block *block, size_t *size,
+                   work_context *context, failure *why);
+
+    /* Whether `score` is much quicker on a tile that has an index. */
+    bool scores_by_index;
+
+    const kernel_bounds *bounds;
+
+    /* For a kernel whose value follows from a distance at each level, which `score` can then give.
+     * Turns `count` pairs' distances, `stride` numbers apart, into values. A grid search computes
+     * the distances once, at its greatest depth, for all values of the parameters that
+     * AFFECTS_VALUE. */
+    void (*combine_levels)(const kernel_spec *spec, const double *distances, size_t stride,
+                           size_t count, double *values);
+
+    /* Sets each scale and calibration of `spec` that is still open, from these graphs. The same
+     * graphs in the same order always give the same fit. */
+    bool (*fit)(kernel_spec *spec, const graph_list *graphs, work_context *context, failure *why);
+
+    /* The caller checks explanation_failed. */
+    bool (*explain)(const kernel_spec *spec, const adjacency *a, const adjacency *b,
+                    explanation *out, work_context *context, failure *why);
+
+    /* Appends the sparse_entry's of a vector whose dot product with another graph's is the kernel's
+     * value. `has_vectors` says for which specs there are such vectors, and is NULL if for all. */
+    void (*vector)(const kernel_spec *spec, span features, buffer *out);
+    bool (*has_vectors)(const kernel_spec *spec);
+} kernel_operations;
+
+struct kernel {
+    const char *name, *alias, *summary;
+    const char *family; /* for people to read; no code depends on it */
+
+    /* Kernels that give the same name share cached features and indexes. A new layout of the
+     * features takes a new name, and what is cached under the old one ages out. */
+    const char *features_name;
+
+    const parameter *parameters[MAX_PARAMETERS];
+    const kernel_operations *operations;
+    const void
+        *definition; /* for an engine that serves several kernels: what sets this one apart */
+};
+
+static inline const kernel_operations *operations_of(const kernel_spec *spec) {
+    return spec->kernel->operations;
+}
+
+/* Those of the graph as the kernel sees it, where edges may have become vertices. */
+uint64_t kernel_vertex_count(const kernel_spec *spec, const graph *subject);
+bool kernel_adjacency(const kernel_spec *spec, const graph *subject, adjacency *out, failure *why);
+
+/* These stand in for the operations of the same names, and do what all kernels have in common. */
+bool kernel_accepts(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,
+                    failure *why);
+double kernel_pair_cost(const kernel_spec *spec, double row_vertices, double column_vertices);
+
+/* Into an empty buffer. A NULL `subject` is the empty graph. The kernel must accept it. */
+bool kernel_extract(const kernel_spec *spec, const graph *subject, buffer *out,
+                    work_context *context, failure *why);
+
+/* A block of the entries. Features that are not known are extracted, in parallel, where `wanted` is
+ * true or NULL, and are otherwise missing. */
+feature_block *kernel_extract_block(const kernel_spec *spec, const graph_entry *entries,
+                                    const bool *wanted, uint32_t count, work_context *context,
+                                    failure *why);
+
+/* Gives the block its index, if the kernel has one and the block has not. */
+bool kernel_index_block(const kernel_spec *spec, const feature_block *block, work_context *context,
+                        failure *why);
