@@ -10,9 +10,10 @@ static void append_text(buffer *out, const char *text) {
 /* The most memory that one item takes, in the builder and again in `packed`. A varint of 32 bits
  * has up to 5 bytes, and merge_edges has up to 4 slots for an edge. A text is held in those two
  * places and in the caller's scratch. */
+#define VARINT_BYTES ((size_t)5)
 enum {
-    VERTEX_BYTES = sizeof(uint32_t) + 5,
-    EDGE_BYTES = sizeof(graph_edge) + 4 * sizeof(uint32_t) + 3 * 5,
+    VERTEX_BYTES = sizeof(uint32_t) + VARINT_BYTES,
+    EDGE_BYTES = sizeof(graph_edge) + 4 * sizeof(uint32_t) + 3 * VARINT_BYTES,
     TEXT_COPIES = 3,
 };
 

@@ -55,9 +55,6 @@ static void round_free(round_of_chunks *round) {
 /* False when nothing comes after this chunk. */
 static bool cut_chunk(record_scanner *scanner, chunk *part, failure *why) {
     size_t start = scanner->offset;
-    if (!claim_for_chunk(part, scanner->context, CHUNK_RECORDS * sizeof(entry) + WARNING_SET_BYTES,
-                         why))
-        return false;
     for (size_t i = 0; i < CHUNK_RECORDS && scanner->offset - start < CHUNK_BYTES; i++) {
         record next;
         if (!records_next(scanner, &next, why) || !next.text.size) return false;
@@ -129,6 +126,9 @@ static bool read_chunk(void *closure, size_t index, failure *why) {
         ok = !part->failures.failed || failure_no_memory(why);
         if (!collector_may_skip(round->owner, why)) break;
     }
+    /* These are small for one chunk, but add up over the chunks that wait to be collected. */
+    size_t held = sizeof *part + part->entries.capacity + warnings_size(&self.warnings);
+    ok = ok && claim_for_chunk(part, context, held, why);
     part->warnings = self.warnings;
     self.warnings = (warning_set){0};
     reader_free(&self);

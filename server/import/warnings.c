@@ -66,6 +66,13 @@ void warnings_add_labels(warning_set *self, const names *labels, size_t vertex_c
     self->sample_graphs++;
 }
 
+size_t warnings_size(const warning_set *self) {
+    size_t size = self->sample_labels.capacity;
+    for (const names *each = self->subjects; each < self->subjects + WARNING_KINDS; each++)
+        size += each->texts.capacity + (size_t)each->count * NAMES_ENTRY_BYTES;
+    return size;
+}
+
 void warnings_merge(warning_set *self, const warning_set *other) {
     for (warning_kind kind = 0; kind < WARNING_KINDS; kind++) {
         const names *subjects = &other->subjects[kind];

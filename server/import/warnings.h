@@ -40,17 +40,14 @@ typedef struct {
     size_t sample_vertices, sample_graphs;
 } warning_set;
 
-/* A bound on the memory that one reader's set takes. */
-enum {
-    WARNING_SET_BYTES = WARNING_KINDS * MAX_SUBJECTS * (MAX_SUBJECT_BYTES + 1 + NAMES_ENTRY_BYTES) +
-                        2 * SAMPLE_VERTICES * sizeof(uint64_t)
-};
-
 /* `subject` may be NULL. */
 void warnings_add(warning_set *self, warning_kind kind, uint64_t count, const char *subject);
 
 /* Notes one graph's distinct vertex labels, to warn if they are nearly all different. */
 void warnings_add_labels(warning_set *self, const names *labels, size_t vertex_count);
+
+/* The memory that it holds. The limits above keep that to about 200 KB. */
+size_t warnings_size(const warning_set *self);
 
 void warnings_merge(warning_set *self, const warning_set *other);
 void warnings_free(warning_set *self);

@@ -615,3 +615,9 @@ def test_the_libraries_survive_running_out_of_memory(start_server):
         for body in bodies:
             codes.add(server.send("POST", "/v1/corpora/c/graphs", body).json()["code"])
     assert codes == {"out_of_memory", "invalid_dataset", "invalid_value"}
+
+
+def test_a_long_upload_fits_a_small_memory_limit_on_many_threads(start_server):
+    server = start_server("--max-memory", "32M", "--threads", 16)
+    reply = server.post("/v1/corpora/c/graphs", '{"nodes": ["C"]}\n' * 70_000)
+    assert reply["inserted"] == 70_000
