@@ -24,6 +24,7 @@ static const graph *graph_from_parts(span head, span tail) {
     self->vertex_count = varint_read(&at);
     self->edge_count = varint_read(&at);
     self->flags = varint_read(&at);
+    self->measurement_count = self->flags & GRAPH_HAS_MEASUREMENTS ? varint_read(&at) : 0;
     self->class_offset = at - self->packed;
     return self;
 }
@@ -77,10 +78,19 @@ static const char **read_texts(const char **at, uint32_t count) {
     return texts;
 }
 
+/* A copy, since the packed bytes are not aligned. */
+static double *read_doubles(const char **at, size_t count) {
+    double *values = ALLOCATE(double, count);
+    if (values) memcpy(values, *at, count * sizeof *values);
+    *at += count * sizeof *values;
+    return values;
+}
+
 bool graph_unpack(const graph *self, graph_contents *contents, failure *why) {
     span metadata = graph_metadata(self);
     const char *at = metadata.data + metadata.size;
-    graph_contents found = {.vertex_count = self->vertex_count};
+    graph_contents found = {.vertex_count = self->vertex_count,
+                            .measurement_count = self->measurement_count};
     found.label_count = varint_read(&at);
     found.labels = read_texts(&at, found.label_count);
     found.edge_label_count = varint_read(&at);
@@ -101,6 +111,15 @@ bool graph_unpack(const graph *self, graph_contents *contents, failure *why) {
         found.vertex_ids = read_texts(&at, found.vertex_count);
         if (!found.vertex_ids) goto no_memory;
     }
+    if (self->flags & GRAPH_HAS_WEIGHTS) {
+        found.weights = read_doubles(&at, found.listed_edge_count);
+        if (!found.weights) goto no_memory;
+    }
+    if (self->flags & GRAPH_HAS_MEASUREMENTS) {
+        found.measurements =
+            read_doubles(&at, (size_t)found.vertex_count * found.measurement_count);
+        if (!found.measurements) goto no_memory;
+    }
     *contents = found;
     return true;
 
@@ -115,5 +134,7 @@ void graph_contents_free(graph_contents *contents) {
     free(contents->vertex_ids);
     free(contents->label_of);
     free(contents->edges);
+    free(contents->weights);
+    free(contents->measurements);
     *contents = (graph_contents){0};
 }

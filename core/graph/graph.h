@@ -4,13 +4,16 @@
  * `packed` is also the stored form, so its layout is part of the database format. Counts and
  * positions are varints, and texts end in a NUL:
  *
- *   id, vertex count, edge count, flags, class (if GRAPH_HAS_CLASS)
+ *   id, vertex count, edge count, flags
+ *   the number of measurements a vertex (if GRAPH_HAS_MEASUREMENTS), class (if GRAPH_HAS_CLASS)
  *   the byte size of the metadata, then each field as: key, type, text, the number (if it is one)
  *     and the text as sent (if the type has the bit METADATA_HAS_SPELLING)
  *   the label count, then each distinct vertex label; the same for edge labels
  *   each vertex's label
  *   the number of edges listed, then each as: end, end, label
- *   each vertex's id (if GRAPH_HAS_VERTEX_IDS) */
+ *   each vertex's id (if GRAPH_HAS_VERTEX_IDS)
+ *   each listed edge's weight, as a double (if GRAPH_HAS_WEIGHTS)
+ *   each vertex's measurements, as doubles (if GRAPH_HAS_MEASUREMENTS) */
 #pragma once
 
 #include "core/base/common.h"
@@ -20,15 +23,23 @@ enum {
     GRAPH_HAS_CLASS = 1,
     GRAPH_HAS_VERTEX_IDS = 2,
     GRAPH_HAS_EDGE_LABELS = 4,
-    GRAPH_HAS_AMBIGUOUS_EDGE = 8, /* one pair of vertices is listed with two labels */
+    /* One pair of vertices is listed more than once: with two labels, or as two opposite arcs. */
+    GRAPH_HAS_AMBIGUOUS_EDGE = 8,
+    GRAPH_DIRECTED = 16,    /* each listed edge is an arc, which runs from `from` to `to` */
+    GRAPH_HAS_WEIGHTS = 32, /* some listed edge weighs other than 1 */
+    GRAPH_HAS_MEASUREMENTS = 64,
 };
+
+/* No weight or measurement is larger in size, so that their sums and squares stay finite. */
+#define GRAPH_MAX_NUMBER 1e30
 
 typedef struct {
     refcount references;
     uint32_t size; /* of `packed` */
     uint32_t vertex_count;
-    uint32_t edge_count; /* distinct pairs, loops included */
-    uint32_t flags;
+    uint32_t edge_count; /* distinct unordered pairs, loops included */
+    uint16_t flags;
+    uint16_t measurement_count; /* numbers a vertex */
     uint32_t class_offset;
     uint64_t hash; /* of `packed` */
     char packed[];
@@ -82,12 +93,14 @@ static inline uint64_t edge_pair(graph_edge edge) {
 
 /* A graph unpacked. Its texts point into the graph, which must outlive it. */
 typedef struct {
-    uint32_t vertex_count, label_count, edge_label_count;
+    uint32_t vertex_count, label_count, edge_label_count, measurement_count;
     uint32_t listed_edge_count; /* above `edge_count` only with GRAPH_HAS_AMBIGUOUS_EDGE */
     const char **labels, **edge_labels;
     const char **vertex_ids; /* NULL when vertices are known by position */
     uint32_t *label_of;
-    graph_edge *edges; /* in the order and direction first given; label "" is no label */
+    graph_edge *edges;    /* in the order and direction first given; label "" is no label */
+    double *weights;      /* one for each listed edge, or NULL when all are 1 */
+    double *measurements; /* `measurement_count` for each vertex in turn, or NULL when it is 0 */
 } graph_contents;
 
 bool graph_unpack(const graph *self, graph_contents *contents, failure *why);

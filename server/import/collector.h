@@ -7,7 +7,7 @@ typedef struct {
     const import_options *options;
     work_context *context;
     import_result *result;
-    warning_set warnings;
+    warning_set *warnings;
 } collector;
 
 /* Takes over the graph, even when it fails. */

@@ -61,7 +61,7 @@ static const char *choose_id_key(const json_t *value, const json_t *holder) {
 static bool read_elements(reader *self, const json_t *value, const json_t *holder, failure *why) {
     elements parts = {.reader = self, .id_key = choose_id_key(value, holder)};
     bool ok = read_group(&parts, holder, false, why) && read_group(&parts, holder, true, why);
-    names_free(&parts.candidates);
+    elements_end(&parts);
     return ok;
 }
 

@@ -13,15 +13,21 @@ typedef struct {
 /* An object's members, and those of the one that it may hold as "attributes", "metadata"... */
 element element_of(const json_t *object);
 
-/* Starts as {.reader = ..., .id_key = ...}. Free `candidates` afterwards. */
+/* Starts as {.reader = ..., .id_key = ...}.  */
 typedef struct {
     reader *reader;
     const char *id_key;    /* NULL when nodes are known by position */
+    bool arcs_by_default;  /* the format's rule for a graph that states no direction */
     bool ends_by_position; /* even though nodes have ids */
 
-    uint32_t node_names_met, edge_names_met; /* a bit for each attribute in the label */
+    uint32_t names_met[PART_EDGE_WEIGHT + 1]; /* for each part, a bit for each attribute in it */
     size_t unlabeled_nodes;
-    names candidates; /* for the vertex label */
+    names candidates;        /* for the vertex label */
+    const char *measured_by; /* the default attribute that the first node has measurements in */
+    size_t edge_count, weighted_edges;
+
+    const json_t *used[2 * MAX_SUBJECTS]; /* the values taken from the current node or edge */
+    size_t used_count;
 } elements;
 
 /* `id` is for formats that keep it outside the node. A failure's pointer starts from `node.own`. */
@@ -33,3 +39,6 @@ bool elements_check_labels(elements *self, failure *why);
 /* An edge may also be a list, as in the service's own format. */
 const json_t *edge_end(const json_t *edge, unsigned side, const char **key);
 bool elements_add_edge(elements *self, element edge, failure *why);
+
+/* Call after the last edge, or after a failure. */
+void elements_end(elements *self);

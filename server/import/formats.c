@@ -16,6 +16,7 @@ static bool unwrap(reader *self, const json_t *value, failure *why) {
     if (json_object_get(value, "nodes") || is_cytoscape(value) || is_geometric(value))
         return read_by_content(self, value, why);
     const json_t *one = read_member(value, "graph"), *list = read_member(value, "graphs");
+    self->wrapped |= one || list;
     if (list && json_array_size(list) != 1)
         return read_mismatch(list, json_is_array(list) ? "one graph here" : "a list of graphs",
                              why) ||

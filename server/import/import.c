@@ -8,22 +8,7 @@
 #include "server/import/tudataset.h"
 #include "server/json/parse.h"
 
-/* One graph may well lack an attribute, but a name that no graph has is a mistake. */
-static bool check_names_were_found(const collector *self, const char *option,
-                                   const label_choice *choice, warning_kind found,
-                                   warning_kind unused, failure *why) {
-    const warning_set *said = &self->warnings;
-    if (!said->counts[found] && !said->counts[unused]) return true;
-    for (uint32_t i = 0; i < choice->attributes.count; i++) {
-        const char *name = names_text(&choice->attributes, i);
-        if (names_find(&said->subjects[found], name) == NAMES_ABSENT)
-            return failure_no_label(why, option, name, &said->subjects[unused]);
-    }
-    return true;
-}
-
-/* Windows PowerShell saves text as UTF-16. It is converted a piece at a time, into another spool.
- */
+/* Windows PowerShell saves text as UTF-16. It goes into another spool, a piece at a time. */
 static bool convert_utf16(collector *self, const spool *body, spool *utf8, failure *why) {
     const uint16_t *at = (const void *)body->bytes.data, *end = at + body->bytes.size / 2;
     for (size_t count; at < end; at += count) {
@@ -58,25 +43,45 @@ static bool read_body(collector *self, const spool *body, failure *why) {
 
 bool import_upload(const spool *body, const import_options *options, import_result *result,
                    work_context *context, failure *why) {
-    collector self = {.options = options, .context = context, .result = result};
-    reader choices;
-    bool ok = reader_init(&choices, options, context, why) && read_body(&self, body, why) &&
-              warnings_write(&self.warnings, &result->warnings, why) &&
-              check_names_were_found(&self, "node_label", &choices.node_label,
-                                     WARNING_NODE_LABEL_FOUND, WARNING_NODE_CANDIDATES, why) &&
-              check_names_were_found(&self, "edge_label", &choices.edge_label,
-                                     WARNING_EDGE_LABEL_FOUND, WARNING_EDGE_ATTRIBUTES, why);
-    reader_free(&choices);
-    warnings_free(&self.warnings);
+    reader whole; /* reads nothing itself, but gathers the warnings of those that do */
+    collector self = {options, context, result, &whole.warnings};
+    bool ok = reader_init(&whole, options, context, why) && read_body(&self, body, why) &&
+              import_reader_finish(&whole, &result->warnings, why);
+    reader_free(&whole);
     return ok;
+}
+
+import_reader *import_reader_new(const import_options *options, work_context *context,
+                                 failure *why) {
+    reader *self = malloc(sizeof *self);
+    if (self ? reader_init(self, options, context, why) : failure_no_memory(why)) return self;
+    import_reader_free(self);
+    return NULL;
+}
+
+const graph *import_reader_read(import_reader *self, const json_t *value, failure *why) {
+    return read_any_format(self, value, why);
+}
+
+bool import_reader_finish(import_reader *self, json_writer *warnings, failure *why) {
+    if (warnings_failed(&self->warnings)) return failure_no_memory(why);
+    return choice_check_found(&self->node_label, &self->warnings, why) &&
+           choice_check_found(&self->edge_label, &self->warnings, why) &&
+           choice_check_found(&self->node_attributes, &self->warnings, why) &&
+           choice_check_found(&self->edge_weight, &self->warnings, why) &&
+           warnings_write(&self->warnings, warnings, why);
+}
+
+void import_reader_free(import_reader *self) {
+    if (self) reader_free(self);
+    free(self);
 }
 
 const graph *import_graph(const json_t *value, const import_options *options, work_context *context,
                           failure *why) {
-    reader self;
-    const graph *built =
-        reader_init(&self, options, context, why) ? read_any_format(&self, value, why) : NULL;
-    reader_free(&self);
+    import_reader *self = import_reader_new(options, context, why);
+    const graph *built = self ? import_reader_read(self, value, why) : NULL;
+    import_reader_free(self);
     return built;
 }
 

@@ -11,10 +11,12 @@
 enum { MAX_ID_BYTES = 1024 };
 
 typedef struct {
-    /* NULL when not given. */
-    const char *node_label; /* attribute names between commas, "none" or "degree" */
+    /* Attribute names between commas, or "none". NULL leaves each format to its own fields. */
+    const char *node_label; /* may also be "degree" */
     const char *edge_label;
-    bool ignore_direction;
+    const char *node_attributes;
+    const char *edge_weight;                 /* one name */
+    bool ignore_direction, refuse_direction; /* with neither, it is kept */
     bool skip_errors;
 
     uint64_t max_body, max_graph_bytes, max_vertices;
@@ -40,8 +42,24 @@ bool import_upload(const spool *body, const import_options *options, import_resu
                    work_context *context, failure *why);
 void import_result_free(import_result *result);
 
-/* One graph written out inside a request. Its memory stays claimed in `context`. A failure's
- * pointer starts from `value`. */
+/* Reads the graphs that are written out inside one request, and gathers what an upload of them all
+ * would say. It belongs to one thread at a time, and `options` and `context` must outlive it. */
+typedef struct import_reader import_reader;
+
+import_reader *import_reader_new(const import_options *options, work_context *context,
+                                 failure *why);
+
+/* The graph's memory stays claimed in the context. A failure's pointer starts from `value`. */
+const graph *import_reader_read(import_reader *self, const json_t *value, failure *why);
+
+/* Call after the last graph. Fails if an option names an attribute that none of them had. Otherwise
+ * writes each warning once, as the items of a list. */
+bool import_reader_finish(import_reader *self, json_writer *warnings, failure *why);
+
+/* Accepts NULL. */
+void import_reader_free(import_reader *self);
+
+/* One graph alone, with no warnings and without the check that import_reader_finish makes. */
 const graph *import_graph(const json_t *value, const import_options *options, work_context *context,
                           failure *why);
 

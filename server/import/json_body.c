@@ -90,7 +90,6 @@ static bool read_envelope(reader *self, tree_arena *arena, const record *source,
     bool ok = envelope && reader_take_envelope(self, envelope, "graphs", why);
     if (joined.failed) failure_no_memory(why);
     if (envelope && !ok) why->line = line_of_pointer(buffer_span(&joined), why->pointer);
-    self->directed = false;
     buffer_free(&joined);
     context_unreserve(self->context, size);
     return ok;
@@ -105,6 +104,7 @@ static bool read_entry(reader *self, tree_arena *arena, entry *item, failure *wh
     if (item->source.kind == RECORD_ENVELOPE) return read_envelope(self, arena, &item->source, why);
     const json_t *tree = parse_json_in(arena, item->source.text, why);
     item->has_id_key = read_member(tree, "id");
+    self->wrapped = tree && item->source.place == PLACE_ENVELOPE;
     return tree && (item->built = read_any_format(self, tree, why));
 }
 
@@ -156,7 +156,7 @@ static bool check_id_is_new(id_set *ids, const entry *item, failure *why) {
 
 static bool collect_chunk(collector *owner, chunk *part, id_set *ids, failure *why) {
     const failure *reasons = BUFFER_ITEMS(&part->failures, failure);
-    warnings_merge(&owner->warnings, &part->warnings);
+    warnings_merge(owner->warnings, &part->warnings);
     for (size_t i = 0; i < BUFFER_COUNT(&part->entries, entry); i++) {
         entry *item = &BUFFER_ITEMS(&part->entries, entry)[i];
         const graph *built = item->built;

@@ -3,27 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-bool label_choose(label_choice *choice, const char *option, const char *text, buffer *scratch,
-                  failure *why) {
-    if (!text) return true;
-    choice->source = !strcmp(text, "none")                                      ? LABEL_NONE
-                     : !strcmp(text, "degree") && !strcmp(option, "node_label") ? LABEL_DEGREE
-                                                                                : LABEL_NAMED;
-    for (bool more = choice->source == LABEL_NAMED; more; more = *text++) {
-        text += strspn(text, " ");
-        size_t length = strcspn(text, ",");
-        if (!length || choice->attributes.count == MAX_SUBJECTS)
-            return failure_set(why, FAILURE_INVALID, "invalid_value",
-                               "Expected %s to name 1 to %d attributes, between commas.", option,
-                               MAX_SUBJECTS);
-        scratch->size = 0;
-        buffer_append(scratch, text, length);
-        names_add(&choice->attributes, terminated(scratch));
-        text += length;
-    }
-    return !(scratch->failed || choice->attributes.failed) || failure_no_memory(why);
-}
-
 static const char *plain_text(const json_t *value, char scratch[static NUMBER_TEXT_SIZE]) {
     if (!value || json_is_null(value)) return "";
     if (json_is_boolean(value)) return json_is_true(value) ? "true" : "false";
@@ -76,24 +55,10 @@ const char *label_of_parts(const json_t *const *parts, size_t count, buffer *scr
     return label;
 }
 
-bool failure_no_label(failure *why, const char *option, const char *missing,
-                      const names *candidates) {
-    const char *example = candidates->count ? names_text(candidates, 0) : "ATTRIBUTE";
-    bool for_nodes = !strcmp(option, "node_label");
-    return failure_set(
-        why, FAILURE_INVALID, for_nodes ? "node_label_needed" : "edge_label_needed",
-        "No %s has the attribute \"%.*s\". They have %s. Name the label with ?%s=%.*s%s.",
-        for_nodes ? "node" : "edge", SHORTENED(missing, 60),
-        candidates->count ? list_names(candidates).text : "no others", option,
-        SHORTENED(example, 60),
-        for_nodes ? " (several go between commas), or use node_label=degree or node_label=none"
-                  : ", or use edge_label=none");
-}
-
 bool label_by_degree(graph_builder *builder, failure *why) {
-    const graph_edge *edges = BUFFER_ITEMS(&builder->edges, graph_edge);
+    const given_edge *edges = BUFFER_ITEMS(&builder->edges, given_edge);
     size_t vertex_count = builder_vertex_count(builder);
-    size_t edge_count = BUFFER_COUNT(&builder->edges, graph_edge);
+    size_t edge_count = BUFFER_COUNT(&builder->edges, given_edge);
     /* qsort may take a copy of the pairs. */
     if (!builder_claim(builder,
                        2 * edge_count * sizeof(uint64_t) + vertex_count * sizeof(uint32_t)))
@@ -102,7 +67,7 @@ bool label_by_degree(graph_builder *builder, failure *why) {
     uint32_t *degrees = ALLOCATE_ZEROED(uint32_t, vertex_count);
     bool ok = pairs && degrees;
     if (ok) {
-        for (size_t e = 0; e < edge_count; e++) pairs[e] = edge_pair(edges[e]);
+        for (size_t e = 0; e < edge_count; e++) pairs[e] = edge_pair(edges[e].edge);
         qsort(pairs, edge_count, sizeof *pairs, compare_uint64);
         for (size_t e = 0; e < edge_count; e++) {
             uint32_t low = pairs[e] >> 32, high = pairs[e];

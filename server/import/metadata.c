@@ -74,14 +74,6 @@ void reader_add_meta(reader *self, const char *key, const json_t *value) {
     builder_add_metadata(&self->builder, &entry);
 }
 
-bool reader_mark_directed(reader *self, failure *why) {
-    self->directed = true;
-    return self->options->ignore_direction ||
-           failure_set(why, FAILURE_INVALID, "directed_graph",
-                       "The graph is directed, and the kernels compare undirected graphs. To read "
-                       "each edge as undirected, add ?direction=ignore.");
-}
-
 bool reader_take_common(reader *self, const json_t *object, failure *why) {
     json_t *id = read_member(object, "id"), *class = read_member(object, "class");
     json_t *meta = read_member(object, "meta"), *value;
@@ -89,7 +81,8 @@ bool reader_take_common(reader *self, const json_t *object, failure *why) {
     if (id && !reader_set_id(self, id, why)) return failure_under_key(why, "id");
     if (class && !reader_set_class(self, class, why)) return failure_under_key(why, "class");
     if (!read_boolean(object, "directed", &directed, why)) return false;
-    if (directed && !reader_mark_directed(self, why)) return failure_under_key(why, "directed");
+    if (read_member(object, "directed") && !reader_state_direction(self, directed, why))
+        return failure_under_key(why, "directed");
     if (meta && !json_is_object(meta))
         return read_mismatch(meta, "\"meta\" to be an object", why) ||
                failure_under_key(why, "meta");
@@ -104,7 +97,8 @@ static bool take_attribute(reader *self, const char *key, const json_t *value, f
     if (is_name && !self->id.size && !strcmp(key, "id")) return reader_set_id(self, value, why);
     if (is_name && !self->class.size && is_one_of(key, WORDS("class", "y")))
         return reader_set_class(self, value, why);
-    if (json_is_true(value) && !strcmp(key, "directed")) return reader_mark_directed(self, why);
+    if (json_is_true(value) && !strcmp(key, "directed"))
+        return reader_state_direction(self, true, why);
     reader_add_meta(self, key, value);
     return true;
 }
@@ -175,10 +169,14 @@ bool reader_take_envelope(reader *self, const json_t *object, const char *key, f
                                "The key \"%s\" is not taken beside \"%s\". Move it in there.",
                                other, key) ||
                    failure_under_key(why, other);
-        if (strcmp(other, "directed") != 0)
-            warnings_add(&self->warnings, WARNING_GRAPH_KEYS, 1, other);
-        else if (json_is_true(value) && !reader_mark_directed(self, why))
-            return failure_under_key(why, other);
+        /* A list is read before what follows it, so a direction for all its graphs comes too late.
+         */
+        if (!strcmp(other, "directed") && json_is_true(value) && !self->options->ignore_direction)
+            return failure_set(why, FAILURE_INVALID, "directed_graph",
+                               "The key \"directed\" is not taken beside \"graphs\". Move it into "
+                               "each graph, or add ?direction=ignore.") ||
+                   failure_under_key(why, other);
+        warnings_add(&self->warnings, WARNING_GRAPH_KEYS, 1, other);
     }
     return true;
 }

@@ -25,6 +25,3 @@ bool reader_take_others(reader *self, const json_t *object, const char *const *k
 
 /* Checks the object that holds a graph, or a list of them, under `key`. */
 bool reader_take_envelope(reader *self, const json_t *object, const char *key, failure *why);
-
-/* Notes that the file calls itself directed, which fails unless the user allowed it. */
-bool reader_mark_directed(reader *self, failure *why);

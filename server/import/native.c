@@ -1,8 +1,11 @@
 /* The service's own format, in and out:
  *
- *   {"id": "ethanol", "nodes": ["C", "C", "O"], "edges": [[0, 1], [1, 2, "single"]]}
+ *   {"id": "ethanol", "nodes": ["C", "C", "O"], "edges": [[0, 1], [1, 2, "single"]],
+ *    "directed": true, "edge_weights": [0.5, 9], "node_attributes": [[0.1], [0.3], [0]]}
  *
- * Its labels are not attributes, so a name in node_label or edge_label does not bear on it. */
+ * It has no attributes to choose from, so an option that names one does not bear on it. */
+#include <stdio.h>
+
 #include "server/import/formats.h"
 #include "server/json/write.h"
 
@@ -16,15 +19,28 @@ static const char *native_label(reader *self, const json_t *value, failure *why)
     return NULL;
 }
 
-static bool read_vertices(reader *self, const json_t *nodes, const json_t *ids, failure *why) {
+/* Finds the optional list under `key`, which has an item for each item of `other`. */
+static bool read_parallel_list(const json_t *object, const char *key, const char *other,
+                               const json_t **list, failure *why) {
+    *list = read_member(object, key);
+    size_t count = json_array_size(json_object_get(object, other));
+    if (!*list || (json_is_array(*list) && json_array_size(*list) == count)) return true;
+    char expected[80];
+    snprintf(expected, sizeof expected, "\"%s\" to be a list as long as \"%s\"", key, other);
+    return read_mismatch(*list, expected, why) || failure_under_key(why, key);
+}
+
+static bool read_vertices(reader *self, const json_t *object, const json_t *nodes, failure *why) {
     size_t count = json_array_size(nodes);
+    const json_t *ids, *measurements;
     if (!json_is_array(nodes))
         return read_mismatch(nodes, "\"nodes\" to be a list of labels", why) ||
                failure_under_key(why, "nodes");
     if (!reader_expect_vertices(self, count, why)) return failure_under_key(why, "nodes");
-    if (ids && (!json_is_array(ids) || json_array_size(ids) != count))
-        return read_mismatch(ids, "\"node_ids\" to be a list as long as \"nodes\"", why) ||
-               failure_under_key(why, "node_ids");
+    if (!read_parallel_list(object, "node_ids", "nodes", &ids, why) ||
+        !read_parallel_list(object, "node_attributes", "nodes", &measurements, why))
+        return false;
+    if (reader_drops(self, &self->node_attributes, measurements)) measurements = NULL;
 
     for (size_t v = 0; v < count; v++) {
         const char *label = native_label(self, json_array_get(nodes, v), why);
@@ -36,40 +52,56 @@ static bool read_vertices(reader *self, const json_t *nodes, const json_t *ids, 
                 ? !read_mismatch(json_array_get(ids, v), "an id that is a string or a number", why)
                 : !reader_add_vertex(self, label, id, why))
             return failure_under_index(why, v) || failure_under_key(why, "node_ids");
+        if (!measurements) continue;
+        const json_t *row = json_array_get(measurements, v);
+        if (!reader_measure_vertex(self, &row, 1, why))
+            return failure_under_index(why, v) || failure_under_key(why, "node_attributes");
     }
     return true;
 }
 
-static bool read_edge(reader *self, const json_t *edge, failure *why) {
+static bool read_edge(reader *self, const json_t *edge, uint32_t ends[static 2], const char **label,
+                      failure *why) {
     size_t size = json_array_size(edge);
     if (size != 2 && size != 3)
         return read_mismatch(edge, "an edge as [from, to] or [from, to, label]", why);
-    uint32_t ends[2];
     for (size_t i = 0; i < 2; i++)
         if (!reader_position(self, json_array_get(edge, i), &ends[i], why))
             return failure_under_index(why, i);
     const json_t *given = json_array_get(edge, 2);
-    const char *label = given && !json_is_null(given) ? native_label(self, given, why) : "";
-    if (!label) return failure_under_index(why, 2);
-    builder_add_edge(&self->builder, ends[0], ends[1],
-                     reader_drops(self, &self->edge_label, *label) ? "" : label);
+    *label = given && !json_is_null(given) ? native_label(self, given, why) : "";
+    if (!*label) return failure_under_index(why, 2);
+    if (reader_drops(self, &self->edge_label, **label)) *label = "";
+    return true;
+}
+
+static bool read_edges(reader *self, const json_t *object, failure *why) {
+    const json_t *edges = read_member(object, "edges"), *weights;
+    if (edges && !json_is_array(edges))
+        return read_mismatch(edges, "\"edges\" to be a list", why) ||
+               failure_under_key(why, "edges");
+    if (!read_parallel_list(object, "edge_weights", "edges", &weights, why)) return false;
+    if (reader_drops(self, &self->edge_weight, weights)) weights = NULL;
+    for (size_t e = 0, count = json_array_size(edges); e < count; e++) {
+        uint32_t ends[2];
+        const char *label = "";
+        double weight;
+        if (!read_edge(self, json_array_get(edges, e), ends, &label, why))
+            return failure_under_index(why, e) || failure_under_key(why, "edges");
+        if ((weights && !read_weight(json_array_get(weights, e), &weight, why)) ||
+            !reader_add_edge(self, ends, label, self->directed, weights ? &weight : NULL, why))
+            return failure_under_index(why, e) || failure_under_key(why, "edge_weights");
+    }
     return true;
 }
 
 bool read_native(reader *self, const json_t *object, failure *why) {
-    json_t *nodes, *edges = read_member(object, "edges");
-    if (!read_known_keys(
-            object, WORDS("nodes", "edges", "id", "class", "meta", "node_ids", "directed"), why) ||
-        !read_required(object, "nodes", &nodes, why) || !reader_take_common(self, object, why) ||
-        !read_vertices(self, nodes, read_member(object, "node_ids"), why))
-        return false;
-    if (edges && !json_is_array(edges))
-        return read_mismatch(edges, "\"edges\" to be a list", why) ||
-               failure_under_key(why, "edges");
-    for (size_t e = 0, count = json_array_size(edges); e < count; e++)
-        if (!read_edge(self, json_array_get(edges, e), why))
-            return failure_under_index(why, e) || failure_under_key(why, "edges");
-    return true;
+    const char *const *known = WORDS("nodes", "edges", "id", "class", "meta", "node_ids",
+                                     "directed", "edge_weights", "node_attributes");
+    json_t *nodes;
+    return read_known_keys(object, known, why) && read_required(object, "nodes", &nodes, why) &&
+           reader_take_common(self, object, why) && read_vertices(self, object, nodes, why) &&
+           read_edges(self, object, why);
 }
 
 void export_meta(json_writer *out, const graph *subject) {
@@ -107,6 +139,19 @@ static void export_edges(json_writer *out, const graph_contents *contents) {
     write_end_list(out);
 }
 
+static void export_numbers(json_writer *out, const graph_contents *contents) {
+    if (contents->weights) {
+        write_key(out, "edge_weights");
+        write_numbers(out, contents->weights, contents->listed_edge_count);
+    }
+    if (!contents->measurements) return;
+    size_t width = contents->measurement_count;
+    write_begin_list_member(out, "node_attributes");
+    for (size_t v = 0; v < contents->vertex_count; v++)
+        write_numbers(out, contents->measurements + v * width, width);
+    write_end_list(out);
+}
+
 void export_graph(json_writer *out, const graph *subject) {
     graph_contents contents;
     if (!graph_unpack(subject, &contents, &(failure){0})) {
@@ -119,6 +164,8 @@ void export_graph(json_writer *out, const graph *subject) {
     if (contents.vertex_ids)
         export_texts(out, "node_ids", contents.vertex_ids, NULL, contents.vertex_count);
     export_edges(out, &contents);
+    if (subject->flags & GRAPH_DIRECTED) write_boolean_member(out, "directed", true);
+    export_numbers(out, &contents);
     if (graph_class(subject)) write_string_member(out, "class", graph_class(subject));
     if (graph_metadata(subject).size) {
         write_key(out, "meta");

@@ -73,15 +73,12 @@ static bool read_nodes(elements *parts, const json_t *nodes, failure *why) {
     return elements_check_labels(parts, why);
 }
 
-/* In graphology's mixed graphs, an edge is directed unless it says otherwise. */
-static bool read_edges(elements *parts, const json_t *edges, bool mixed, failure *why) {
+static bool read_edges(elements *parts, const json_t *edges, failure *why) {
     if (edges && !json_is_array(edges)) return read_mismatch(edges, "a list of edges", why);
     size_t index;
     json_t *edge;
     json_array_foreach(edges, index, edge) {
-        bool directed = mixed && !json_is_true(json_object_get(edge, "undirected"));
-        if (!elements_add_edge(parts, element_of(edge), why) ||
-            (directed && !reader_mark_directed(parts->reader, why)))
+        if (!elements_add_edge(parts, element_of(edge), why))
             return failure_under_index(why, index);
     }
     return true;
@@ -92,9 +89,20 @@ static bool has_type(const json_t *object, const char *type) {
     return given && !strcmp(given, type);
 }
 
+/* JSON Graph Format's graphs are directed by default. Graphology's are mixed, which means that an
+ * edge is an arc unless it says otherwise. Neither has "links", as D3's undirected graphs do. */
+static bool has_arcs_by_default(const elements *parts, const json_t *object) {
+    if (has_type(object, "mixed")) return true;
+    bool is_jgf = parts->reader->wrapped || json_is_object(json_object_get(object, "nodes"));
+    bool is_graphology = parts->id_key && !strcmp(parts->id_key, "key");
+    return (is_jgf || is_graphology) && !json_array_size(json_object_get(object, "links"));
+}
+
 static bool read_graph_fields(reader *self, const json_t *object, bool has_edges, failure *why) {
     if (!reader_take_common(self, object, why)) return false;
-    if (has_type(object, "directed") && !reader_mark_directed(self, why))
+    bool directed = has_type(object, "directed");
+    if ((directed || has_type(object, "undirected")) &&
+        !reader_state_direction(self, directed, why))
         return failure_under_key(why, "type") || failure_under_key(why, "options");
     for (const char *const *key = ATTRIBUTE_HOLDERS; *key; key++)
         if (!reader_take_attributes(self, object, *key, why)) return false;
@@ -116,9 +124,9 @@ bool read_node_link(reader *self, const json_t *object, failure *why) {
     elements parts = {.reader = self, .id_key = choose_id_key(nodes, edges)};
     bool ok = read_graph_fields(self, object, edges, why) &&
               (read_nodes(&parts, nodes, why) || failure_under_key(why, "nodes"));
-    names_free(&parts.candidates);
-    if (!ok) return false;
-    parts.ends_by_position = parts.id_key && ends_are_positions(self, object, edges);
-    return read_edges(&parts, edges, has_type(object, "mixed"), why) ||
-           failure_under_key(why, edges_key);
+    parts.arcs_by_default = has_arcs_by_default(&parts, object);
+    parts.ends_by_position = ok && parts.id_key && ends_are_positions(self, object, edges);
+    ok = ok && (read_edges(&parts, edges, why) || failure_under_key(why, edges_key));
+    elements_end(&parts);
+    return ok;
 }

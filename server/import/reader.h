@@ -2,23 +2,27 @@
  * after graph with it. */
 #pragma once
 
+#include "server/import/choice.h"
 #include "server/import/import.h"
 #include "server/import/labels.h"
 
-typedef struct {
+typedef struct import_reader {
     const import_options *options;
     work_context *context;
-    label_choice node_label, edge_label;
+    attribute_choice node_label, edge_label, node_attributes, edge_weight;
     warning_set warnings;
 
     graph_builder builder;
     names vertex_ids, meta_keys;
-    buffer id, class;       /* with a NUL, or empty while there is none */
-    const char *dropped_by; /* the option that set its labels aside, if one did */
-    bool directed;
-    bool mirrored; /* the format lists an undirected edge once in each direction */
+    buffer id, class;      /* with a NUL, or empty while there is none */
+    unsigned dropped;      /* a bit for each graph_part that the file has and an option set aside */
+    bool wrapped;          /* it stands under "graph" or "graphs", as in JSON Graph Format */
+    bool states_direction; /* the file says whether the graph is directed */
+    bool directed;         /* and it is: an edge is an arc unless it says otherwise */
+    bool lists_both_arcs;  /* the format writes an undirected edge as two opposite arcs */
+    bool ignored_arcs;     /* direction=ignore made an edge of some arc */
 
-    buffer label, text;                    /* scratch */
+    buffer label, text, numbers;           /* scratch */
     uint64_t counts_before[WARNING_KINDS]; /* the warnings' counts when this graph began */
 } reader;
 
@@ -36,8 +40,23 @@ bool reader_expect_vertices(const reader *self, uint64_t count, failure *why);
 /* `id` may be NULL, and must be new. */
 bool reader_add_vertex(reader *self, const char *label, const char *id, failure *why);
 
-/* Whether `choice`, which is one of the reader's two, sets aside the labels that a file gives. */
-bool reader_drops(reader *self, const label_choice *choice, bool has_label);
+/* Gives the vertex added last its measurements: the numbers in `parts`, each of which is a number
+ * or a list of them. */
+bool reader_measure_vertex(reader *self, const json_t *const *parts, size_t count, failure *why);
+
+/* `weight` may be NULL. Where the format lists both arcs, every edge is an arc. */
+bool reader_add_edge(reader *self, const uint32_t ends[static 2], const char *label, bool is_arc,
+                     const double *weight, failure *why);
+
+/* Notes what the file says of the whole graph. Fails for a directed one under direction=refuse. */
+bool reader_state_direction(reader *self, bool directed, failure *why);
+
+/* Whether `choice` sets its part aside. If the file `has_part`, that gets a warning, since the
+ * option may be one that the corpus remembers from an earlier upload. */
+bool reader_drops(reader *self, const attribute_choice *choice, bool has_part);
+
+/* A weight is a number, alone or as the one item of a list. */
+bool read_weight(const json_t *value, double *weight, failure *why);
 
 /* An end of an edge, given as a position. */
 bool reader_position(const reader *self, const json_t *value, uint32_t *vertex, failure *why);

@@ -4,6 +4,7 @@
 #include <unistr.h>
 
 #include "core/base/text.h"
+#include "core/graph/graph.h"
 #include "server/json/write.h"
 
 typedef struct {
@@ -38,10 +39,12 @@ static const char *skip_spaces(const char *at) {
     return at;
 }
 
-static bool read_numbers(tu_file *self, const char *text, failure *why) {
+static bool read_positions(tu_file *self, const char *text, failure *why) {
+    unsigned width = self->kind == ROWS_OF_EDGES ? 2 : 1;
+    if (!claim_grow(&self->claim, width * sizeof(uint32_t), why)) return false;
     const char *at = text;
     bool ok = true;
-    for (unsigned i = 0; ok && i < self->width; i++) {
+    for (unsigned i = 0; ok && i < width; i++) {
         if (i && *at == ',') at = skip_spaces(at + 1);
         char *end;
         double number = (double)strtoul(at, &end, 10);
@@ -52,8 +55,31 @@ static bool read_numbers(tu_file *self, const char *text, failure *why) {
     }
     return (ok && !*at) ||
            failure_set(why, FAILURE_MALFORMED, "invalid_value", "Expected %s, but found \"%.*s\".",
-                       self->width == 2 ? "two vertices, as in \"1, 2\"" : "a graph's number",
+                       width == 2 ? "two vertices, as in \"1, 2\"" : "a graph's number",
                        SHORTENED(text, 60));
+}
+
+static bool read_reals(tu_file *self, const char *text, failure *why) {
+    size_t count = 0;
+    for (const char *at = text; at; count++) {
+        char *end;
+        double number = strtod(at, &end);
+        const char *after = skip_spaces(end);
+        if (end == at || (*after && *after != ',') || !(fabs(number) <= GRAPH_MAX_NUMBER))
+            return failure_set(
+                why, FAILURE_INVALID, "invalid_value",
+                "Expected numbers of at most %g in size between commas, but found \"%.*s\". To "
+                "leave the file out, set node_attributes or edge_weight to none.",
+                GRAPH_MAX_NUMBER, SHORTENED(at, 60));
+        if (!claim_grow(&self->claim, sizeof number, why)) return false;
+        BUFFER_PUSH(&self->cells, double, number);
+        at = *after ? after + 1 : NULL;
+    }
+    if (!self->rows) self->width = count;
+    return count == self->width ||
+           failure_set(why, FAILURE_INVALID, "invalid_value",
+                       "Expected %zu numbers, as on the first line, but found %zu.", self->width,
+                       count);
 }
 
 /* Numbers are spelt as in JSON's labels, so that "6, 1.0" is the label that [6, 1] is. */
@@ -78,6 +104,7 @@ static bool read_label(tu_file *self, const char *text, failure *why) {
         buffer_append(label, text += field, 1);
     }
     if (label->failed) return failure_no_memory(why);
+    if (!claim_grow(&self->claim, sizeof(uint32_t), why)) return false;
     uint32_t number = names_find(&self->labels, label->data);
     if (number == NAMES_ABSENT) {
         if (!claim_grow(&self->claim, label->size + NAMES_ENTRY_BYTES, why)) return false;
@@ -90,12 +117,15 @@ static bool read_label(tu_file *self, const char *text, failure *why) {
 static bool read_row(void *closure, const char *text, uint64_t line, failure *why) {
     tu_file *self = closure;
     if (!*(text = skip_spaces(text))) return true;
-    bool after_blank = line != self->last_line + 1;
-    size_t bytes = MAX(self->width, 1) * sizeof(uint32_t) + after_blank * sizeof(line_mark);
-    if (!claim_grow(&self->claim, bytes, why)) return false;
-    if (after_blank) BUFFER_PUSH(&self->marks, line_mark, {self->rows, line});
+    if (line != self->last_line + 1) {
+        if (!claim_grow(&self->claim, sizeof(line_mark), why)) return false;
+        BUFFER_PUSH(&self->marks, line_mark, {self->rows, line});
+    }
     self->last_line = line;
-    if (!(self->width ? read_numbers : read_label)(self, text, why)) return false;
+    bool read = self->kind == ROWS_OF_LABELS  ? read_label(self, text, why)
+                : self->kind == ROWS_OF_REALS ? read_reals(self, text, why)
+                                              : read_positions(self, text, why);
+    if (!read) return false;
     if (self->cells.failed || self->labels.failed || self->marks.failed ||
         ++self->rows == UINT32_MAX)
         return failure_no_memory(why);

@@ -3,13 +3,15 @@
 
 #include "server/import/zip.h"
 
-/* Starts as {.path = ..., .width = ...}. */
+/* Starts as {.path = ..., .kind = ...}. */
 typedef struct {
     const char *path; /* NULL when the zip has no such file, or it is not wanted */
-    unsigned width;   /* how many numbers a row has, or 0 for a row that is one label */
+    enum { ROWS_OF_LABELS, ROWS_OF_GRAPHS, ROWS_OF_EDGES, ROWS_OF_REALS } kind;
     size_t rows;
+    size_t width; /* how many reals each row has */
 
-    buffer cells; /* uint32_t: those numbers, or the label's place in `labels` */
+    buffer
+        cells; /* a row's reals; or as uint32_t its graph, its two ends or its place in `labels` */
     names labels;
     buffer marks; /* each row that follows a blank line, with its line, to locate errors */
     buffer scratch;
@@ -26,6 +28,10 @@ static inline uint32_t tu_file_cell(const tu_file *self, size_t index) {
 
 static inline const char *tu_file_label(const tu_file *self, size_t row) {
     return self->path ? names_text(&self->labels, tu_file_cell(self, row)) : "";
+}
+
+static inline const double *tu_file_reals(const tu_file *self, size_t row) {
+    return BUFFER_ITEMS(&self->cells, double) + row * self->width;
 }
 
 /* These say which file, and which line of it, a failure lies in. Always false. */

@@ -12,7 +12,17 @@
 
 #include "server/import/tu_file.h"
 
-enum { EDGES, GRAPH_OF, NODE_LABELS, EDGE_LABELS, CLASSES, TARGETS, FILE_COUNT };
+enum {
+    EDGES,
+    GRAPH_OF,
+    NODE_LABELS,
+    EDGE_LABELS,
+    MEASUREMENTS,
+    WEIGHTS,
+    CLASSES,
+    TARGETS,
+    FILE_COUNT
+};
 
 /* The rows of a file, by graph: those of graph g are rows[starts[g]] up to rows[starts[g + 1]]. */
 typedef struct {
@@ -25,7 +35,7 @@ typedef struct {
     zip_file zip;
     span prefix; /* of every file's path: "MUTAG/MUTAG" */
     tu_file files[FILE_COUNT];
-    const char *dropped_by; /* as in the reader, but for every graph */
+    unsigned dropped; /* as in the reader, but for every graph */
     size_t graph_count;
     growing_claim claim; /* for the three below */
     grouping vertices, edges;
@@ -67,31 +77,62 @@ static bool find_edges_file(dataset *self, failure *why) {
                        self->zip.paths.count ? list_names(&self->zip.paths).text : "no files");
 }
 
-/* A node or an edge has at most two attributes here, "label" and "attributes": a file each. */
-static bool choose_label_file(dataset *self, bool nodes, failure *why) {
-    const char *kind = nodes ? "node" : "edge";
-    const label_choice *choice = nodes ? &self->reader.node_label : &self->reader.edge_label;
-    const char *labels = find_file(self, kind, "labels");
-    const char *attributes = find_file(self, kind, "attributes");
-    if (reader_drops(&self->reader, choice, labels)) return true;
-    const char *name = choice->source == LABEL_DEFAULT ? "label"
-                       : choice->attributes.count == 1 ? names_text(&choice->attributes, 0)
-                       : nodes                         ? self->owner->options->node_label
-                                                       : self->owner->options->edge_label;
-    const char *chosen = !strcmp(name, "label")       ? labels
-                         : strcmp(name, "attributes") ? NULL
-                                                      : attributes;
-    self->files[nodes ? NODE_LABELS : EDGE_LABELS].path = chosen;
-    if (attributes && chosen != attributes)
-        warnings_add(&self->reader.warnings, WARNING_UNUSED_FILES, 1,
-                     nodes ? "node_attributes" : "edge_attributes");
-    if (chosen || (choice->source == LABEL_DEFAULT && !(nodes && attributes))) return true;
+/* Nodes, and likewise edges, have at most two attributes here: "label" and "attributes". */
+typedef struct {
+    const char *labels, *attributes; /* the paths of their files, or NULL */
+} attribute_files;
+
+/* Sets `path` to the file that `choice` asks for, or to `by_default`. */
+static bool choose_file(dataset *self, const attribute_choice *choice, attribute_files files,
+                        const char *by_default, const char **path, failure *why) {
+    if (reader_drops(&self->reader, choice, by_default)) return true;
+    if (choice->source == CHOICE_DEFAULT) {
+        *path = by_default;
+        return true;
+    }
+    const char *name = names_text(&choice->attributes, 0);
+    if (choice->attributes.count > 1)
+        return failure_set(why, FAILURE_INVALID, "invalid_value",
+                           "In a TUDataset, %s names one file: label or attributes.",
+                           choice_option(choice->part));
+    *path = !strcmp(name, "label")        ? files.labels
+            : !strcmp(name, "attributes") ? files.attributes
+                                          : NULL;
+    if (*path) return true;
     names candidates = {0};
-    if (labels) names_add(&candidates, "label");
-    if (attributes) names_add(&candidates, "attributes");
-    failure_no_label(why, nodes ? "node_label" : "edge_label", name, &candidates);
+    if (files.labels) names_add(&candidates, "label");
+    if (files.attributes) names_add(&candidates, "attributes");
+    failure_no_attribute(why, choice, name, &candidates);
     names_free(&candidates);
     return false;
+}
+
+/* A file that an option names for one part is not also the default for the other. */
+static bool choose_files(dataset *self, bool nodes, failure *why) {
+    const char *kind = nodes ? "node" : "edge";
+    const attribute_choice *label = nodes ? &self->reader.node_label : &self->reader.edge_label;
+    const attribute_choice *number =
+        nodes ? &self->reader.node_attributes : &self->reader.edge_weight;
+    attribute_files files = {find_file(self, kind, "labels"), find_file(self, kind, "attributes")};
+    return choose_file(self, label, files, choice_names(number, "label") ? NULL : files.labels,
+                       &self->files[nodes ? NODE_LABELS : EDGE_LABELS].path, why) &&
+           choose_file(self, number, files,
+                       choice_names(label, "attributes") ? NULL : files.attributes,
+                       &self->files[nodes ? MEASUREMENTS : WEIGHTS].path, why);
+}
+
+/* Several numbers an edge are no weight. That is an error only if the user asked for them. */
+static bool check_weights(dataset *self, failure *why) {
+    tu_file *weights = &self->files[WEIGHTS];
+    if (weights->width <= 1) return true;
+    if (self->reader.edge_weight.source == CHOICE_NAMED)
+        return failure_set(why, FAILURE_INVALID, "invalid_value",
+                           "Expected a weight that is one number, but found %zu.",
+                           weights->width) ||
+               failure_in_row(weights, 0, why);
+    warnings_add(self->owner->warnings, WARNING_EDGE_ATTRIBUTES, weights->rows, "attributes");
+    weights->path = NULL;
+    return true;
 }
 
 static bool check_rows(const tu_file *self, size_t expected, const char *each, failure *why) {
@@ -105,18 +146,21 @@ static bool check_rows(const tu_file *self, size_t expected, const char *each, f
 static bool read_files(dataset *self, const spool *body, failure *why) {
     tu_file *files = self->files;
     if (!zip_open(&self->zip, body, self->owner->options->max_body, self->owner->context, why) ||
-        !find_edges_file(self, why) || !choose_label_file(self, true, why) ||
-        !choose_label_file(self, false, why))
+        !find_edges_file(self, why) || !choose_files(self, true, why) ||
+        !choose_files(self, false, why))
         return false;
-    self->dropped_by = self->reader.dropped_by;
-    files[EDGES].width = 2;
-    files[GRAPH_OF].width = 1;
+    self->dropped = self->reader.dropped;
+    files[EDGES].kind = ROWS_OF_EDGES;
+    files[GRAPH_OF].kind = ROWS_OF_GRAPHS;
+    files[MEASUREMENTS].kind = files[WEIGHTS].kind = ROWS_OF_REALS;
     files[CLASSES].path = find_file(self, "graph", "labels");
     files[TARGETS].path = find_file(self, "graph", "attributes");
     for (size_t i = 0; i < FILE_COUNT; i++)
         if (!tu_file_read(&files[i], &self->zip, why)) return false;
     return check_rows(&files[NODE_LABELS], files[GRAPH_OF].rows, "vertex", why) &&
-           check_rows(&files[EDGE_LABELS], files[EDGES].rows, "edge", why);
+           check_rows(&files[EDGE_LABELS], files[EDGES].rows, "edge", why) &&
+           check_rows(&files[MEASUREMENTS], files[GRAPH_OF].rows, "vertex", why) &&
+           check_weights(self, why) && check_rows(&files[WEIGHTS], files[EDGES].rows, "edge", why);
 }
 
 static bool count_graphs(dataset *self, failure *why) {
@@ -168,7 +212,7 @@ static bool group_rows(dataset *self, grouping *groups, size_t rows,
 }
 
 static bool add_edges(dataset *self, uint32_t number, failure *why) {
-    const tu_file *edges = &self->files[EDGES];
+    const tu_file *edges = &self->files[EDGES], *weights = &self->files[WEIGHTS];
     for (size_t i = self->edges.starts[number]; i < self->edges.starts[number + 1]; i++) {
         size_t row = self->edges.rows[i];
         uint32_t from = tu_file_cell(edges, 2 * row), to = tu_file_cell(edges, 2 * row + 1);
@@ -178,8 +222,10 @@ static bool add_edges(dataset *self, uint32_t number, failure *why) {
                                ". Vertices count from 1, through all the graphs.",
                                from, to) ||
                    failure_in_row(edges, row, why);
-        builder_add_edge(&self->reader.builder, self->position_of[from - 1],
-                         self->position_of[to - 1], tu_file_label(&self->files[EDGE_LABELS], row));
+        uint32_t ends[] = {self->position_of[from - 1], self->position_of[to - 1]};
+        if (!reader_add_edge(&self->reader, ends, tu_file_label(&self->files[EDGE_LABELS], row),
+                             true, weights->path ? tu_file_reals(weights, row) : NULL, why))
+            return false;
     }
     return true;
 }
@@ -195,7 +241,8 @@ static void add_target(dataset *self, const char *text) {
 static bool add_graph(dataset *self, uint32_t number, failure *why) {
     reader *into = &self->reader;
     const tu_file *classes = &self->files[CLASSES], *targets = &self->files[TARGETS];
-    into->dropped_by = self->dropped_by;
+    const tu_file *measurements = &self->files[MEASUREMENTS];
+    into->dropped = self->dropped;
     uint32_t first = self->vertices.starts[number];
     uint32_t count = self->vertices.starts[number + 1] - first;
     if (!reader_expect_vertices(into, count, why)) return false;
@@ -203,8 +250,11 @@ static bool add_graph(dataset *self, uint32_t number, failure *why) {
         uint32_t row = self->vertices.rows[first + v];
         self->position_of[row] = v;
         builder_add_vertex(&into->builder, tu_file_label(&self->files[NODE_LABELS], row), NULL);
+        if (measurements->path)
+            builder_measure_vertex(&into->builder, tu_file_reals(measurements, row),
+                                   measurements->width);
     }
-    into->mirrored = true;
+    into->lists_both_arcs = true;
     buffer_format(&into->id, "%" PRIu32 "%c", number, '\0');
     if (classes->path)
         buffer_format(&into->class, "%s%c", tu_file_label(classes, number - 1), '\0');
@@ -237,7 +287,7 @@ bool read_tudataset(collector *owner, const spool *zip, failure *why) {
     dataset self = {.owner = owner, .claim = {owner->context}};
     bool ok = reader_init(&self.reader, owner->options, owner->context, why) &&
               read_files(&self, zip, why) && count_graphs(&self, why) && add_graphs(&self, why);
-    warnings_merge(&owner->warnings, &self.reader.warnings);
+    warnings_merge(owner->warnings, &self.reader.warnings);
     for (size_t i = 0; i < FILE_COUNT; i++) tu_file_free(&self.files[i]);
     free(self.vertices.starts);
     free(self.vertices.rows);

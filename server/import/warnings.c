@@ -1,6 +1,7 @@
 #include "server/import/warnings.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "core/base/hash.h"
@@ -9,36 +10,59 @@
 /* Each reads: what happened (count nouns: subjects). advice */
 static const struct {
     const char *what, *one, *many, *advice;
+    warning_kind only_beside; /* 0 for a warning that is always said */
 } WORDING[WARNING_KINDS] = {
     [WARNING_REPEATED_EDGES] = {"Repeated edges were merged", "edge", "edges",
-                                "Two vertices are joined once, whichever way round."},
-    [WARNING_ONE_WAY_EDGES] = {"Edges listed in one direction only were read as undirected", "edge",
-                               "edges", "The kernels know no direction."},
+                                "Edges with the same ends are one edge, and any weights add up."},
+    [WARNING_LONE_ARCS] = {"Some edges have no equal edge in the other direction, so their graphs "
+                           "were read as directed",
+                           "graph", "graphs",
+                           "If the graphs are undirected, add ?direction=ignore."},
     [WARNING_ENDS_BY_POSITION] = {"The ends of edges were read as positions, not ids", "graph",
                                   "graphs", "NetworkX 1 and D3 3 write them so."},
     [WARNING_DIRECTION] = {"Direction was ignored", "graph", "graphs",
-                           "The kernels know no direction."},
-    [WARNING_WEIGHTS] = {"Edge weights were not used", "edge", "edges",
-                         "The kernels compare labels and structure only."},
+                           "The option direction=ignore, in this request or an earlier upload, "
+                           "says so. To keep it, add ?direction=keep."},
     [WARNING_EDGE_ATTRIBUTES] = {"Edge attributes were not used", "value", "values",
-                                 "To label edges with one, add ?edge_label=ATTRIBUTE."},
-    [WARNING_UNUSED_FILES] =
-        {"Attributes were not used", "file", "files",
-         "To label with them, add ?node_label=attributes or ?edge_label=attributes."},
+                                 "Name a category with ?edge_label=ATTRIBUTE, or a single number "
+                                 "with ?edge_weight=ATTRIBUTE."},
+    [WARNING_NODE_ATTRIBUTES] =
+        {"Numeric node attributes were not used", "value", "values",
+         "If they are measurements, name them with ?node_attributes=ATTRIBUTES."},
     [WARNING_GRAPH_KEYS] = {"Other keys were not used", "value", "values",
                             "To keep one, put it in a graph's \"meta\"."},
-    [WARNING_DROPPED_LABELS] = {"Labels were dropped", "graph", "graphs",
-                                "That option, in this upload or an earlier one, says so. To keep "
-                                "them, send the graphs again with it set to label."},
+    [WARNING_DROPPED] =
+        {"Labels, weights or measurements were dropped", "graph", "graphs",
+         "That option, in this request or an earlier upload, says so. To keep them, send the "
+         "graphs again with the option set to nothing, as in ?OPTION=."},
     [WARNING_UNLABELED_VERTICES] = {"Some nodes lack the attribute that labels the others", "node",
                                     "nodes", "They have the empty label."},
     [WARNING_UNLABELED_EDGES] = {"Some edges lack the attribute that edge_label names", "edge",
                                  "edges", "They have no label."},
+    [WARNING_UNMEASURED_VERTICES] = {"Some nodes lack the attributes that node_attributes names",
+                                     "node", "nodes", "Their graphs have no measurements."},
+    [WARNING_UNWEIGHTED_EDGES] = {"Some edges lack the attribute that weighs the others", "edge",
+                                  "edges", "They weigh 1."},
+    [WARNING_WHOLE_NODE_FEATURES] =
+        {"Node features were read as labels where all were whole numbers, and as measurements in "
+         "the other graphs",
+         "graph", "graphs",
+         "To read all alike, name them with ?node_attributes=ATTRIBUTE or ?node_label=ATTRIBUTE.",
+         SEEN_REAL_NODE_FEATURES},
+    [WARNING_WHOLE_EDGE_FEATURES] =
+        {"Edge features were read as labels where all were whole numbers, and as weights in the "
+         "other graphs",
+         "graph", "graphs",
+         "To read all alike, name them with ?edge_weight=ATTRIBUTE or ?edge_label=ATTRIBUTE.",
+         SEEN_REAL_EDGE_FEATURES},
+    [WARNING_REAL_LABELS] = {"Vertex labels look like measurements", "graph", "graphs",
+                             "Labels are equal or not, however near their numbers are. Send "
+                             "measurements as \"node_attributes\", or name them with "
+                             "?node_attributes=ATTRIBUTES and not with node_label."},
     [WARNING_DISTINCT_LABELS] =
         {"Vertex labels are nearly all different", "graph", "graphs",
-         "Kernels match equal labels only, so names and measurements make "
-         "graphs look unlike. Choose a category with ?node_label=ATTRIBUTE, "
-         "or use node_label=degree or node_label=none."},
+         "Kernels match equal labels only, so names make graphs look unlike. Choose a category "
+         "with ?node_label=ATTRIBUTE, or use node_label=degree or node_label=none."},
 };
 
 void subjects_add(names *subjects, const char *name) {
@@ -55,8 +79,27 @@ void warnings_add(warning_set *self, warning_kind kind, uint64_t count, const ch
 
 static bool nearly_all_differ(size_t labels, size_t vertices) { return labels >= 0.9 * vertices; }
 
+/* Whether a label is numbers between commas, of which one has a fraction. */
+static bool is_real_valued(const char *label) {
+    bool has_fraction = false;
+    if (!strchr(label, '.')) return false;
+    for (char *end;; label = end + 1) {
+        double number = strtod(label, &end);
+        if (end == label || (*end && *end != ',')) return false;
+        has_fraction |= number != floor(number);
+        if (!*end) return has_fraction;
+    }
+}
+
 void warnings_add_labels(warning_set *self, const names *labels, size_t vertex_count) {
-    enum { FEWEST_LABELS = 10 };
+    enum { FEWEST_LABELS = 10, FEWEST_REAL_LABELS = 2 };
+    size_t real = 0;
+    for (uint32_t i = 0; i < labels->count && real < FEWEST_REAL_LABELS; i++)
+        real += is_real_valued(names_text(labels, i));
+    if (real == FEWEST_REAL_LABELS) {
+        self->counts[WARNING_REAL_LABELS]++;
+        return;
+    }
     self->counts[WARNING_DISTINCT_LABELS] +=
         labels->count >= FEWEST_LABELS && nearly_all_differ(labels->count, vertex_count);
     if (MAX(self->sample_vertices, vertex_count) >= SAMPLE_VERTICES) return;
@@ -118,15 +161,20 @@ static bool sample_labels_differ(warning_set *self) {
     return nearly_all_differ(distinct, self->sample_vertices);
 }
 
+bool warnings_failed(const warning_set *self) {
+    for (warning_kind kind = 0; kind < WARNING_KINDS; kind++)
+        if (self->subjects[kind].failed) return true;
+    return self->sample_labels.failed;
+}
+
 bool warnings_write(warning_set *self, json_writer *out, failure *why) {
-    if (self->sample_labels.failed) return failure_no_memory(why);
     for (warning_kind kind = 0; kind < WARNING_KINDS; kind++) {
         const names *subjects = &self->subjects[kind];
         uint64_t count = self->counts[kind];
-        if (subjects->failed) return failure_no_memory(why);
+        warning_kind beside = WORDING[kind].only_beside;
         if (kind == WARNING_DISTINCT_LABELS && sample_labels_differ(self))
             count = MAX(count, self->sample_graphs);
-        if (!count || !WORDING[kind].what) continue;
+        if (!count || !WORDING[kind].what || (beside && !self->counts[beside])) continue;
         write_format(out, "%s (%" PRIu64 " %s%s%s). %s", WORDING[kind].what, count,
                      count == 1 ? WORDING[kind].one : WORDING[kind].many,
                      subjects->count ? ": " : "", list_names(subjects).text, WORDING[kind].advice);

@@ -7,23 +7,30 @@
 
 typedef enum {
     WARNING_REPEATED_EDGES,
-    WARNING_ONE_WAY_EDGES,
+    WARNING_LONE_ARCS,
     WARNING_ENDS_BY_POSITION,
     WARNING_DIRECTION,
-    WARNING_WEIGHTS,
     WARNING_EDGE_ATTRIBUTES,
-    WARNING_UNUSED_FILES,
+    WARNING_NODE_ATTRIBUTES,
     WARNING_GRAPH_KEYS,
-    WARNING_DROPPED_LABELS,
+    WARNING_DROPPED,
     WARNING_UNLABELED_VERTICES,
     WARNING_UNLABELED_EDGES,
+    WARNING_UNMEASURED_VERTICES,
+    WARNING_UNWEIGHTED_EDGES,
+    WARNING_WHOLE_NODE_FEATURES, /* said only beside SEEN_REAL_NODE_FEATURES */
+    WARNING_WHOLE_EDGE_FEATURES, /* said only beside SEEN_REAL_EDGE_FEATURES */
+    WARNING_REAL_LABELS,
     WARNING_DISTINCT_LABELS,
 
-    /* These are not warnings, but evidence for finding a misspelt option: which of the names in
-     * node_label and edge_label some graph had, and which other attributes the nodes had. */
-    WARNING_NODE_LABEL_FOUND,
-    WARNING_EDGE_LABEL_FOUND,
-    WARNING_NODE_CANDIDATES,
+    /* These are never said. They are evidence, which can be judged only after the last graph. */
+    SEEN_NODE_LABEL, /* these four: the names in that option that some graph had */
+    SEEN_EDGE_LABEL,
+    SEEN_NODE_ATTRIBUTES,
+    SEEN_EDGE_WEIGHT,
+    SEEN_LABEL_CANDIDATES, /* nodes without a label, and the attributes that they had */
+    SEEN_REAL_NODE_FEATURES,
+    SEEN_REAL_EDGE_FEATURES,
     WARNING_KINDS,
 } warning_kind;
 
@@ -43,7 +50,7 @@ typedef struct {
 /* `subject` may be NULL. */
 void warnings_add(warning_set *self, warning_kind kind, uint64_t count, const char *subject);
 
-/* Notes one graph's distinct vertex labels, to warn if they are nearly all different. */
+/* Notes one graph's distinct vertex labels, to warn if they look like names or measurements. */
 void warnings_add_labels(warning_set *self, const names *labels, size_t vertex_count);
 
 /* The memory that it holds. The limits above keep that to about 200 KB. */
@@ -52,6 +59,9 @@ size_t warnings_size(const warning_set *self);
 void warnings_merge(warning_set *self, const warning_set *other);
 void warnings_free(warning_set *self);
 
+/* Whether memory ran out while it was filled. */
+bool warnings_failed(const warning_set *self);
+
 /* Writes a sentence for each kind that occurred, as the items of a list. */
 bool warnings_write(warning_set *self, json_writer *out, failure *why);
 
@@ -59,7 +69,7 @@ bool warnings_write(warning_set *self, json_writer *out, failure *why);
 void subjects_add(names *subjects, const char *name);
 
 typedef struct {
-    char text[360];
+    char text[320];
 } name_list;
 
 /* "a", "b", "c" */
