@@ -63,8 +63,14 @@ WITH_IDS = {
     },
     "d3-sankey": {"nodes": [{"name": i, "label": label} for i, label in ATOMS], "links": LINKS},
     "jgf-1": {"graph": {"directed": False, "nodes": NODES, "edges": RELATIONS}},
-    "jgf-1-list": {"graphs": [{"nodes": NODES, "edges": RELATIONS}]},
-    "jgf-2": {"graph": {"nodes": {i: {"label": label} for i, label in ATOMS}, "edges": RELATIONS}},
+    "jgf-1-list": {"graphs": [{"directed": False, "nodes": NODES, "edges": RELATIONS}]},
+    "jgf-2": {
+        "graph": {
+            "nodes": {i: {"label": label} for i, label in ATOMS},
+            "edges": RELATIONS,
+            "directed": False,
+        }
+    },
     "cytoscape": {"elements": ELEMENTS, "style": [{"selector": "node"}], "zoom": 1},
     "cytoscape-bare": ELEMENTS,
     "cytoscape-flat": ELEMENTS["edges"] + ELEMENTS["nodes"],
@@ -278,6 +284,7 @@ def test_edge_label_chooses_the_label(server):
         ({"nodes": [{"id": 1}]}, {"node_label": "element"}, ['"element"']),
         ({"edge_index": [[], []], "z": [6, 8]}, {}, ['"z"', "node_label="]),
         ([{"data": {"id": "a", "kind": "k"}}], {}, ['"kind"']),
+        ([{"data": {"id": "a"}, "classes": "gene"}], {}, ["node_label=classes"]),
     ],
 )
 def test_a_label_is_never_guessed(server, body, params, words):
@@ -309,25 +316,37 @@ def test_a_remembered_attribute_serves_queries_in_any_format(server):
         NATIVE | {"directed": True},
         nx.node_link_data(networkx_graph(nx.DiGraph), edges="links"),
         nx.cytoscape_data(networkx_graph(nx.DiGraph)),
-        {"graph": {"directed": True, "nodes": NODES, "edges": LINKS}},
-        {"graph": {"nodes": NODES, "edges": [link | {"directed": True} for link in LINKS]}},
-        {"graphs": [NATIVE], "directed": True},
+        {"graph": {"nodes": NODES, "edges": LINKS}},
+        {"graphs": [{"nodes": NODES, "edges": LINKS}]},
+        {"nodes": {i: {"label": label} for i, label in ATOMS}, "edges": LINKS},
+        {"nodes": NODES, "edges": [link | {"directed": True} for link in LINKS]},
         graphology("directed"),
         graphology("mixed"),
+        graphology() | {"options": None},
     ],
 )
-def test_direction_is_dropped_only_on_request(server, body):
-    assert "direction=ignore" in refused(server, 422, body)["detail"]
+def test_direction_is_kept_unless_an_option_says_otherwise(server, body):
+    assert one(server, body) == NATIVE | {"directed": True}
+    assert refused(server, 422, body, direction="refuse")["code"] == "directed_graph"
     assert one(server, body, direction="ignore") == NATIVE
+    assert "Direction was ignored (1 graph)" in warnings(server, body, direction="ignore")[0]
+
+
+def test_a_direction_beside_a_list_is_never_lost_silently(server):
+    body = {"graphs": [NATIVE], "directed": True}
+    assert "into each graph" in refused(server, 422, body)["detail"]
+    assert one(server, body, direction="ignore") == NATIVE
+    assert '"directed"' in warnings(server, body | {"directed": False})[0]
 
 
 def test_each_warning_is_said_once_with_its_count(server):
     said = warnings(server, [ATTRIBUTED] * 300, node_label="charge")
     expected = [
         "merged (300 edges",
-        "weights were not used (300 edges",
         '900 values: "order"',
+        'Numeric node attributes were not used (900 values: "x"',
         "300 nodes",
+        "weighs the others (600 edges",
     ]
     assert len(said) == len(expected)
     assert all(words in warning for words, warning in zip(expected, said, strict=True))
@@ -475,11 +494,12 @@ def test_a_tudataset_says_how_many_graphs_lost_their_labels(server):
 
 def test_a_tudataset_has_attributes_and_targets(server):
     files = TU | {"node_labels": None, "node_attributes": "1.0, 0.5\n" * 5}
-    assert "node_label=attributes" in refused(server, 422, zipped(files))["detail"]
+    assert stored(server, zipped(files))[0][0]["node_attributes"] == [[1, 0.5]] * 2
     graphs, _ = stored(
         server, zipped(files | {"graph_attributes": "0.25\n3\n"}), node_label="attributes"
     )
     assert (graphs[0]["nodes"], graphs[0]["meta"]) == (["1,0.5"] * 2, {"y": 0.25})
+    assert "node_attributes" not in graphs[0]
     assert stored(server, zipped(), node_label="degree")[0][1]["nodes"] == ["1", "2", "1"]
 
 

@@ -4,7 +4,14 @@ import_options options_from(uint8_t choice) {
     static const char *const NODE_LABELS[] = {NULL,  "none",  "degree",     "id",
                                               "a.b", "a,b,z", "attributes", "label"};
     static const char *const EDGE_LABELS[] = {NULL, "none", "weight,a", "attributes"};
-    return (import_options){.node_label = NODE_LABELS[choice & 7],
+    /* These two follow the labels' bits, so that each can meet a label of the same name. */
+    static const char *const MEASUREMENTS[] = {NULL,    NULL, "none",       "x",
+                                               "a,pos", "a",  "attributes", "label"};
+    static const char *const WEIGHTS[] = {"a", "none", "weight", "attributes"};
+    bool names_numbers = !(choice & 0x40);
+    return (import_options){.node_attributes = names_numbers ? MEASUREMENTS[choice & 7] : NULL,
+                            .edge_weight = names_numbers ? WEIGHTS[choice >> 3 & 3] : NULL,
+                            .node_label = NODE_LABELS[choice & 7],
                             .edge_label = EDGE_LABELS[choice >> 3 & 3],
                             .ignore_direction = choice & 0x20,
                             .max_graph_bytes = choice & 0x80 ? 60 : MEBIBYTE,

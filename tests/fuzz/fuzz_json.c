@@ -24,7 +24,8 @@ static void compare_with_whole(json_t *tree, const import_options *options, bool
     bool is_graph = read_each(alone, options, &expected.graphs);
     if (!is_graph && json_is_array(tree)) is_graph = read_each(tree, options, &expected.graphs);
     /* An upload alone has a limit on bytes, and insists on attributes that it was told to use. */
-    if (is_graph && !options->node_label && !options->edge_label && options->max_vertices > 3 &&
+    if (is_graph && !options->node_label && !options->edge_label && !options->node_attributes &&
+        !options->edge_weight && options->max_vertices > 3 &&
         !json_object_get(json_array_get(tree, 0), "data"))
         assert(uploaded);
     if (is_graph && uploaded) {

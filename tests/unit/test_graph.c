@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "core/graph/adjacency.h"
 #include "core/graph/builder.h"
 #include "tests/unit/support.h"
@@ -65,11 +67,53 @@ static void everything_given_comes_back(void **state) {
     builder_free(&builder);
 }
 
+/* These bytes are the stored form, so they can never change. */
+static void a_graph_without_the_optional_parts_has_fixed_bytes(void **state) {
+    (void)state;
+    static const char PACKED[] = "g\0\2\1\0\0\2C\0O\0\1\0\0\1\1\1\0";
+    graph_builder builder = {.opposites = OPPOSITE_ARCS_JOINED_IF_ALL};
+    builder_add_vertex(&builder, "C", NULL);
+    builder_add_vertex(&builder, "O", NULL);
+    builder_add_link(&builder, 1, 0, "", true, &(double){1});
+    builder_add_link(&builder, 0, 1, "", true, NULL);
+    const graph *subject = NULL;
+    assert_ok(subject = builder_finish(&builder, "g", NULL, &why));
+    assert_int_equal(subject->size, sizeof PACKED);
+    assert_memory_equal(subject->packed, PACKED, sizeof PACKED);
+    graph_release(subject);
+    builder_free(&builder);
+}
+
+static void the_builder_refuses_bad_numbers_and_can_go_on(void **state) {
+    (void)state;
+    graph_builder builder = {0};
+    builder_add_vertex(&builder, "", NULL);
+    builder_add_link(&builder, 0, 0, "", false, &(double){NAN});
+    assert_fails(builder_finish(&builder, "", NULL, &why), "invalid_value");
+
+    builder_add_vertex(&builder, "", NULL);
+    builder_measure_vertex(&builder, (double[]){1, 2}, 2);
+    builder_add_vertex(&builder, "", NULL);
+    assert_fails(builder_finish(&builder, "", NULL, &why), "invalid_value");
+
+    builder_add_vertex(&builder, "", NULL);
+    builder_measure_vertex(&builder, (double[]){0.5}, 1);
+    const graph *subject = NULL;
+    assert_ok(subject = builder_finish(&builder, "", "class", &why));
+    assert_int_equal(subject->flags, GRAPH_HAS_CLASS | GRAPH_HAS_MEASUREMENTS);
+    assert_int_equal(subject->measurement_count, 1);
+    assert_string_equal(graph_class(subject), "class");
+    graph_release(subject);
+    builder_free(&builder);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(repeated_and_reversed_edges_are_one),
         cmocka_unit_test(subdividing_turns_edges_into_vertices),
         cmocka_unit_test(everything_given_comes_back),
+        cmocka_unit_test(a_graph_without_the_optional_parts_has_fixed_bytes),
+        cmocka_unit_test(the_builder_refuses_bad_numbers_and_can_go_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -109,7 +109,8 @@ static void failures_have_their_line_and_pointer(void **state) {
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         import_result result = {0};
         failure why = {0};
-        assert_false(upload(text_span(CASES[i].body), &DEFAULTS, &result, &(work_context){0}, &why));
+        assert_false(
+            upload(text_span(CASES[i].body), &DEFAULTS, &result, &(work_context){0}, &why));
         if (strcmp(why.code, CASES[i].code) != 0 || strcmp(why.pointer, CASES[i].pointer) != 0 ||
             why.line != CASES[i].line)
             fail_msg("%s gave %s at %s, line %d", CASES[i].body, why.code, why.pointer,
@@ -223,7 +224,11 @@ static void any_allocation_may_fail(void **state) {
         "\"links\":[{\"source\":1,\"target\":2,\"weight\":2,\"c\":3}]}\nbroken",
         "[{\"data\":{\"id\":\"p\",\"a\":1,\"b\":2}},{\"data\":{\"source\":\"p\",\"target\":\"p\"}}"
         "]",
-        "{\"edge_index\":[[0,1],[1,0]],\"a\":[1,2],\"b\":[3,4],\"edge_attr\":[1,1],\"y\":[0.5]}"};
+        "{\"edge_index\":[[0,1],[1,0]],\"a\":[1,2],\"b\":[3,4],\"edge_attr\":[1,1],\"y\":[0.5]}",
+        "{\"nodes\":[1,2],\"edges\":[[0,1]],\"directed\":true,\"edge_weights\":[2],\"node_"
+        "attributes\":[[1],[2]]}",
+        "{\"nodes\":[{\"a\":1,\"b\":2,\"feat\":[0.5]}],\"edges\":[[0,0],{\"from\":0,\"to\":0,"
+        "\"directed\":true,\"weight\":2}]}"};
     import_options options = DEFAULTS;
     options.skip_errors = true;
     for (size_t i = 0; i < 2 * COUNT_OF(BODIES); i++) {
@@ -234,10 +239,11 @@ static void any_allocation_may_fail(void **state) {
     spool zip = {0};
     zip_files(&zip,
               (const char *[]){"S_A.txt", "S_graph_indicator.txt", "S_graph_labels.txt",
-                               "S_node_labels.txt"},
+                               "S_node_labels.txt", "S_node_attributes.txt",
+                               "S_edge_attributes.txt"},
               (span[]){text_span("1, 2\n\n2, 1"), text_span("1\n1\n2"), text_span("0\n1"),
-                       text_span("6\n7\n8")},
-              4);
+                       text_span("6\n7\n8"), text_span("1\n2\n3"), text_span("2\n3")},
+              6);
     fail_each_allocation(zip.bytes, &DEFAULTS);
     spool_free(&zip);
 
@@ -254,6 +260,47 @@ static void any_allocation_may_fail(void **state) {
     json_decref(tree);
 }
 
+static bool read_in_one_request(const char *const *texts, const import_options *options,
+                                json_writer *warnings, failure *why) {
+    work_context context = {0};
+    import_reader *reader = import_reader_new(options, &context, why);
+    bool ok = reader;
+    for (; ok && *texts; texts++) {
+        json_t *tree = json_loads(*texts, 0, NULL);
+        const graph *built = import_reader_read(reader, tree, why);
+        ok = built;
+        graph_release(built);
+        json_decref(tree);
+    }
+    ok = ok && import_reader_finish(reader, warnings, why);
+    import_reader_free(reader);
+    return ok;
+}
+
+static void written_out_graphs_get_the_warnings_and_refusals_of_an_upload(void **state) {
+    (void)state;
+    const char *const texts[] = {
+        "{\"nodes\":[0.5,1.5],\"edges\":[[0,1],[1,0]]}", "{\"nodes\":[2.5,3.5]}",
+        "{\"nodes\":[{\"id\":1}],\"links\":[{\"source\":1,\"target\":1,\"bond\":2}]}", NULL};
+    buffer body = {0};
+    for (size_t i = 0; texts[i]; i++) buffer_append_text(&body, texts[i]);
+    import_result uploaded = {0};
+    json_writer said = {0};
+    assert_ok(upload(buffer_span(&body), &DEFAULTS, &uploaded, &(work_context){0}, &why));
+    assert_ok(read_in_one_request(texts, &DEFAULTS, &said, &why));
+    assert_int_equal(said.text.size, uploaded.warnings.text.size);
+    assert_memory_equal(said.text.data, uploaded.warnings.text.data, said.text.size);
+    const char *words = "look like measurements (2 graphs)";
+    assert_non_null(memmem(said.text.data, said.text.size, words, strlen(words)));
+
+    import_options misspelt = DEFAULTS;
+    misspelt.edge_label = "bnod";
+    assert_fails(read_in_one_request(texts, &misspelt, &said, &why), "edge_label_needed");
+    import_result_free(&uploaded);
+    buffer_free(&said.text);
+    buffer_free(&body);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_layout_gives_the_graphs_in_order),
@@ -262,6 +309,7 @@ int main(void) {
         cmocka_unit_test(skipping_counts_all_and_lists_the_first),
         cmocka_unit_test(memory_is_claimed_and_work_can_be_cancelled),
         cmocka_unit_test(any_allocation_may_fail),
+        cmocka_unit_test(written_out_graphs_get_the_warnings_and_refusals_of_an_upload),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
