@@ -37,6 +37,7 @@ FORMS = {
     "nested lists": [MATRIX, BY_ROW],
     "sparse matrix": [sparse.csr_matrix(MATRIX), BY_ROW, {}],
     "sparse array": [sparse.coo_array(np.array(MATRIX)), dict(reversed(BY_ROW.items()))],
+    "dictionary of keys": [sparse.dok_array(np.array(MATRIX)), BY_ROW],
     "set of arcs": [set(ARCS), BY_NAME],
     "weighted arcs": [[(u, v, 1.0) for u, v in ARCS], BY_NAME],
     "arcs to weights": [dict.fromkeys(ARCS, 1), BY_NAME],
@@ -65,8 +66,53 @@ def test_edge_labels_loops_and_no_labels(corpus):
     assert stored(corpus, source)[1] == [[0, 1, "1"], [1, 2, "x"], [3, 3]]
     for bare in (np.array(MATRIX), MATRIX, [MATRIX], [{0: [1], 1: [0, 2], 2: [1], 3: []}, {}]):
         assert stored(corpus, bare) == ([""] * 4, WANTED[1])
-    with pytest.warns(UserWarning, match="weights are ignored"):
-        assert stored(corpus, [np.array(MATRIX) / 2, BY_ROW]) == WANTED
+    assert stored(corpus, sparse.dok_array(np.array(MATRIX))) == ([""] * 4, WANTED[1])
+
+
+def weighted(kind=nx.Graph):
+    graph = labeled(kind)
+    nx.set_edge_attributes(graph, {("a", "b"): np.float32(0.5), ("b", "c"): 90}, "weight")
+    return graph
+
+
+WEIGHTS = nx.to_numpy_array(weighted())
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        weighted(),
+        [WEIGHTS, BY_ROW],
+        [sparse.csr_array(WEIGHTS), BY_ROW],
+        [[(u, v, w) for (u, v), w in zip(ARCS, [0.5, 0.5, 90, 90], strict=True)], BY_NAME],
+        [ARCS, BY_NAME, {("a", "b"): [0.5], ("b", "c"): [90.0]}],
+    ],
+)
+def test_weights_arrive_once_an_edge(corpus, source):
+    graph = corpus.put("it", source)
+    assert (graph["edges"], graph["edge_weights"]) == (WANTED[1], [0.5, 90])
+    assert "directed" not in graph
+    assert "edge_weights" not in corpus.put("it", source, edge_weight="none")
+
+
+def test_measurements_arrive_from_grakel_and_networkx(corpus):
+    rows = np.array([[0.5, 1], [2, 3], [4, 5], [6, 7]])
+    graph = nx.from_numpy_array(np.array(MATRIX))
+    nx.set_node_attributes(graph, dict(enumerate(rows)), "attributes")
+    for source in ([MATRIX, rows], [ARCS, dict(zip("abcd", rows.tolist(), strict=True))], graph):
+        found = corpus.put("it", source)
+        assert (found["nodes"], found["edges"]) == ([""] * 4, WANTED[1])
+        assert found["node_attributes"] == rows.tolist()
+    assert stored(corpus, [MATRIX, np.eye(4)])[0][0] == "1,0,0,0"
+
+    graph = labeled()
+    nx.set_node_attributes(graph, dict(zip("abcd", [12, 14, 16, 32], strict=True)), "mass")
+    found = corpus.put("it", graph, node_attributes="mass")
+    assert (found["nodes"], found["node_attributes"]) == (WANTED[0], [[12], [14], [16], [32]])
+
+
+def test_an_attribute_named_id_can_be_the_label(corpus):
+    assert stored(corpus, labeled(attribute="id"), node_label="id") == WANTED
 
 
 def test_networkx_brings_its_id_class_and_meta(corpus):
@@ -90,9 +136,11 @@ def test_the_label_is_never_guessed(corpus):
 @pytest.mark.parametrize(
     "source", [labeled(nx.DiGraph), [np.triu(MATRIX), BY_ROW], [ARCS[::2], BY_NAME]]
 )
-def test_direction_is_never_dropped_unasked(corpus, source):
+def test_direction_is_kept_unless_an_option_says_otherwise(corpus, source):
+    graph = corpus.put("it", source)
+    assert (graph["directed"], graph["edges"]) == (True, WANTED[1])
     with pytest.raises(ServerError, match="directed_graph"):
-        corpus.add([source])
+        corpus.add([source], direction="refuse")
     assert stored(corpus, source, direction="ignore") == WANTED
 
 

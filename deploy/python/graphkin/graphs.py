@@ -1,12 +1,11 @@
 """Turns the graphs of other libraries into ones that the server reads.
 
-Which attribute is the label, and what becomes of direction, is for the server to decide. So
-attributes and direction are passed on as they are.
+Which attributes are labels, weights or measurements, and what becomes of direction, is for the
+server to decide. So attributes and direction are passed on as they are.
 """
 
 import json
 import sys
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from numbers import Number, Real
 from typing import Any, TypeAlias
@@ -24,6 +23,7 @@ Graphs: TypeAlias = Iterable[GraphLike]
 References: TypeAlias = Iterable[Reference]
 
 _Arcs: TypeAlias = dict[tuple[Any, Any], Any]  # the weight of each ordered pair
+_Links: TypeAlias = dict[tuple[int, int], tuple[Any, Any]]  # by position, with weight and label
 
 
 def smiles(text: str) -> Json:
@@ -38,6 +38,8 @@ def as_graph(source: GraphLike) -> Json:
     `[edges, labels, edge labels]`, or a dictionary in one of the server's formats."""
     if isinstance(source, str):
         return smiles(source)
+    if _is_matrix(source):  # first, since SciPy's dok_array is also a Mapping
+        return _from_parts(source)
     if isinstance(source, Mapping):
         return dict(source)
     if _is_a(source, "networkx", "Graph"):
@@ -49,8 +51,6 @@ def as_graph(source: GraphLike) -> Json:
     if _is_a(source, "grakel", "Graph"):
         labels = [source.get_labels(kind, "dictionary", True) for kind in ("vertex", "edge")]
         return _from_parts(source.get_edge_dictionary(), *labels)
-    if _is_matrix(source):
-        return _from_parts(source)
     if isinstance(source, list | tuple | np.ndarray) and 1 <= len(source) <= 3:
         return _from_parts(*source)
     raise InputError(
@@ -104,14 +104,14 @@ def _is_a(value: object, module: str, name: str) -> bool:
 
 
 def _from_networkx(graph: Any) -> Json:
-    about = plain(graph.graph)
+    metadata = plain(graph.graph)
     # NetworkX keeps GraphML's defaults here, and does not apply them.
-    node_default, edge_default = about.pop("node_default", {}), about.pop("edge_default", {})
+    node_default, edge_default = metadata.pop("node_default", {}), metadata.pop("edge_default", {})
     nodes = graph.nodes(data=True)
     names = {node: plain(node) for node in graph}
     return {
         "directed": graph.is_directed(),
-        "graph": about,
+        "graph": metadata,
         "nodes": [{"id": names[v], "attributes": node_default | plain(has)} for v, has in nodes],
         "links": [
             {"source": names[u], "target": names[v], "attributes": edge_default | plain(has)}
@@ -147,14 +147,44 @@ def _from_parts(structure: Any, labels: Any = None, edge_labels: Any = None) -> 
         ends = (end for arc in arcs for end in arc)
         sources = (key for key in structure if isinstance(structure, Mapping) and key not in arcs)
         vertices = list(labels or dict.fromkeys([*sources, *ends]))
-    if not all(weight == 1 for weight in arcs.values()):
-        warnings.warn("Edge weights are ignored: all but 0 are simply edges.", stacklevel=1)
-    graph: Json = {
-        "nodes": [_label(labels[v]) if labels else "" for v in vertices],
-        "edges": _edges(arcs, {v: i for i, v in enumerate(vertices)}, edge_labels or {}),
-    }
-    if any((v, u) not in arcs for u, v in arcs):
+    nodes = [_label(labels[v]) if labels else "" for v in vertices]
+    links = _by_position(arcs, {v: i for i, v in enumerate(vertices)}, edge_labels or {})
+    if _are_floats(nodes) or _are_floats(label for _, label in links.values()):
+        return _as_columns(nodes, links)
+    return _as_native(nodes, links)
+
+
+def _are_floats(labels: Iterable[object]) -> bool:
+    """Whether all are numbers or tuples of them, and some number is a float."""
+    found = False
+    for label in labels:
+        if not isinstance(label, int | float | tuple):
+            return False
+        found = found or float in map(type, label if isinstance(label, tuple) else [label])
+    return found
+
+
+def _as_columns(nodes: list[object], links: _Links) -> Json:
+    """GraKeL keeps measurements where it keeps labels, as PyTorch Geometric does. In that format,
+    the server tells the two apart."""
+    graph: Json = {"x": nodes, "edge_index": [[u for u, _ in links], [v for _, v in links]]}
+    if any(label is not None for _, label in links.values()):
+        graph["edge_attr"] = [label for _, label in links.values()]
+    if any(weight != 1 for weight, _ in links.values()):
+        graph["edge_weight"] = [weight for weight, _ in links.values()]
+    return graph
+
+
+def _as_native(nodes: list[object], links: _Links) -> Json:
+    """The graph is undirected if every arc has an equal opposite, and then each edge goes once."""
+    directed = any(links.get((v, u)) != link for (u, v), link in links.items())
+    pairs = sorted(links if directed else (pair for pair in links if pair[0] <= pair[1]))
+    edges = [pair if links[pair][1] is None else (*pair, links[pair][1]) for pair in pairs]
+    graph: Json = {"nodes": nodes, "edges": edges}
+    if directed:
         graph["directed"] = True
+    if any(weight != 1 for weight, _ in links.values()):
+        graph["edge_weights"] = [links[pair][0] for pair in pairs]
     return graph
 
 
@@ -185,7 +215,8 @@ def _read_edges(edges: Any) -> _Arcs:
             for edge in edges:
                 if not isinstance(edge, tuple | list) or len(edge) not in (2, 3):
                     raise TypeError(f"{edge!r:.100} is not an edge")
-                arcs[edge[0], edge[1]] = edge[2] if len(edge) == 3 else 1
+                pair = edge[0], edge[1]
+                arcs[pair] = arcs.get(pair, 0) + edge[2] if len(edge) == 3 else 1
             return arcs
         for key, value in edges.items():
             if isinstance(value, Real):
@@ -198,18 +229,16 @@ def _read_edges(edges: Any) -> _Arcs:
     return arcs
 
 
-def _edges(arcs: _Arcs, position: Mapping[Any, int], labels: Mapping[Any, Any]) -> list[Any]:
-    """An edge that is listed from both ends is sent once, unless its two labels differ."""
-    edges: set[tuple[Any, ...]] = set()
-    for u, v in arcs:
+def _by_position(arcs: _Arcs, position: Mapping[Any, int], labels: Mapping[Any, Any]) -> _Links:
+    """A label that is given for only one direction of an edge serves for both."""
+    links: _Links = {}
+    for (u, v), weight in arcs.items():
+        label = labels.get((u, v), labels.get((v, u))) if labels else None
         try:
-            a, b = position[u], position[v]
+            links[position[u], position[v]] = weight, None if label is None else _label(label)
         except KeyError as missing:
             raise InputError(f"An edge ends at {missing}, which has no label.") from None
-        pair = (a, b) if a < b else (b, a)
-        label = labels.get((u, v), labels.get((v, u))) if labels else None
-        edges.add(pair if label is None else (*pair, _label(label)))
-    return sorted(edges, key=lambda edge: edge[:2])
+    return links
 
 
 def _label(value: Any) -> object:

@@ -41,7 +41,9 @@ class GraphKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         seed: int | None = None,
         node_label: str | None = None,
         edge_label: str | None = None,
-        direction: Literal["ignore", "refuse"] | None = None,
+        node_attributes: str | None = None,
+        edge_weight: str | None = None,
+        direction: Literal["keep", "ignore", "refuse"] | None = None,
         progress: bool | None = None,
     ) -> None:
         self.kernel = kernel
@@ -56,6 +58,8 @@ class GraphKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.seed = seed
         self.node_label = node_label
         self.edge_label = edge_label
+        self.node_attributes = node_attributes
+        self.edge_weight = edge_weight
         self.direction = direction
         self.progress = progress
 
@@ -67,7 +71,11 @@ class GraphKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         given = {name: getattr(self, name) for name in _KERNEL_PARAMETERS}
         kernel |= {name: value for name, value in given.items() if value is not None}
         reading = Reading(
-            node_label=self.node_label, edge_label=self.edge_label, direction=self.direction
+            node_label=self.node_label,
+            edge_label=self.edge_label,
+            node_attributes=self.node_attributes,
+            edge_weight=self.edge_weight,
+            direction=self.direction,
         )
         with self._client() as client:
             self.kernel_ = client.resolve(graphs, kernel=kernel, **reading)
