@@ -172,9 +172,9 @@ static bool out_of_memory(const graph_builder *self) {
 }
 
 bool builder_check(const graph_builder *self, failure *why) {
-    if (!self->refusal.kind) return !out_of_memory(self) || failure_no_memory(why);
-    *why = self->refusal;
-    return false;
+    if (out_of_memory(self)) return failure_no_memory(why);
+    if (self->refusal.kind) *why = self->refusal;
+    return !self->refusal.kind;
 }
 
 static const graph *copy_packed(const graph_builder *self, failure *why) {

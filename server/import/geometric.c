@@ -153,9 +153,9 @@ static bool check_node_label(reader *self, const json_t *object, const chosen_co
                              size_t count, failure *why) {
     const attribute_choice *choice = &self->node_label;
     size_t found = chosen->node_labels.count;
-    if (choice->source == CHOICE_NAMED
-            ? found == choice->attributes.count
-            : found || chosen->measurements.count || choice->source != CHOICE_DEFAULT)
+    bool measured = chosen->measurements.count || self->node_attributes.source == CHOICE_NAMED;
+    if (choice->source == CHOICE_NAMED ? found == choice->attributes.count
+                                       : found || measured || choice->source != CHOICE_DEFAULT)
         return true;
     names candidates = {0};
     const char *key, *missing = "node_feat";

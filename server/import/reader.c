@@ -170,7 +170,10 @@ static bool check_memory(const reader *self, failure *why) {
     if (self->label.failed || self->text.failed || self->numbers.failed ||
         self->vertex_ids.failed || self->meta_keys.failed || self->id.failed || self->class.failed)
         return failure_no_memory(why);
-    return self->builder.refusal.kind == FAILURE_INVALID || builder_check(&self->builder, why);
+    failure refusal;
+    if (builder_check(&self->builder, &refusal) || refusal.kind == FAILURE_INVALID) return true;
+    *why = refusal;
+    return false;
 }
 
 const graph *reader_finish(reader *self, bool read, failure *why) {
