@@ -1,8 +1,5 @@
 #include "server/import/labels.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 static const char *plain_text(const json_t *value, char scratch[static NUMBER_TEXT_SIZE]) {
     if (!value || json_is_null(value)) return "";
     if (json_is_boolean(value)) return json_is_true(value) ? "true" : "false";
@@ -79,7 +76,7 @@ bool label_by_degree(graph_builder *builder, failure *why) {
         builder->label_of.size = 0;
         for (size_t v = 0; v < vertex_count; v++) {
             char label[NUMBER_TEXT_SIZE];
-            snprintf(label, sizeof label, "%" PRIu32, degrees[v]);
+            *number_format_integer(label, degrees[v]) = '\0';
             builder_add_vertex(builder, label, NULL);
         }
     }

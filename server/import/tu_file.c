@@ -46,9 +46,12 @@ static bool read_positions(tu_file *self, const char *text, failure *why) {
     bool ok = true;
     for (unsigned i = 0; ok && i < width; i++) {
         if (i && *at == ',') at = skip_spaces(at + 1);
-        char *end;
-        double number = (double)strtoul(at, &end, 10);
-        if (*end == '.' || *end == 'e') number = strtod(at, &end);
+        /* Plain digits make up most of a dataset, and strtod takes several times as long on them.
+         */
+        char *end = (char *)at;
+        double number = 0;
+        while (*end >= '0' && *end <= '9') number = 10 * number + (*end++ - '0');
+        if (end == at || *end == '.' || *end == 'e') number = strtod(at, &end);
         ok = end > at && number <= UINT32_MAX && number >= 0 && number == floor(number);
         if (ok) BUFFER_PUSH(&self->cells, uint32_t, number);
         at = skip_spaces(end);

@@ -11,6 +11,10 @@ char *number_format(char *out, double value) {
     return std::to_chars(out, out + NUMBER_TEXT_SIZE, value).ptr;
 }
 
+char *number_format_integer(char *out, int64_t value) {
+    return std::to_chars(out, out + NUMBER_TEXT_SIZE, value).ptr;
+}
+
 char *number_format_real(char *out, double value) {
     double size = std::fabs(value);
     if (size >= 1e16 || (size < 1e-4 && size > 0))

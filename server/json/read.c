@@ -136,7 +136,7 @@ const char *json_as_name(const json_t *value, char scratch[static NUMBER_TEXT_SI
     int64_t whole;
     if (!json_is_number(value)) return json_string_value(value);
     if (json_as_integer(value, &whole))
-        snprintf(scratch, NUMBER_TEXT_SIZE, "%" PRId64, whole);
+        *number_format_integer(scratch, whole) = '\0';
     else
         *number_format(scratch, json_real_value(value)) = '\0';
     return scratch;

@@ -288,10 +288,10 @@ static void written_out_graphs_get_the_warnings_and_refusals_of_an_upload(void *
     json_writer said = {0};
     assert_ok(upload(buffer_span(&body), &DEFAULTS, &uploaded, &(work_context){0}, &why));
     assert_ok(read_in_one_request(texts, &DEFAULTS, &said, &why));
-    assert_int_equal(said.text.size, uploaded.warnings.text.size);
-    assert_memory_equal(said.text.data, uploaded.warnings.text.data, said.text.size);
-    const char *words = "look like measurements (2 graphs)";
-    assert_non_null(memmem(said.text.data, said.text.size, words, strlen(words)));
+    buffer_append(&said.text, "", 1);
+    buffer_append(&uploaded.warnings.text, "", 1);
+    assert_string_equal(said.text.data, uploaded.warnings.text.data);
+    assert_true(said.text.data && strstr(said.text.data, "look like measurements (2 graphs)"));
 
     import_options misspelt = DEFAULTS;
     misspelt.edge_label = "bnod";
