@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+static const char *const *const MEASUREMENT_NAMES =
+    WORDS("node_attributes", "attributes", "features", "feat");
+
 element element_of(const json_t *object) {
     static const char *const HOLDERS[] = {"attributes", "metadata", "data", "properties"};
     element found = {object};
@@ -112,8 +115,9 @@ static void note_unused_numbers(elements *self, const json_t *holder, const char
     bool hints =
         owner->node_attributes.source == CHOICE_NAMED && !self->names_met[PART_NODE_ATTRIBUTES];
     double real = json_real_value(value);
-    if ((real != floor(real) || json_is_number(json_array_get(value, 0)) ||
-         (hints && json_is_number(value))) &&
+    bool is_list = json_is_number(json_array_get(value, 0)) ||
+                   (json_array_size(value) && is_one_of(name, MEASUREMENT_NAMES));
+    if ((real != floor(real) || is_list || (hints && json_is_number(value))) &&
         describes_node(self, holder, name))
         warnings_add(&owner->warnings, WARNING_NODE_ATTRIBUTES, 1, name);
 }
@@ -146,7 +150,7 @@ static bool measure_by_default(elements *self, element node, failure *why) {
     reader *owner = self->reader;
     graph_builder *builder = &owner->builder;
     bool is_first = builder_vertex_count(builder) == 1;
-    const char *const *name = WORDS("node_attributes", "attributes", "features", "feat");
+    const char *const *name = MEASUREMENT_NAMES;
     for (; is_first && !self->measured_by && *name; name++)
         if (!choice_names(&owner->node_label, *name) &&
             is_list_of_numbers(attribute_of(node, *name)))
@@ -262,7 +266,7 @@ static void note_unused(elements *self, const json_t *holder, const char *name,
 /* For an edge whose label is settled, so that only a weight could be missed. */
 static void note_possible_weight(elements *self, const json_t *holder, const char *name,
                                  const json_t *value) {
-    if ((json_is_number(value) || !strcmp(name, "weight")) &&
+    if ((json_is_number(value) || is_one_of(name, WORDS("weight", "value"))) &&
         self->reader->edge_weight.source != CHOICE_NONE)
         note_unused(self, holder, name, value);
 }

@@ -42,7 +42,8 @@ static bool uses(const columns *self, const json_t *list) {
     return false;
 }
 
-/* Whether `value` holds nothing but numbers, in lists of any depth. */
+/* Whether `value` holds nothing but numbers, in lists of any depth. A null is a missing number, so
+ * that a gap among measurements is an error and does not turn them all into labels. */
 static bool is_numeric(const json_t *value, bool *has_fraction) {
     for (size_t i = 0, count = json_array_size(value); i < count; i++) {
         const json_t *item = json_array_get(value, i);
@@ -50,7 +51,7 @@ static bool is_numeric(const json_t *value, bool *has_fraction) {
     }
     if (json_is_real(value))
         *has_fraction |= json_real_value(value) != floor(json_real_value(value));
-    return json_is_array(value) || json_is_number(value);
+    return json_is_array(value) || json_is_number(value) || json_is_null(value);
 }
 
 static columns named_columns(reader *self, const json_t *object, const attribute_choice *choice) {

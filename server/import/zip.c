@@ -47,7 +47,9 @@ static bool visit_files(const zip_file *self, entry_visitor *visit, void *closur
                          archive_read_open_memory(archive, bytes.data, bytes.size) == ARCHIVE_OK) ||
                             damaged(archive, why)
                       : failure_no_memory(why);
-    while (ok && (ok = check_headroom(WORKING_BYTES, why))) {
+    /* A header takes a few copies of its file's name, which is part of the zip. */
+    size_t header_bytes = MIN(WORKING_BYTES, 16 * bytes.size);
+    while (ok && (ok = check_headroom(header_bytes, why))) {
         struct archive_entry *entry;
         int status = archive_read_next_header(archive, &entry);
         if (status == ARCHIVE_EOF) break;

@@ -200,6 +200,8 @@ def test_default_fields_that_do_not_fit_are_left_out_with_a_warning(server):
     edges, nodes = warnings(server, body)
     assert '(2 values: "weight")' in edges
     assert '(3 values: "features")' in nodes
+    (said,) = warnings(server, {"nodes": [{"label": "C", "features": ["n/a", 2]}]})
+    assert '"features"' in said
     wide = zipped(TU | {"edge_attributes": "1, 2\n" * 4})
     assert "edge_weights" not in one(server, wide)
     assert '(4 values: "attributes")' in warnings(server, wide)[0]
@@ -217,6 +219,7 @@ def test_default_fields_that_do_not_fit_are_left_out_with_a_warning(server):
         (PLAIN | {"node_attributes": [[1], [None], [3]]}, {}, "null", "/node_attributes/1"),
         (PLAIN | {"node_attributes": [[1], [2], [1e31]]}, {}, "1e+31", "/node_attributes/2"),
         ({"x": [[0.5], [1, 2]], "edge_index": []}, {}, "the first has 1", "/x/1"),
+        ({"x": [[0.5], [None]], "edge_index": []}, {}, "null", "/x/1"),
         (ROADS, {"edge_weight": "mk"}, "edge_weight=km", None),
         (ROADS, {"edge_weight": "km,label"}, "one attribute", None),
         (ROADS, {"edge_weight": "label"}, '"road"', "/links/0"),
