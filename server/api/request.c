@@ -50,17 +50,26 @@ static bool read_attribute_name(const http_request *request, const char *key,
 
 bool request_reading(const http_request *request, reading_options *reading, import_options *options,
                      failure *why) {
-    unsigned ignore = reading->ignore_direction;
+    enum { KEEP, IGNORE, REFUSE };
+    unsigned direction = reading->ignore_direction   ? IGNORE
+                         : reading->refuse_direction ? REFUSE
+                                                     : KEEP;
     if (!read_attribute_name(request, "node_label", reading->node_label, why) ||
         !read_attribute_name(request, "edge_label", reading->edge_label, why) ||
-        !request_choice(request, "direction", WORDS("refuse", "ignore"), &ignore, why))
+        !read_attribute_name(request, "node_attributes", reading->node_attributes, why) ||
+        !read_attribute_name(request, "edge_weight", reading->edge_weight, why) ||
+        !request_choice(request, "direction", WORDS("keep", "ignore", "refuse"), &direction, why))
         return false;
-    reading->ignore_direction = ignore;
+    reading->ignore_direction = direction == IGNORE;
+    reading->refuse_direction = direction == REFUSE;
     const config *limits = request_service(request)->config;
     *options = (import_options){
         .node_label = *reading->node_label ? reading->node_label : NULL,
         .edge_label = *reading->edge_label ? reading->edge_label : NULL,
+        .node_attributes = *reading->node_attributes ? reading->node_attributes : NULL,
+        .edge_weight = *reading->edge_weight ? reading->edge_weight : NULL,
         .ignore_direction = reading->ignore_direction,
+        .refuse_direction = reading->refuse_direction,
         .max_body = limits->max_body,
         .max_graph_bytes = limits->max_graph_bytes,
         .max_vertices = limits->max_vertices,

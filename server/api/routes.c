@@ -3,7 +3,7 @@
 #define CORPUS "/v1/corpora/{corpus}"
 
 /* How to read graphs that are written out in the body. */
-#define READING "node_label edge_label direction"
+#define READING "node_label edge_label node_attributes edge_weight direction"
 
 #define TAKES_BOTH (TAKES_BODY | TAKES_CONDITIONS)
 

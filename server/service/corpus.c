@@ -95,7 +95,11 @@ cached_set *corpus_find_set(corpus *self, const feature_key *key) {
 void reading_options_write(json_writer *out, const reading_options *reading) {
     if (*reading->node_label) write_string_member(out, "node_label", reading->node_label);
     if (*reading->edge_label) write_string_member(out, "edge_label", reading->edge_label);
+    if (*reading->node_attributes)
+        write_string_member(out, "node_attributes", reading->node_attributes);
+    if (*reading->edge_weight) write_string_member(out, "edge_weight", reading->edge_weight);
     if (reading->ignore_direction) write_string_member(out, "direction", "ignore");
+    if (reading->refuse_direction) write_string_member(out, "direction", "refuse");
 }
 
 void corpus_write_settings(json_writer *out, const corpus_state *state) {
@@ -114,7 +118,11 @@ static json_t *parse_options(span text, reading_options *reading, failure *why) 
     if (!settings) return NULL;
     copy_option(reading->node_label, json_object_get(settings, "node_label"));
     copy_option(reading->edge_label, json_object_get(settings, "edge_label"));
-    reading->ignore_direction = json_object_get(settings, "direction");
+    copy_option(reading->node_attributes, json_object_get(settings, "node_attributes"));
+    copy_option(reading->edge_weight, json_object_get(settings, "edge_weight"));
+    const char *direction = json_string_value(json_object_get(settings, "direction"));
+    reading->ignore_direction = direction && !strcmp(direction, "ignore");
+    reading->refuse_direction = direction && !strcmp(direction, "refuse");
     return settings;
 }
 

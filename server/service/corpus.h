@@ -13,7 +13,8 @@ enum { MAX_NAME_BYTES = 200, MAX_OPTION_BYTES = 256, MOST_CACHED_SETS = 16 };
 /* How to read graphs that come in other tools' formats. An empty name was never given. */
 typedef struct {
     char node_label[MAX_OPTION_BYTES], edge_label[MAX_OPTION_BYTES];
-    bool ignore_direction;
+    char node_attributes[MAX_OPTION_BYTES], edge_weight[MAX_OPTION_BYTES];
+    bool ignore_direction, refuse_direction;
 } reading_options;
 
 /* Holds a reference to the snapshot and to any standardizer. */
