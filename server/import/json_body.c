@@ -55,9 +55,6 @@ static void round_free(round_of_chunks *round) {
 /* False when nothing comes after this chunk. */
 static bool cut_chunk(record_scanner *scanner, chunk *part, failure *why) {
     size_t start = scanner->offset;
-    if (!claim_for_chunk(part, scanner->context, CHUNK_RECORDS * sizeof(entry) + WARNING_SET_BYTES,
-                         why))
-        return false;
     for (size_t i = 0; i < CHUNK_RECORDS && scanner->offset - start < CHUNK_BYTES; i++) {
         record next;
         if (!records_next(scanner, &next, why) || !next.text.size) return false;
@@ -93,7 +90,6 @@ static bool read_envelope(reader *self, tree_arena *arena, const record *source,
     bool ok = envelope && reader_take_envelope(self, envelope, "graphs", why);
     if (joined.failed) failure_no_memory(why);
     if (envelope && !ok) why->line = line_of_pointer(buffer_span(&joined), why->pointer);
-    self->directed = false;
     buffer_free(&joined);
     context_unreserve(self->context, size);
     return ok;
@@ -108,6 +104,7 @@ static bool read_entry(reader *self, tree_arena *arena, entry *item, failure *wh
     if (item->source.kind == RECORD_ENVELOPE) return read_envelope(self, arena, &item->source, why);
     const json_t *tree = parse_json_in(arena, item->source.text, why);
     item->has_id_key = read_member(tree, "id");
+    self->wrapped = tree && item->source.place == PLACE_ENVELOPE;
     return tree && (item->built = read_any_format(self, tree, why));
 }
 
@@ -129,6 +126,9 @@ static bool read_chunk(void *closure, size_t index, failure *why) {
         ok = !part->failures.failed || failure_no_memory(why);
         if (!collector_may_skip(round->owner, why)) break;
     }
+    /* These are small for one chunk, but add up over the chunks that wait to be collected. */
+    size_t held = sizeof *part + part->entries.capacity + warnings_size(&self.warnings);
+    ok = ok && claim_for_chunk(part, context, held, why);
     part->warnings = self.warnings;
     self.warnings = (warning_set){0};
     reader_free(&self);
@@ -156,7 +156,7 @@ static bool check_id_is_new(id_set *ids, const entry *item, failure *why) {
 
 static bool collect_chunk(collector *owner, chunk *part, id_set *ids, failure *why) {
     const failure *reasons = BUFFER_ITEMS(&part->failures, failure);
-    warnings_merge(&owner->warnings, &part->warnings);
+    warnings_merge(owner->warnings, &part->warnings);
     for (size_t i = 0; i < BUFFER_COUNT(&part->entries, entry); i++) {
         entry *item = &BUFFER_ITEMS(&part->entries, entry)[i];
         const graph *built = item->built;
