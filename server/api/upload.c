@@ -31,6 +31,8 @@ static bool upload_begin(upload *self, http_request *request, failure *why) {
     }
     self->reading.sets_node_label = http_query_value(request, "node_label");
     self->reading.sets_edge_label = http_query_value(request, "edge_label");
+    self->reading.sets_node_attributes = http_query_value(request, "node_attributes");
+    self->reading.sets_edge_weight = http_query_value(request, "edge_weight");
     self->reading.sets_direction = http_query_value(request, "direction");
     if (!request_check_name(request, "corpus", why) ||
         !request_reading(request, &self->reading.used, &self->options, why))

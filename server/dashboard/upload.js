@@ -27,7 +27,7 @@ function remedyFor(error, options) {
       return { question: "Which attribute is an edge's label?", answers: labels("edge_label") };
     case "directed_graph":
       return {
-        question: "The file has directed edges, and kernels compare undirected graphs.",
+        question: "The file has directed edges, which were refused.",
         answers: [["Ignore directions", { direction: "ignore" }]],
       };
   }

@@ -141,7 +141,12 @@ static bool apply_reading(const reading_edit *edit, reading_options *options, fa
         changed = "node_label";
     if (!edit->sets_edge_label && strcmp(used->edge_label, options->edge_label) != 0)
         changed = "edge_label";
-    if (!edit->sets_direction && used->ignore_direction != options->ignore_direction)
+    if (!edit->sets_node_attributes && strcmp(used->node_attributes, options->node_attributes) != 0)
+        changed = "node_attributes";
+    if (!edit->sets_edge_weight && strcmp(used->edge_weight, options->edge_weight) != 0)
+        changed = "edge_weight";
+    if (!edit->sets_direction && (used->ignore_direction != options->ignore_direction ||
+                                  used->refuse_direction != options->refuse_direction))
         changed = "direction";
     if (changed)
         return failure_set(why, FAILURE_CONFLICT, "settings_changed",

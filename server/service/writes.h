@@ -9,7 +9,7 @@
  * the corpus's. It inherited the others, which must not have changed since. */
 typedef struct {
     reading_options used;
-    bool sets_node_label, sets_edge_label, sets_direction;
+    bool sets_node_label, sets_edge_label, sets_node_attributes, sets_edge_weight, sets_direction;
 } reading_edit;
 
 /* What a write is about to commit. */

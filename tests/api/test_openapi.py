@@ -1,10 +1,10 @@
 """The spec against the running server. tests/unit/test_routes.c holds it to the route table.
 
-GRAPHKIN_EXAMPLES=500 makes the generated requests a longer hunt.
+GRAPHKIN_EXAMPLES=500 makes the generated requests a longer search.
 """
 
-import json
 import os
+import tempfile
 
 import openapi_spec_validator
 import pytest
@@ -18,10 +18,12 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from tests.harness import ROOT
+from tests.harness import Server
 from tests.wire import wait_until
 
-SPEC = json.loads((ROOT / "server/api/openapi.json").read_text())
+# The server adds the kernels' schemas to the file, so only it has the whole spec.
+with tempfile.TemporaryDirectory() as folder, Server(f"{folder}/spec.db") as asked:
+    SPEC = asked.get("/openapi.json")
 OPERATIONS = [each.ok() for each in schemathesis.openapi.from_dict(SPEC).get_all_operations()]
 CHECKS = [
     not_a_server_error,
@@ -62,7 +64,6 @@ def existing(server, operation):
 
 
 def test_the_served_spec_is_valid_and_current(server):
-    assert server.get("/openapi.json") == SPEC
     openapi_spec_validator.validate(SPEC)
     assert SPEC["info"]["version"] == server.get("/healthz")["version"]
     kernels, schemas = server.get("/v1/kernels")["kernels"], SPEC["components"]["schemas"]

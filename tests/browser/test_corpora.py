@@ -37,7 +37,6 @@ def test_each_refusal_of_an_upload_becomes_a_choice(page, start_server):
     }
     page.goto(server.url)
     choose_file(page, "network.json", json.dumps(network))
-    press(page, "Ignore directions")
     press(page, "element")
     expect(page.locator(".corpus")).to_contain_text("network")
     assert server.get("/v1/corpora/network")["labels"] == {"C": 1, "O": 1}

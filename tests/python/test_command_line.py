@@ -163,7 +163,9 @@ def test_gxl(run, corpus):
     flags = ["--node-label", "symbol,z", "--edge-label", "valence", "--class-column", "kind"]
     run("import", "a.gxl", None, *flags)
     directed = GXL.replace(' edgemode="undirected"', "")
-    assert "--direction ignore" in run("import", "b.gxl.gz", directed, status=1)
+    assert "--direction ignore" in run(
+        "import", "b.gxl.gz", directed, "--direction", "refuse", status=1
+    )
     run("import", "b.gxl.gz", None, "--direction", "ignore")
     assert [(g["id"], g["nodes"], g["edges"], g.get("class")) for g in corpus] == [
         ("a", ["C,6", "O,8"], [[0, 1, "2"]], "acid"),

@@ -201,3 +201,10 @@ def test_one_molecule_gives_one_graph(client, text):
     kernel = {"name": "mdkv", "edge_labels": True}
     assert not client.matrix(written, kernel=kernel, output="distance").any()
     assert not any(bond.GetIsAromatic() for bond in kekule.GetBonds())
+
+
+def test_the_options_for_numbers_reach_requests_without_a_corpus(client):
+    with pytest.raises(ServerError, match="one number"):
+        client.matrix([nx.Graph([(0, 1, {"km": "far"})])], edge_weight="km")
+    with pytest.raises(ServerError, match="measurements to be numbers"):
+        client.matrix([labeled()], node_attributes="label")

@@ -38,7 +38,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--api-key", metavar="KEY", help="default: GRAPHKIN_API_KEY")
     add("--node-label", metavar="ATTRIBUTE", help="what labels vertices; also degree or none")
     add("--edge-label", metavar="ATTRIBUTE", help="what labels edges; also none")
-    add("--direction", choices=["ignore", "refuse"], help="ignore reads edges as undirected")
+    add("--node-attributes", metavar="ATTRIBUTES", help="a vertex's measurements; also none")
+    add("--edge-weight", metavar="ATTRIBUTE", help="what weighs edges; also none")
+    add("--direction", choices=["keep", "ignore", "refuse"], help="for directed graphs")
     add("--format", choices=files.FORMATS, help="default: by the file's name")
     add("--encoding", type=_encoding, help="of a file that is not Unicode, such as cp1252")
     add("--smiles-column", metavar="NAME", help="a number from 1 if the table has no header")
@@ -197,13 +199,17 @@ def _print_hits(names: Sequence[object], found: Sequence[Sequence[Hit]]) -> None
 
 def _reading(options: argparse.Namespace) -> Reading:
     return Reading(
-        node_label=options.node_label, edge_label=options.edge_label, direction=options.direction
+        node_label=options.node_label,
+        edge_label=options.edge_label,
+        node_attributes=options.node_attributes,
+        edge_weight=options.edge_weight,
+        direction=options.direction,
     )
 
 
 def _flags(detail: str) -> str:
     """The server's remedies name query parameters, which are flags here."""
-    pattern = r"\??\b(node_label|edge_label|direction|on_error)="
+    pattern = r"\??\b(node_label|edge_label|node_attributes|edge_weight|direction|on_error)="
     return re.sub(pattern, lambda found: f"--{found[1].replace('_', '-')} ", detail)
 
 

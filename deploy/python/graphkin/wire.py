@@ -19,7 +19,9 @@ class Reading(TypedDict, total=False):
 
     node_label: str | None
     edge_label: str | None
-    direction: Literal["ignore", "refuse"] | None
+    node_attributes: str | None
+    edge_weight: str | None
+    direction: Literal["keep", "ignore", "refuse"] | None
 
 
 class Comparison(Reading, total=False):
