@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/base/hash.h"
+#include "core/kernels/registry.h"
 #include "core/simd/simd.h"
 #include "server/api/routes.h"
 #include "server/http/internal.h"
@@ -13,6 +14,7 @@
 #include "server/log.h"
 #include "server/service/jobs.h"
 #include "server/service/load.h"
+#include "server/service/write_back.h"
 #include "store/features.h"
 #include "store/models.h"
 
@@ -127,14 +129,25 @@ const reply *rig_call(rig *self, const char *request) {
     return got;
 }
 
+static void write_fits_in_use(json_writer *out, corpus *subject) {
+    pthread_mutex_lock(&subject->lock);
+    for (size_t i = 0; i < BUFFER_COUNT(&subject->fits, corpus_fit); i++) {
+        const corpus_fit *fit = &BUFFER_ITEMS(&subject->fits, corpus_fit)[i];
+        if (!fit->in_use) continue;
+        write_kernel(out, &fit->spec, CALIBRATIONS_WHOLE);
+        buffer_append(&out->text, &fit->basis, sizeof fit->basis);
+    }
+    pthread_mutex_unlock(&subject->lock);
+}
+
 static uint64_t digest_catalog(catalog *all, bool with_calibrations) {
     json_writer out = {0};
     for (corpus *each = NULL; (each = catalog_next(all, each));) {
         corpus_view view = corpus_look(each);
         const snapshot *graphs = view.state.graphs;
-        buffer_format(&out.text, "{%s %ld %lu %lu %zu %lu %lu", each->name, each->id,
-                      view.state.revision, view.state.next_sequence, graphs->graph_count,
-                      graphs->vertex_count, graphs->edge_count);
+        buffer_format(&out.text, "{%s %ld %lu %lu %lu %zu %lu %lu", each->name, each->id,
+                      view.state.revision, view.state.changes, view.state.next_sequence,
+                      graphs->graph_count, graphs->vertex_count, graphs->edge_count);
         corpus_write_settings(&out, &view.state);
         for (place at = {0}, found; snapshot_holds(graphs, at); snapshot_advance(graphs, &at)) {
             const graph *subject = snapshot_graph(graphs, at);
@@ -142,9 +155,7 @@ static uint64_t digest_catalog(catalog *all, bool with_calibrations) {
             BUFFER_PUSH(&out.text, uint64_t, snapshot_sequence(graphs, found));
             buffer_append(&out.text, subject->packed, subject->size);
         }
-        for (size_t i = 0; with_calibrations && i < BUFFER_COUNT(&each->calibrations, corpus_fit);
-             i++)
-            write_kernel(&out, &BUFFER_ITEMS(&each->calibrations, corpus_fit)[i].spec);
+        if (with_calibrations) write_fits_in_use(&out, each);
         corpus_view_release(&view);
     }
     uint64_t digest = hash_bytes(out.text.data, out.text.size, 0);
@@ -171,9 +182,9 @@ uint64_t model_tag(service *subject, const char *corpus_name, const char *name) 
 uint64_t digest_all(service *subject) { return digest_catalog(subject->catalog, true); }
 uint64_t digest_corpora(service *subject) { return digest_catalog(subject->catalog, false); }
 
-static bool differs(const blob *found, const blob *right) {
-    return found &&
-           (found->size != right->size || memcmp(found->data, right->data, right->size) != 0);
+static bool differs(span found, span right) {
+    return found.data &&
+           (found.size != right.size || memcmp(found.data, right.data, right.size) != 0);
 }
 
 /* Looks at the first few graphs, which are the ones that the tests change. */
@@ -181,26 +192,50 @@ static size_t count_wrong_features(service *subject, const corpus_view *view,
                                    const kernel_spec *spec) {
     if (!view->state.graphs->segment_count) return 0;
     segment *part = view->state.graphs->segments[0];
-    feature_key key = kernel_feature_key(spec);
-    const blob *stored[BLOCK_CAPACITY] = {0};
-    feature_counts counts = {0};
+    feature_set set = {view->corpus->id, spec_feature_key(spec)};
+    graph_entry stored[BLOCK_CAPACITY], cached[BLOCK_CAPACITY];
+    const feature_block *block = segment_cached(part, &set.key).block;
+    segment_entries(part, NULL, stored);
+    segment_entries(part, block, cached);
+    work_context context = {0};
+    loaded_features loaded = {.claim = {&context}};
     failure why;
-    size_t wrong =
-        !store_load_features(subject->store, view->corpus->id, &key, part, stored, &counts, &why);
-    const block *shelved = segment_shelf(part, &key).block;
-    for (uint32_t i = 0; i < part->count; i++) {
-        const blob *right =
-            i < 8 ? kernel_extract(spec, part->graphs[i], &(work_context){0}, &why) : NULL;
-        wrong += right &&
-                 (differs(stored[i], right) || (shelved && differs(shelved->features[i], right)));
-        blob_release(right);
-        blob_release(stored[i]);
+    size_t wrong = !store_load_features(
+        subject->store, &set, (feature_rows){part->sequences, stored, part->count}, &loaded, &why);
+    for (uint32_t i = 0; i < MIN(part->count, 8); i++) {
+        buffer right = {0};
+        wrong += !kernel_extract(spec, part->graphs[i], &right, &context, &why) ||
+                 differs(stored[i].features, buffer_span(&right)) ||
+                 differs(cached[i].features, buffer_span(&right));
+        buffer_free(&right);
     }
-    block_release(shelved);
-    return wrong + counts.damaged;
+    block_release(block);
+    buffer_free(&loaded.bytes);
+    return wrong + loaded.damaged;
+}
+
+static size_t count_unsaved_fits(service *subject) {
+    size_t count = 0;
+    for (corpus *each = NULL; (each = catalog_next(subject->catalog, each));) {
+        pthread_mutex_lock(&each->lock);
+        for (size_t i = 0; i < BUFFER_COUNT(&each->fits, corpus_fit); i++)
+            count += BUFFER_ITEMS(&each->fits, corpus_fit)[i].unsaved;
+        pthread_mutex_unlock(&each->lock);
+    }
+    return count;
+}
+
+/* A fit that its query could not store must be in the write queue. It may take several tries, since
+ * the write-back thread may have taken the corpus from there. */
+static void write_back_fits(service *subject) {
+    for (int tries = 0; count_unsaved_fits(subject); tries++, usleep(1000)) {
+        assert_true(tries < 30000);
+        assert_ok(write_back_run(subject, &why));
+    }
 }
 
 void assert_consistent(service *subject) {
+    write_back_fits(subject);
     assert_int_equal(subject->budget.used, 0);
     failure why = {0};
     assert_true(store_begin(subject->store, &why)); /* holds the write-back thread still */
@@ -210,7 +245,7 @@ void assert_consistent(service *subject) {
     size_t wrong = 0;
     for (corpus *each = NULL; (each = catalog_next(subject->catalog, each));) {
         corpus_view view = corpus_look(each);
-        kernel_spec other = kernel_defaults(kernel_named("wl"));
+        kernel_spec other = spec_defaults(kernel_named("wl"));
         wrong += count_wrong_features(subject, &view, &view.state.kernel) +
                  count_wrong_features(subject, &view, &other);
         corpus_view_release(&view);

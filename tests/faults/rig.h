@@ -41,8 +41,8 @@ const reply *rig_call(rig *self, const char *request);
 uint64_t digest_corpora(service *subject);
 uint64_t digest_all(service *subject);
 
-/* Asserts that memory equals a fresh load of the file, that all features in either are those of
- * their graphs, and that no memory is still claimed. */
+/* Asserts that memory equals a fresh load of the file once fits are written back, that all features
+ * in either are those of their graphs, and that no memory is still claimed. */
 void assert_consistent(service *subject);
 
 /* 0 if there is no such model. */

@@ -1,11 +1,11 @@
 #include "tests/faults/scenario.h"
 
-#include "core/query/calibrate.h"
 #include "store/store.h"
 
 #define C "/v1/corpora/c"
 #define RING "{'nodes':['C','N','O'],'edges':[[0,1],[1,2],[2,0]]}"
-#define LESSON "{'kernel':'mdks','grid':{'sigma':[2],'C':[1]},'folds':2,'protocol':'best-of-grid'}"
+#define TRAINING                                                                                   \
+    "{'kernel':'mdks','grid':{'sigma':[2],'C':[1]},'folds':2,'protocol':'best-of-grid'}"
 
 const step STEPS[] = {
     {"PUT /v1/corpora/new {'kernel':'nh'}", WRITES},
@@ -29,7 +29,7 @@ const step STEPS[] = {
     {"POST " C "/row {'query':'g0','kernel':{'name':'st-mdkv','h':1}}", READS_COLD},
     {"GET " C, READS_COLD},
     {"GET /v1/corpora", READS_COLD},
-    {"PUT " C "/models/m " LESSON, READS_COLD, .varies = true, .takes_write_lock = true},
+    {"PUT " C "/models/m " TRAINING, READS_COLD, .varies = true, .takes_write_lock = true},
     {"POST " C "/models/trained/predict {'queries':['g0'," RING "]}", READS_COLD},
 
     {"GET " C "/graphs?limit=2"},
@@ -41,7 +41,7 @@ const step STEPS[] = {
     {"POST " C "/compare {'a':'g0','b':" RING ",'kernel':'wl-oa','explain':true}"},
     {"POST " C "/features {'kernel':'shortest-path'}"},
     {"POST /v1/matrix {'graphs':[" RING ",{'nodes':[1]}],'kernel':{'name':'st-mdkv','h':1}}"},
-    {"POST " C "/evaluate " LESSON, .varies = true},
+    {"POST " C "/evaluate " TRAINING, .varies = true},
     {"POST " C "/embedding {'kernel':'wl'}"},
     {"GET /v1/kernels"},
     {"GET /metrics", .varies = true},
@@ -65,8 +65,8 @@ void step_prepare(rig *server, const step *self) {
     rig_send(server, "DELETE " C);
     if (strstr(self->request, "/new")) rig_send(server, "DELETE /v1/corpora/new");
     store_reclaim(server->service->store, &(work_context){0}); /* so that ids come out the same */
-    upload(server, self->corpus == LARGE ? LEAST_CALIBRATION_GRAPHS : 4);
-    if (strstr(self->request, "/trained")) rig_call(server, "PUT " C "/models/trained " LESSON);
+    upload(server, self->corpus == LARGE ? 64 : 4);
+    if (strstr(self->request, "/trained")) rig_call(server, "PUT " C "/models/trained " TRAINING);
     /* A write has another kernel's features to carry over or drop. */
     if (self->effect == WRITES) rig_call(server, "POST " C "/row {'query':'g0','kernel':'wl'}");
 }

@@ -6,7 +6,7 @@
 typedef struct {
     const char *request;
     enum { READS, READS_COLD, WRITES } effect; /* a cold read leaves something in a cache */
-    enum { SMALL, LARGE } corpus;              /* the large one is enough to calibrate on */
+    enum { SMALL, LARGE } corpus;              /* a fit on the small one is provisional */
     bool varies;                               /* its reply differs from one time to the next */
     bool takes_write_lock; /* it stores a job or a model, and so waits for other writers */
 } step;

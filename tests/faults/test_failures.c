@@ -45,7 +45,7 @@ static long current_skipped;
 static long try_step(rig *server, fault_kind kind, long skipped, bool lasting, const reply **got) {
     fault_arm(kind, current_skipped = skipped, lasting);
     *got = rig_send(server, current->request);
-    if (current->effect == READS_COLD) write_back_tend(server->service, &(failure){0});
+    if (current->effect == READS_COLD) write_back_run(server->service, &(failure){0});
     return fault_disarm();
 }
 

@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "store/calibrations.h"
@@ -27,6 +28,20 @@ static void commit(store *target) {
     store_end(target);
 }
 
+/* The graphs without features, for the store to fill in. */
+static feature_rows rows_of(const fixture *self, graph_entry entries[static 3]) {
+    static const uint64_t SEQUENCES[] = {0, 2, 4};
+    for (size_t i = 0; i < 3; i++) entries[i] = (graph_entry){self->changes[i].graph};
+    return (feature_rows){SEQUENCES, entries, 3};
+}
+
+/* The same, each with its id as its features. */
+static feature_rows rows_with_ids(const fixture *self, graph_entry entries[static 3]) {
+    feature_rows rows = rows_of(self, entries);
+    for (size_t i = 0; i < 3; i++) entries[i].features = (span){graph_id(entries[i].graph), 2};
+    return rows;
+}
+
 /* One corpus of three graphs, with gaps between them, each with its id as its features. */
 static int set_up(void **state) {
     fixture *self = *state = malloc(sizeof *self);
@@ -35,15 +50,13 @@ static int set_up(void **state) {
     assert_ok(self->store = store_open(self->path, &why));
     assert_ok(store_begin(self->store, &why));
     self->corpus = put_corpus(self->store, "'; DROP TABLE graphs; --");
-    int64_t set;
-    assert_ok(
-        store_put_feature_set(self->store, self->corpus, &(feature_set_row){KIND}, &set, &why));
     for (size_t i = 0; i < 3; i++) {
         const char id[] = {(char)('a' + i), '\0'};
-        self->changes[i] = (graph_change){2 * i, graph_of(id, "CO", "01"), blob_new((span){id, 2})};
+        self->changes[i] = (graph_change){2 * i, graph_of(id, "CO", "01")};
     }
     assert_ok(store_change_graphs(self->store, self->corpus, self->changes, 3, 0, &why) &&
-              store_put_features(self->store, set, &KIND, self->changes, 3, &why));
+              store_put_features(self->store, &(feature_set){self->corpus, KIND},
+                                 rows_with_ids(self, (graph_entry[3]){0}), &why));
     commit(self->store);
     return 0;
 }
@@ -52,10 +65,7 @@ static int tear_down(void **state) {
     fixture *self = *state;
     store_close(self->store);
     unlink(self->path);
-    for (size_t i = 0; i < 3; i++) {
-        graph_release(self->changes[i].graph);
-        blob_release(self->changes[i].features);
-    }
+    for (size_t i = 0; i < 3; i++) graph_release(self->changes[i].graph);
     free(self);
     return 0;
 }
@@ -74,16 +84,14 @@ static void assert_ids(store *source, int64_t corpus, const char *expected) {
 
 /* `expected` has a dash for each graph whose features must not be found. */
 static void assert_features(const fixture *self, const feature_key *key, const char *expected) {
-    segment *part = segment_apply(NULL, self->changes, 3, key);
-    const blob *features[3] = {0};
-    feature_counts counts = {0};
-    assert_ok(store_load_features(self->store, self->corpus, key, part, features, &counts, &why));
-    assert_int_equal(counts.damaged, 0);
-    for (size_t i = 0; i < 3; i++) {
-        assert_int_equal(features[i] ? *features[i]->data : '-', expected[i]);
-        blob_release(features[i]);
-    }
-    segment_release(part);
+    graph_entry entries[3];
+    loaded_features loaded = {.claim = {&(work_context){0}}};
+    assert_ok(store_load_features(self->store, &(feature_set){self->corpus, *key},
+                                  rows_of(self, entries), &loaded, &why));
+    assert_int_equal(loaded.damaged, 0);
+    for (size_t i = 0; i < 3; i++)
+        assert_int_equal(entries[i].features.data ? *entries[i].features.data : '-', expected[i]);
+    buffer_free(&loaded.bytes);
 }
 
 static void what_was_committed_comes_back(void **state) {
@@ -123,6 +131,45 @@ static void features_of_another_version_are_passed_over(void **state) {
     assert_features(self, &KIND, "a-c");
 }
 
+/* Saves these rows as OTHER_KIND, and returns the size that the store then gives that set. */
+static uint64_t save_other(const fixture *self, feature_rows rows) {
+    assert_ok(
+        store_begin(self->store, &why) &&
+        store_save_features(self->store, &(feature_set){self->corpus, OTHER_KIND}, rows, &why));
+    commit(self->store);
+    buffer sets = {0};
+    assert_ok(store_list_feature_sets(self->store, self->corpus, &sets, &why));
+    assert_int_equal(BUFFER_COUNT(&sets, feature_set_row), 2);
+    uint64_t bytes = BUFFER_ITEMS(&sets, feature_set_row)[1].bytes;
+    buffer_free(&sets);
+    return bytes;
+}
+
+static void the_size_of_a_set_follows_its_rows(void **state) {
+    fixture *self = *state;
+    graph_entry entries[3];
+    uint64_t all = save_other(self, rows_with_ids(self, entries));
+    assert_true(all > 0);
+    assert_int_equal(save_other(self, rows_with_ids(self, entries)), all);
+    assert_ok(store_begin(self->store, &why) &&
+              store_change_graphs(self->store, self->corpus, &(graph_change){2}, 1, 5, &why));
+    commit(self->store);
+    assert_int_equal(save_other(self, rows_of(self, entries)), all / 3 * 2);
+}
+
+static void features_past_the_limit_of_sqlite_are_left_out(void **state) {
+    fixture *self = *state;
+    size_t size = (size_t)1 << 30;
+    char *zeros = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_ptr_not_equal(zeros, MAP_FAILED);
+    graph_entry entries[3];
+    feature_rows rows = rows_with_ids(self, entries);
+    entries[1].features = (span){zeros, size};
+    save_other(self, rows);
+    munmap(zeros, size);
+    assert_features(self, &OTHER_KIND, "a-c");
+}
+
 static void deleting_a_corpus_spares_its_neighbour(void **state) {
     fixture *self = *state;
     assert_ok(store_begin(self->store, &why));
@@ -142,19 +189,24 @@ static bool append_text(void *texts, span text, failure *why) {
     return true;
 }
 
+static bool append_fit(void *texts, const calibration_row *row, failure *why) {
+    return append_text(texts, row->fit, why);
+}
+
 static void a_refit_becomes_the_newest_but_a_job_keeps_its_place(void **state) {
     fixture *self = *state;
     const char *names[] = {"a", "b", "a"};
     for (size_t i = 0; i < 3; i++) {
         span text = {&"123"[i], 1};
-        assert_ok(store_put_job(self->store, names[i], text, &why) &&
-                  store_begin(self->store, &why) &&
-                  store_put_calibration(self->store, (calibration_key){self->corpus, names[i], ""},
-                                        true, text, 0, &why));
+        assert_ok(
+            store_put_job(self->store, names[i], text, &why) && store_begin(self->store, &why) &&
+            store_put_calibration(self->store,
+                                  &(calibration_row){{self->corpus, names[i], ""}, .fit = text},
+                                  true, 0, &why));
         commit(self->store);
     }
     char fits[8] = "", jobs[8] = "";
-    assert_ok(store_each_calibration(self->store, self->corpus, append_text, fits, &why) &&
+    assert_ok(store_each_calibration(self->store, self->corpus, append_fit, fits, &why) &&
               store_each_job(self->store, append_text, jobs, &why));
     assert_string_equal(fits, "23");
     assert_string_equal(jobs, "32");
@@ -167,6 +219,8 @@ int main(void) {
         TEST(a_write_is_unseen_until_committed),
         TEST(a_change_drops_the_features_of_that_graph_alone),
         TEST(features_of_another_version_are_passed_over),
+        TEST(the_size_of_a_set_follows_its_rows),
+        TEST(features_past_the_limit_of_sqlite_are_left_out),
         TEST(deleting_a_corpus_spares_its_neighbour),
         TEST(a_refit_becomes_the_newest_but_a_job_keeps_its_place),
     };
