@@ -6,8 +6,8 @@
 #include "server/json/calibration.h"
 #include "server/json/read.h"
 
-/* About 64 KiB of them. */
-enum { MOST_BRIEF_NUMBERS = 3000 };
+/* That many numbers also take about 64 KiB. */
+enum { MOST_BRIEF_NUMBERS = 3000, MOST_BRIEF_LABEL_BYTES = 64 << 10 };
 
 static const char *const GROUPS[] = {"vertex_labels", "edge_labels"};
 
@@ -84,8 +84,12 @@ static void write_standardizer(json_writer *out, const calibration *header) {
 }
 
 static bool is_long(const calibration *header) {
-    return 2 * (size_t)header->depth * ((const standardizer *)header)->label_count >
-           MOST_BRIEF_NUMBERS;
+    const standardizer *fitted = (const standardizer *)header;
+    if (2 * (size_t)header->depth * fitted->label_count > MOST_BRIEF_NUMBERS) return true;
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < fitted->label_count && bytes <= MOST_BRIEF_LABEL_BYTES; i++)
+        bytes += strlen(fitted->labels[i].label.text);
+    return bytes > MOST_BRIEF_LABEL_BYTES;
 }
 
 const calibration_form STANDARDIZER_FORM = {&STANDARDIZER_TYPE, read_standardizer,

@@ -41,25 +41,89 @@ def test_a_lone_pair_gets_a_value_that_says_how_alike_it_is(server, name):
     assert value(graph, near) == value(near, graph)
 
 
-@pytest.mark.parametrize("name", ["mdkv", "st-mdkv"])
-def test_a_fit_is_kept_until_the_user_asks_for_another(start_server, name):
-    server, body = start_server(), PAIR | {"kernel": name}
-    path = server.load("c", GRAPHS[:63])
-    assert server.post(f"{path}/compare", body)["provisional"] is True
-    server.load("c", GRAPHS[63:])
-    first = server.post(f"{path}/compare", body)
-    assert "provisional" not in first
+fitted_kernels = pytest.mark.parametrize("name", ["mdks", "mdkv", "st-mdkv"])
 
-    server.load("c", molecules(80, size=40, prefix="large"))
+
+def compare(server, kernel, corpus="c"):
+    return server.post(f"/v1/corpora/{corpus}/compare", PAIR | {"kernel": kernel})
+
+
+def without_basis(reply):
+    return {key: value for key, value in reply.items() if key != "fitted"}
+
+
+@fitted_kernels
+def test_a_fit_lasts_until_more_than_a_quarter_of_the_graphs_have_changed(start_server, name):
+    server, others = start_server(), molecules(21, seed=1, size=40, prefix="large")
+    path = server.load("c", GRAPHS)
+    first = compare(server, name)
+    assert first["fitted"] == {"revision": 1, "graphs": 80} and "provisional" not in first
+
+    server.load("c", GRAPHS)  # the same graphs again are no change
+    server.load("c", others[:10])
+    server.load("c", [others[10 + i] | {"id": f"m{i}"} for i in range(5)])
+    assert compare(server, name) == first
+    for i in range(5, 10):
+        server.call("DELETE", f"{path}/graphs/m{i}")
     server.kill()
     server = start_server(db=server.db)
-    assert server.post(f"{path}/compare", body) == first
+    assert compare(server, name) == first
 
-    fresh = server.post(f"{path}/calibrate", {"kernel": name})["kernel"]
-    assert fresh != first["kernel"]
-    assert server.post(f"{path}/compare", body)["kernel"] == fresh
+    server.load("c", others[20])
+    second = compare(server, name)
+    assert second["fitted"] == {"revision": server.get(path)["revision"], "graphs": 86}
+    assert second["kernel"] != first["kernel"]
+    server.kill()
+    server = start_server(db=server.db)
+    assert compare(server, name) == second
     for route in (f"{path}/compare", "/v1/compare"):
-        assert server.post(route, PAIR | {"kernel": first["kernel"]}) == first
+        assert server.post(route, PAIR | {"kernel": first["kernel"]}) == without_basis(first)
+
+
+@fitted_kernels
+def test_a_fit_on_under_64_graphs_is_provisional_and_follows_every_change(server, name):
+    for count in (62, 63, 64, 65):
+        server.load(f"few-{name}", GRAPHS[:count])
+        reply = compare(server, name, f"few-{name}")
+        assert reply["fitted"] == {"revision": min(count, 64) - 61, "graphs": min(count, 64)}
+        assert reply.get("provisional", False) == (count < 64)
+
+
+@fitted_kernels
+@pytest.mark.parametrize("start", ["smallest", "replaced"])
+def test_an_unusual_first_upload_leaves_no_trace_in_the_answers(server, name, start):
+    graphs = sorted(molecules(200, seed=3), key=lambda graph: len(graph["nodes"]))
+    first = graphs[:64]
+    if start == "replaced":
+        graphs = first = graphs[::3][:64]
+        first = [
+            large | {"id": graph["id"]}
+            for large, graph in zip(molecules(64, size=60), graphs, strict=True)
+        ]
+    body = {"queries": GRAPHS[:5], "kernel": name}
+    early = server.post(server.load(f"{start}-{name}", first) + "/search", body)
+    staged = server.post(server.load(f"{start}-{name}", graphs) + "/search", body)
+    single = server.post(server.load(f"single-{start}-{name}", graphs) + "/search", body)
+    assert without_basis(staged) == without_basis(single)
+    assert staged["kernel"] != early["kernel"]
+
+
+@fitted_kernels
+def test_calibrating_fits_at_once_and_starts_the_count_of_changes_again(server, name):
+    corpus, others = f"asked-{name}", molecules(45, seed=1, size=40, prefix="large")
+    path = server.load(corpus, GRAPHS)
+    first = compare(server, name, corpus)
+    server.load(corpus, others[:20])
+    fresh = server.post(f"{path}/calibrate", {"kernel": name})
+    assert fresh["fitted"] == {"revision": 2, "graphs": 100} and fresh["kernel"] != first["kernel"]
+    server.load(corpus, others[20:])
+    assert compare(server, name, corpus).items() >= fresh.items()
+
+
+def test_a_kernel_that_takes_nothing_from_the_corpus_names_no_fit(server):
+    server.load("given", GRAPHS[:9])
+    for kernel in ("wl", {"name": "mdks", "sigma": 2}):
+        assert compare(server, kernel, "given").keys() == {"kernel", "value", "distance"}
 
 
 def test_an_unseen_label_changes_no_other_result(server):
@@ -79,7 +143,10 @@ def test_a_calibration_too_large_for_a_header_is_named_and_the_name_outlasts_a_r
     server.load("wide", GRAPHS[:9] + molecules(9, prefix="more"))
     server.post(f"{path}/calibrate", {"kernel": "st-mdkv"})
     again = server.post(f"{path}/row", {"query": wide[0], "columns": wide, "kernel": named})
-    assert again == before
+    assert again == without_basis(before)
+    alone = {"name": "st-mdkv", "calibration": named["calibration"]}
+    again = server.post(f"{path}/row", {"query": wide[0], "columns": wide, "kernel": alone})
+    assert again["values"] == before["values"]
 
 
 def test_calibrating_frees_a_default_kernel_of_its_own_sigma(server):

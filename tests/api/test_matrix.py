@@ -177,7 +177,7 @@ def test_a_header_of_ids_claims_its_memory(start_server, form):
     server = start_server("--max-memory", "8M")
     for start in range(0, 45000, 9000):
         path = server.load("c", [{"id": f"{start + i:0200}", "nodes": []} for i in range(9000)])
-    row = {"query": {"nodes": []}}
+    row = {"query": {"nodes": []}, "kernel": "wl"}
     assert server.send("POST", f"{path}/row", row | {"format": "npy"}).is_success
     assert (
         server.problem(413, "POST", f"{path}/row", row | {"format": form})["code"] == "memory_limit"
