@@ -18,13 +18,13 @@ TLS = ssl.create_default_context()
 
 
 class Server:
-    def __init__(self, db, *flags, env=None):
+    def __init__(self, db, *flags, env=None, program=PROGRAM):
         self.db = Path(db)
         self.log = self.db.with_suffix(".log")
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("GRAPHKIN_")}
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(
-                [PROGRAM, "serve", "--db", self.db, "--port", "0", *map(str, flags)],
+                [program, "serve", "--db", self.db, "--port", "0", *map(str, flags)],
                 stdout=log,
                 stderr=log,
                 env=inherited | (env or {}),

@@ -74,6 +74,12 @@ static bool score_squares(const kernel_spec *spec, const tile *pairs, const tile
     return true;
 }
 
+static bool base_accepts(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,
+                         failure *why) {
+    kernel_spec base = spec_base(spec, &BASE);
+    return kernel_accepts(&base, subject, limits, why);
+}
+
 static bool fit_base(kernel_spec *spec, const graph_list *graphs, work_context *context,
                      failure *why) {
     kernel_spec base = spec_base(spec, &BASE), fit;
@@ -89,5 +95,6 @@ const kernel KERNEL_SQUARE = {
     .family = "framework",
     .features_name = "square-1",
     .parameters = {&BASE},
-    .operations = &(const kernel_operations){extract_base, score_squares, .fit = fit_base},
+    .operations =
+        &(const kernel_operations){extract_base, score_squares, base_accepts, .fit = fit_base},
 };
