@@ -55,9 +55,7 @@ static bool gather_rows(feature_stream *self, failure *why) {
     const json_t *body = self->query->body;
     if (!read_member(body, "rows")) return query_filtered(self->query, &self->rows, why);
     if (!read_member(body, "filter")) return query_list(self->query, "rows", &self->rows, why);
-    failure_record(why, FAILURE_INVALID, "conflicting_keys",
-                   "Give \"filter\" or \"rows\", not both.");
-    return failure_under_key(why, "filter");
+    return read_not_both("filter", "\"rows\"", why);
 }
 
 /* Features and classes take their numbers from the whole corpus, so that a training file and a test

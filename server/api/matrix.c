@@ -16,19 +16,11 @@ static bool read_presentation(matrix_reply *self, const http_request *request, f
     self->output = output;
     if (self->format->cells == CELLS_NUMBERED || !read_member(self->query->body, "task"))
         return class_numbers_read_task(self->query->body, &self->classes, why);
-    failure_record(why, FAILURE_INVALID, "conflicting_keys",
-                   "Only the format \"libsvm\" has a \"task\".");
-    return failure_under_key(why, "task");
+    return read_conflict(why, "task", "Only the format \"libsvm\" has a \"task\".");
 }
 
 static bool has(const matrix_reply *self, const char *key) {
     return read_member(self->query->body, key);
-}
-
-static bool refuse_together(const char *key, const char *others, failure *why) {
-    failure_record(why, FAILURE_INVALID, "conflicting_keys", "Give \"%s\" or %s, not both.", key,
-                   others);
-    return failure_under_key(why, key);
 }
 
 /* The listed graphs, or else the corpus's that pass the filter. */
@@ -40,7 +32,7 @@ static bool gather_side(matrix_reply *self, const char *key, graph_list *side, f
 static bool gather_row(matrix_reply *self, failure *why) {
     self->is_row = true;
     if (has(self, "filter") && has(self, "columns"))
-        return refuse_together("filter", "\"columns\"", why);
+        return read_not_both("filter", "\"columns\"", why);
     return query_one(self->query, "query", &self->rows, why) &&
            gather_side(self, "columns", &self->columns, why);
 }
@@ -48,9 +40,9 @@ static bool gather_row(matrix_reply *self, failure *why) {
 static bool gather_matrix(matrix_reply *self, failure *why) {
     bool rows = has(self, "rows"), columns = has(self, "columns"), graphs = has(self, "graphs");
     if (graphs && (rows || columns))
-        return refuse_together("graphs", "\"rows\" and \"columns\"", why);
+        return read_not_both("graphs", "\"rows\" and \"columns\"", why);
     if (has(self, "filter") && (graphs || (rows && columns)))
-        return refuse_together("filter", "lists for both sides", why);
+        return read_not_both("filter", "lists for both sides", why);
     if (!rows && !columns)
         return gather_side(self, "graphs", &self->columns, why) &&
                graph_list_copy(&self->columns, &self->rows, why);

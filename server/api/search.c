@@ -47,9 +47,7 @@ static bool read_queries(searching *self, failure *why) {
     self->list = read_member(body, "queries");
     if (!self->list) return query_one(self->query, "query", &self->asked, why);
     if (!read_member(body, "query")) return query_batch(self->query, &self->asked, why);
-    failure_record(why, FAILURE_INVALID, "conflicting_keys",
-                   "Give \"query\" or \"queries\", not both.");
-    return failure_under_key(why, "queries");
+    return read_not_both("queries", "\"query\"", why);
 }
 
 /* A graph that is written out is never a stored one, whatever id it carries. */

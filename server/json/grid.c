@@ -59,11 +59,11 @@ static bool fixes_features(const kernel_spec *base) {
 static bool check_depth(const grid *space, const axis *depths, failure *why) {
     uint32_t own = spec_depth(&space->base);
     if (!depths->count || axis_last(depths) <= own || !fixes_features(&space->base)) return true;
-    failure_record(why, FAILURE_INVALID, "conflicting_keys",
-                   "The kernel's list of sigmas or its calibration stops at %s = %u, and the grid "
-                   "goes to %g. Leave that out of the kernel, or lower the grid.",
-                   depths->parameter->name, own, axis_last(depths));
-    return failure_under_key(why, depths->parameter->name);
+    return read_conflict(
+        why, depths->parameter->name,
+        "The kernel's list of sigmas or its calibration stops at %s = %u, and the grid "
+        "goes to %g. Leave that out of the kernel, or lower the grid.",
+        depths->parameter->name, own, axis_last(depths));
 }
 
 bool read_grid(const json_t *value, grid *space, failure *why) {

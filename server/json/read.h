@@ -19,6 +19,16 @@ json_t *read_member(const json_t *object, const char *key);
 /* Fails with "Expected <expected>, but found <value>." Always false. */
 bool read_mismatch(const json_t *value, const char *expected, failure *why);
 
+/* Fails, pointing at `key`, because of what else was given. Takes a format. Always false. */
+#define read_conflict(why, key, ...)                                                               \
+    (failure_record(why, FAILURE_INVALID, "conflicting_keys", __VA_ARGS__),                        \
+     failure_under_key(why, key))
+
+/* The same where only one of `key` and the `others` may be given. */
+static inline bool read_not_both(const char *key, const char *others, failure *why) {
+    return read_conflict(why, key, "Give \"%s\" or %s, not both.", key, others);
+}
+
 /* Fails unless `object` is an object with no keys but the `known` ones. */
 bool read_known_keys(const json_t *object, const char *const *known, failure *why);
 
