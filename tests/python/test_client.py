@@ -248,3 +248,14 @@ def test_an_upload_is_not_held_in_memory(corpus, monkeypatch):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert corpus.info()["graphs"] == 200 and peak < 6e6
+
+
+def test_the_task_says_what_libsvm_is_to_make_of_classes(server):
+    corpus = graphkin.Client(server.url).corpus("task")
+    corpus.add([{"nodes": ["C"]}, {"nodes": ["O"]}], classes=[1.2, 1.7])
+    for text_of in (corpus.features, corpus.libsvm_matrix):
+        for task, labels in (("classification", ["1", "2"]), ("regression", ["1.2", "1.7"])):
+            lines = text_of(kernel="wl", task=task).splitlines()
+            assert [line.split()[0] for line in lines] == labels
+        with pytest.raises(graphkin.ServerError, match="task"):
+            text_of(kernel="wl")

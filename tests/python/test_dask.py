@@ -38,7 +38,7 @@ def solved(server):
 
 def test_tiles_make_one_servers_matrix(copies, tmp_path):
     one = Client(copies[0].url).corpus("c")
-    for server, count in zip(copies, (150, 70), strict=True):  # so that their own fits differ
+    for server, count in zip(copies, (150, 130), strict=True):  # so that their own fits differ
         server.load("c", GRAPHS[:count] + molecules(150 - count, seed=1, prefix="x"))
         server.post("/v1/corpora/c/calibrate", {"kernel": "st-mdkv"})
         for i in range(150 - count):
@@ -110,6 +110,28 @@ def test_shards_give_one_servers_hits(sharded):
         found = graphkin.dask.search_many(urls(shards), "c", queries, **terms)
         assert found == whole.search_many(queries, **terms)
     assert graphkin.dask.resolve(urls(shards), "c", "st-mdkv") == whole.resolve("st-mdkv")
+
+
+def test_a_calibration_that_replies_name_by_its_id_reaches_every_server(start_server):
+    graphs = [
+        graph | {"nodes": [f"{i}.{v}" for v in range(len(graph["nodes"]))]}
+        for i, graph in enumerate(GRAPHS[:70])
+    ]
+    first, second = servers = [start_server("--threads", 1) for _ in range(2)]
+    for server, half in zip(servers, (graphs[:35], graphs[35:]), strict=True):
+        server.load("c", graphs)
+        server.load("half", half)
+    one = Client(first.url).corpus("c")
+    named = first.post("/v1/corpora/c/calibrate", {"kernel": "st-mdkv"})["kernel"]
+    whole = one.resolve("st-mdkv")
+    assert whole["calibration"]["id"] == named["calibration"]
+    assert one.calibrate("st-mdkv") == one.expand(named) == whole
+
+    tiled = graphkin.dask.matrix(urls(servers), "c", kernel="st-mdkv", tile=20).compute()
+    assert solved(second) and np.array_equal(tiled, one.matrix(kernel="st-mdkv"))
+    for server in servers:
+        assert server.call("PUT", "/v1/corpora/half", {"kernel": whole})["kernel"] == named
+    assert graphkin.dask.search(urls(servers), "half", "m3") == one.search("m3", kernel=whole)
 
 
 def test_a_search_is_right_or_fails(sharded, monkeypatch):

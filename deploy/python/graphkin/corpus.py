@@ -29,6 +29,7 @@ from graphkin.wire import (
     Kernel,
     Reading,
     Search,
+    Task,
     body,
     encode,
     plain,
@@ -140,11 +141,23 @@ class Corpus:
     def resolve(self, kernel: Kernel = None) -> Json:
         """The kernel with this corpus's calibration written in. Passed as `kernel`, it gives the
         same numbers for good, on any server."""
-        return dict(self._post("matrix", rows=[], columns=[], kernel=kernel)["kernel"])
+        return self.expand(self._post("matrix", rows=[], columns=[], kernel=kernel)["kernel"])
 
     def calibrate(self, kernel: Kernel = None) -> Json:
-        """Fits the calibration afresh, and returns the kernel with it."""
-        return dict(self._post("calibrate", kernel=kernel)["kernel"])
+        """Fits the calibration afresh, and returns the kernel with it written in."""
+        return self.expand(self._post("calibrate", kernel=kernel)["kernel"])
+
+    def expand(self, kernel: Mapping[str, Any]) -> Json:
+        """A reply's kernel with its calibration written out, so that it works on any server.
+        Replies name a long calibration by its id, which only this corpus knows."""
+        whole = dict(kernel)
+        for key, value in kernel.items():
+            if key == "calibration" and isinstance(value, str):
+                path = f"{self._path}/calibrations/{segment(value)}"
+                whole[key] = self._session.call("GET", path)
+            elif key != "calibration" and isinstance(value, Mapping):
+                whole[key] = self.expand(value)
+        return whole
 
     def compare(self, a: Reference, b: Reference, **options: Unpack[Comparison]) -> Json:
         """Their `value` and `distance`, and with `explain` the `levels` behind those."""
@@ -211,10 +224,24 @@ class Corpus:
         *,
         kernel: Kernel = None,
         filter: Filter = None,
+        task: Task = None,
     ) -> str:
-        """A histogram kernel's vectors, as LIBSVM's sparse text."""
-        asked = body(rows=listed(rows, as_reference), kernel=kernel, filter=filter)
+        """A histogram kernel's vectors, as LIBSVM's sparse text. `task` says whether classes such
+        as 1.2 and 1.7 are names to number, or values to keep."""
+        asked = body(rows=listed(rows, as_reference), kernel=kernel, filter=filter, task=task)
         return self._session.send("POST", f"{self._path}/features", read_text, asked)
+
+    def libsvm_matrix(
+        self,
+        rows: References | None = None,
+        columns: References | None = None,
+        *,
+        task: Task = None,
+        **options: Unpack[CorpusMatrix],
+    ) -> str:
+        """`matrix` as a precomputed kernel for `svm-train -t 4`, with `task` as in `features`."""
+        asked = _table_request(options, rows, columns, format="libsvm", task=task)
+        return self._session.send("POST", f"{self._path}/matrix", read_text, *asked)
 
     def embedding(self, **options: object) -> Json:
         """Coordinates for drawing the corpus."""
@@ -282,10 +309,11 @@ def _table_request(
     options: CorpusMatrix,
     rows: References | None = None,
     columns: References | None = None,
-    query: object = None,
+    format: str = "npy",
+    **members: object,
 ) -> tuple[bytes, Json]:
     sides = {"rows": listed(rows, as_reference), "columns": listed(columns, as_reference)}
-    return request(options, **sides, query=query, format="npy")
+    return request(options, **sides, format=format, **members)
 
 
 def _batches(queries: References) -> Iterator[list[object]]:

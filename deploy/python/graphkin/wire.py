@@ -12,6 +12,7 @@ Json: TypeAlias = dict[str, Any]
 Kernel: TypeAlias = str | Mapping[str, Any] | None
 Filter: TypeAlias = Mapping[str, Any] | None
 Output: TypeAlias = Literal["value", "distance"]
+Task: TypeAlias = Literal["classification", "regression"] | None
 
 
 class Reading(TypedDict, total=False):

@@ -5,7 +5,7 @@ The whole corpus is taken to be the shards end to end, in the order of their URL
 
 import heapq
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Unpack
 
@@ -80,6 +80,8 @@ def _resolve(shards: list[Holder], kernel: Kernel) -> Json:
         if any(other != kernel for other in others):
             raise GraphkinError("The shards have different default kernels. Pass `kernel`.")
     with shards[0].client() as client:
+        if isinstance(kernel, Mapping):  # an id in it would mean nothing to the other shards
+            kernel = client.corpus(shards[0].corpus).expand(kernel)
         trial = client.compare(_NOTHING, _NOTHING, kernel=kernel)
         if not trial.get("provisional"):  # it takes nothing from the data
             return dict(trial["kernel"])
