@@ -2,21 +2,27 @@
 
 #include "store/sql.h"
 
-static bool write_alone(store *self, const char *sql, const sql_value *values, failure *why) {
-    if (!store_begin(self, why)) return false;
-    bool written = store_write(self, sql, values, why) && store_commit(self, why);
+static bool finish(store *self, bool written, failure *why) {
+    written = written && store_commit(self, why);
     store_end(self);
     return written;
 }
 
-bool store_put_job(store *self, const char *id, span record, failure *why) {
-    return write_alone(
+bool store_put_job_in_write(store *self, job_row row, failure *why) {
+    return store_write(
         self, "INSERT INTO jobs VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET record = ?2",
-        SQL_VALUES(SQL_TEXT(id), SQL_TEXT_SPAN(record)), why);
+        SQL_VALUES(SQL_TEXT(row.id), SQL_TEXT_SPAN(row.record)), why);
+}
+
+bool store_put_job(store *self, job_row row, failure *why) {
+    return store_begin(self, why) && finish(self, store_put_job_in_write(self, row, why), why);
 }
 
 bool store_delete_job(store *self, const char *id, failure *why) {
-    return write_alone(self, "DELETE FROM jobs WHERE id = ?", SQL_VALUES(SQL_TEXT(id)), why);
+    return store_begin(self, why) &&
+           finish(self,
+                  store_write(self, "DELETE FROM jobs WHERE id = ?", SQL_VALUES(SQL_TEXT(id)), why),
+                  why);
 }
 
 bool store_each_job(store *self, text_visitor *visit, void *closure, failure *why) {

@@ -1,13 +1,13 @@
 /* Evaluating, and training, which is an evaluation that also keeps its winner. */
 #include <time.h>
 
+#include "server/api/jobs.h"
 #include "server/api/training_request.h"
 #include "server/json/parse.h"
 #include "server/service/calibrations.h"
 #include "server/service/models.h"
 
-/* All of the work happens in the first piece, so that a failure is still a proper error. A model is
- * stored only once that piece has been taken. */
+/* All of the work happens in the first piece, so that a failure is still a proper error. */
 typedef struct {
     stream stream;
     training_request training_request;
@@ -86,21 +86,23 @@ static bool compute_reply(training_stream *self, failure *why) {
     return !self->reply.text.failed || failure_no_memory(why);
 }
 
-static bool store_model(const training_stream *self, failure *why) {
+static bool store_model(stream *base, job_row success, failure *why) {
+    const training_stream *self = (training_stream *)base;
     const query *asked = self->training_request.query;
     model_record record = {self->tag,
                            &self->training_request.outcome.winner.spec,
                            &asked->view.state.reading,
                            buffer_span(&self->summary.text),
                            buffer_span(&self->report.text),
-                           buffer_span(&self->body)};
+                           buffer_span(&self->body),
+                           success};
     return models_put(self->owner, &self->edit, &record, asked->context, why);
 }
 
 static bool next_piece(stream *base, span *piece, failure *why) {
     training_stream *self = (training_stream *)base;
     *piece = (span){"", 0};
-    if (self->reply.text.size) return !self->training_request.plan.trains || store_model(self, why);
+    if (self->reply.text.size) return true;
     if (!compute_reply(self, why)) return false;
     *piece = buffer_span(&self->reply.text);
     return true;
@@ -164,12 +166,15 @@ bool put_model(http_request *request, failure *why) {
     training_stream *self = request_check_name(request, "model", why) ? training_new(why) : NULL;
     if (!self) return false;
     bool trained = open_training(self, request, why);
-    if (trained && self->training_request.query->async)
-        return query_reply(self->training_request.query, request, "train", &self->stream, why);
+    if (trained && self->training_request.query->async) {
+        job_order order = {"train",       http_path_value(request, "corpus"),    true,
+                           &self->stream, self->training_request.query->context, store_model};
+        return reply_with_new_job(request, &order, why);
+    }
     if ((trained = trained && compute_reply(self, why))) {
         http_add_header(request, "ETag", self->tag_header.text);
         trained = http_reply(request, 200, "application/json", &self->reply.text, why) &&
-                  store_model(self, why);
+                  store_model(&self->stream, (job_row){0}, why);
     }
     close_training(&self->stream);
     return trained;

@@ -16,8 +16,9 @@ job *job_new(const job_order *order) {
     for (size_t i = 0; listed && i < COUNT_OF(source->headers) && source->headers[i].name; i++)
         listed = !json_object_set_new(headers, source->headers[i].name,
                                       json_string(source->headers[i].value));
-    json_t *details = json_pack("{ss ss? ss so}", "kind", order->kind, "corpus", order->corpus,
-                                "content_type", source->content_type, "headers", headers);
+    json_t *details =
+        json_pack("{ss ss? ss so sb}", "kind", order->kind, "corpus", order->corpus, "content_type",
+                  source->content_type, "headers", headers, "writes", order->commit != NULL);
     job *self = listed && details ? malloc(sizeof *self) : NULL;
     if (!self) {
         json_decref(details);
@@ -30,7 +31,8 @@ job *job_new(const job_order *order) {
                   .result_size =
                       source->size == STREAM_UNKNOWN_SIZE ? source->least_size : source->size,
                   .source = order->source,
-                  .context = order->context};
+                  .context = order->context,
+                  .commit = order->commit};
     return self;
 }
 

@@ -11,7 +11,7 @@ struct job {
     file_name id;
     job_state state;
     bool privileged;
-    json_t *details; /* kind, corpus, content_type and headers; never changes */
+    json_t *details; /* kind, corpus, content_type, headers and writes; never changes */
 
     uint64_t result_size; /* a lower bound until the job has ended */
 
@@ -23,6 +23,7 @@ struct job {
     /* Until it ends. */
     stream *source;
     work_context *context;
+    job_commit *commit;
 };
 
 job *job_new(const job_order *order);

@@ -8,7 +8,6 @@
 #include "core/base/clock.h"
 #include "core/base/spool.h"
 #include "server/service/job.h"
-#include "store/jobs.h"
 
 /* Beyond the queue. Each takes memory, and may hold a file, until it expires. */
 enum { MOST_JOBS = 10000 };
@@ -54,8 +53,8 @@ static uint64_t room_for_results(const jobs *self, bool promised) {
     return room;
 }
 
-/* Every job needs a mebibyte to start. Training stores its model before its short result is
- * written, and must not fail for lack of room after that. */
+/* Every job needs a mebibyte to start, so that a long training does not end by finding no room for
+ * its short result. */
 static bool result_fits(const jobs *self, const job *subject, uint64_t room, failure *why) {
     const config *settings = self->owner->config;
     uint64_t size = MAX(subject->result_size, MIN(MEBIBYTE, settings->max_results));
@@ -63,30 +62,41 @@ static bool result_fits(const jobs *self, const job *subject, uint64_t room, fai
            disk_has_room(settings->directory, size, "the result", why);
 }
 
+/* Whether its record is one that goes into the transaction of its write. */
+static bool commits(const job *subject) {
+    return subject->commit && subject->state == JOB_SUCCEEDED;
+}
+
 static bool record(jobs *self, const job *subject, failure *why) {
     json_writer out = {0};
     job_write_record(&out, subject);
-    bool stored = out.text.failed ? failure_no_memory(why)
-                                  : store_put_job(self->owner->store, subject->id.text,
-                                                  buffer_span(&out.text), why);
+    job_row row = {subject->id.text, buffer_span(&out.text)};
+    bool stored = (!out.text.failed || failure_no_memory(why)) &&
+                  (commits(subject) ? subject->commit(subject->source, row, why)
+                                    : store_put_job(self->owner->store, row, why));
     buffer_free(&out.text);
     return stored;
 }
 
-/* The two below are called with the lock, and let go of it for a while. */
+/* The three below are called with the lock, and let go of it for a while. */
 
-/* Ends a job that the caller has marked as running, so that no other thread ends it. */
-static void conclude(jobs *self, job *subject, job_state state, const failure *cause) {
+/* Ends a job that the caller has marked as running, so that no other thread ends it. If its record
+ * cannot be stored, the next start reports it as interrupted. But a job that writes cannot succeed
+ * without its record, so this then fails and leaves the job running. */
+static bool conclude(jobs *self, job *subject, job_state state, const failure *cause,
+                     failure *why) {
     job ended = *subject;
     job_finish(&ended, state, cause);
     pthread_mutex_unlock(&self->lock);
-    /* If this fails, the next start reports the job as interrupted. */
-    record(self, &ended, &(failure){0});
+    bool concluded = record(self, &ended, why) || !commits(&ended);
+    if (!concluded) unlink(file_path_of(self->owner, ended.id.text).text);
     pthread_mutex_lock(&self->lock);
+    if (!concluded) return false;
     job_finish(subject, state, cause);
     subject->source->close(subject->source);
     subject->source = NULL;
     pthread_cond_broadcast(&self->changed);
+    return true;
 }
 
 static void discard(jobs *self, job *subject) {
@@ -111,10 +121,9 @@ static void run(jobs *self, job *subject) {
                  file_save(self->owner, subject->id.text, subject->source, room, &size, &why);
     pthread_mutex_lock(&self->lock);
     subject->result_size = size;
-    if (saved)
-        conclude(self, subject, JOB_SUCCEEDED, NULL);
-    else if (!self->stopping)
-        conclude(self, subject, why.kind == FAILURE_CANCELLED ? JOB_CANCELLED : JOB_FAILED, &why);
+    if ((saved && conclude(self, subject, JOB_SUCCEEDED, NULL, &why)) || self->stopping) return;
+    conclude(self, subject, why.kind == FAILURE_CANCELLED ? JOB_CANCELLED : JOB_FAILED, &why,
+             &(failure){0});
 }
 
 /* False once the time has come. */
@@ -208,7 +217,7 @@ static void cancel(jobs *self, job *subject) {
     subject->context->cancelled = true;
     if (subject->state == JOB_QUEUED) {
         subject->state = JOB_RUNNING;
-        conclude(self, subject, JOB_CANCELLED, NULL);
+        conclude(self, subject, JOB_CANCELLED, NULL, &(failure){0});
     }
     struct timespec until = clock_deadline(1);
     while ((subject = find(self, id.text, &(failure){0})) && !job_has_ended(subject))
@@ -271,7 +280,10 @@ static bool load_job(void *closure, span text, failure *why) {
     bool lost = loaded->state == JOB_SUCCEEDED &&
                 stat(file_path_of(self->owner, loaded->id.text).text, &result) != 0;
     loaded->result_size = result.st_size;
-    if (job_has_ended(loaded) && !lost) return true;
+    /* What a job wrote to the database stands, even without its result. */
+    if (job_has_ended(loaded) &&
+        (!lost || json_is_true(json_object_get(loaded->details, "writes"))))
+        return true;
     failure cause;
     failure_record(&cause, FAILURE_INTERNAL, lost ? "result_lost" : "interrupted",
                    "%s Send it again.",

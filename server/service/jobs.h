@@ -4,6 +4,7 @@
 #pragma once
 
 #include "server/service/files.h"
+#include "store/jobs.h"
 
 typedef struct jobs jobs;
 typedef struct job job;
@@ -13,12 +14,17 @@ typedef enum { JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELLED
 enum { JOB_STATE_COUNT = JOB_CANCELLED + 1 };
 extern const char *const JOB_STATES[JOB_STATE_COUNT + 1];
 
+/* Stores what a job has computed, once its result is on disk. `success` is the job's record, and
+ * must go into the same transaction, so that the job has succeeded exactly when its write has. */
+typedef bool job_commit(stream *source, job_row success, failure *why);
+
 typedef struct {
     const char *kind;
     const char *corpus; /* may be NULL */
     bool privileged;    /* the read key may not cancel or remove it */
     stream *source;
     work_context *context; /* lives as long as the stream */
+    job_commit *commit;    /* NULL for a job that only reads */
 } job_order;
 
 jobs *jobs_start(service *owner, failure *why);

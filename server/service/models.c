@@ -111,7 +111,8 @@ static bool store_record(service *owner, const model_edit *edit, const model_rec
                      id.text};
     bool stored = (!reading.text.failed || failure_no_memory(why)) &&
                   store_put_model(owner->store, edit->corpus->id, &row, why) &&
-                  calibrations_keep_in_write(owner, edit->corpus, record->kernel, why);
+                  calibrations_keep_in_write(owner, edit->corpus, record->kernel, why) &&
+                  (!record->job.id || store_put_job_in_write(owner->store, record->job, why));
     buffer_free(&reading.text);
     return stored;
 }

@@ -6,6 +6,7 @@
 
 #include "server/service/model_format.h"
 #include "server/service/ordering.h"
+#include "store/jobs.h"
 
 typedef struct models models;
 
@@ -35,6 +36,7 @@ typedef struct {
     const kernel_spec *kernel;
     const reading_options *reading;
     span summary, report, body;
+    job_row job; /* of the job that trained it, to commit with it; otherwise {0} */
 } model_record;
 
 uint64_t models_new_tag(void);

@@ -1,5 +1,6 @@
 #include "tests/faults/scenario.h"
 
+#include "server/service/jobs.h"
 #include "store/store.h"
 
 #define C "/v1/corpora/c"
@@ -59,6 +60,14 @@ static void upload(rig *server, unsigned count) {
     buffer_append(&request, "", 1);
     rig_call(server, request.data);
     buffer_free(&request);
+}
+
+const step TRAINING_JOB = {"PUT " C "/models/m?async=true " TRAINING};
+
+bool training_job_succeeded(service *subject) {
+    bool stored = model_tag(subject, "c", "m");
+    assert_int_equal(jobs_count(subject->jobs, JOB_SUCCEEDED), stored);
+    return stored;
 }
 
 void step_prepare(rig *server, const step *self) {

@@ -14,5 +14,11 @@ typedef struct {
 /* They end at a NULL request. */
 extern const step STEPS[];
 
+/* Trains the model "m" as a job. */
+extern const step TRAINING_JOB;
+
+/* Asserts that the model is stored exactly if a job, which can only be that one, has succeeded. */
+bool training_job_succeeded(service *subject);
+
 /* Brings the server to the state from which the step starts. */
 void step_prepare(rig *server, const step *self);

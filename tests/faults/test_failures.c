@@ -141,6 +141,25 @@ static void a_stop_fails(void **state) {
     }
 }
 
+static void a_job_succeeds_exactly_when_its_model_is_stored(void **state) {
+    rig *server = *state;
+    bool struck = true;
+    for (long trial = 0; struck; trial++) {
+        unlink(server->db);
+        rig_start(server);
+        step_prepare(server, current = &TRAINING_JOB);
+        const reply *got;
+        struck = try_step(server, FAULT_WRITE, trial / 2, trial % 2, &got) > trial / 2;
+        bool succeeded = training_job_succeeded(server->service);
+        assert_true(succeeded || struck);
+        rig_stop(server);
+        rig_start(server);
+        assert_int_equal(training_job_succeeded(server->service), succeeded);
+        rig_stop(server);
+    }
+    current = NULL;
+}
+
 static int tear_down(void **state) {
     if (current) print_error("At failure %ld of %s\n", current_skipped, current->request);
     current = NULL;
@@ -157,6 +176,8 @@ int main(void) {
         cmocka_unit_test_setup_teardown(a_first_start_fails, rig_set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_restart_fails, rig_set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_stop_fails, rig_set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_job_succeeds_exactly_when_its_model_is_stored, rig_set_up,
+                                        tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

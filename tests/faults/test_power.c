@@ -20,16 +20,23 @@ static void cut_power(void) {
         disk_cut_power(cut_path(cut_count++, path), i ? &seed : NULL);
 }
 
-static uint64_t recover(unsigned cut) {
-    char path[PATH_MAX];
-    config settings = server->settings;
+/* One at a time. */
+static service *start_after(unsigned cut) {
+    static char path[PATH_MAX];
+    static config settings;
+    settings = server->settings;
     settings.db = cut_path(cut, path);
     service *restarted;
     assert_ok(restarted = service_open(&settings, &why));
+    return restarted;
+}
+
+static uint64_t recover(unsigned cut) {
+    service *restarted = start_after(cut);
     assert_consistent(restarted);
     uint64_t digest = digest_all(restarted);
     service_close(restarted);
-    remove(path);
+    remove(cut_path(cut, (char[PATH_MAX]){0}));
     return digest;
 }
 
@@ -70,11 +77,30 @@ static void acknowledged_writes_survive_and_others_are_whole(void **state) {
     }
 }
 
+static void a_job_and_its_model_survive_together(void **state) {
+    server = *state;
+    disk_watch(server->db, cut_power);
+    rig_start(server);
+    step_prepare(server, &TRAINING_JOB);
+    unsigned first = cut_count, succeeded = 0;
+    rig_call(server, TRAINING_JOB.request);
+    cut_power();
+    unsigned end = cut_count;
+    for (unsigned cut = first; cut < end; cut++) {
+        service *restarted = start_after(cut);
+        succeeded += training_job_succeeded(restarted);
+        service_close(restarted);
+    }
+    assert_in_range(succeeded, 1, end - first - 1);
+}
+
 int main(void) {
     faults_install();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(acknowledged_writes_survive_and_others_are_whole,
                                         rig_set_up, rig_tear_down),
+        cmocka_unit_test_setup_teardown(a_job_and_its_model_survive_together, rig_set_up,
+                                        rig_tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

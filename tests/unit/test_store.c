@@ -198,11 +198,11 @@ static void a_refit_becomes_the_newest_but_a_job_keeps_its_place(void **state) {
     const char *names[] = {"a", "b", "a"};
     for (size_t i = 0; i < 3; i++) {
         span text = {&"123"[i], 1};
-        assert_ok(
-            store_put_job(self->store, names[i], text, &why) && store_begin(self->store, &why) &&
-            store_put_calibration(self->store,
-                                  &(calibration_row){{self->corpus, names[i], ""}, .fit = text},
-                                  true, 0, &why));
+        assert_ok(store_put_job(self->store, (job_row){names[i], text}, &why) &&
+                  store_begin(self->store, &why) &&
+                  store_put_calibration(
+                      self->store, &(calibration_row){{self->corpus, names[i], ""}, .fit = text},
+                      true, 0, &why));
         commit(self->store);
     }
     char fits[8] = "", jobs[8] = "";
