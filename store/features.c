@@ -9,6 +9,9 @@
  */
 enum { MOST_STORED_BYTES = 64 << 20 };
 
+/* In place of a set's bytes. */
+enum { UNCOUNTED = -1 };
+
 static uint64_t checksum_of(span body, const graph *source, const feature_key *key) {
     return hash_bytes(body.data, body.size, 0) ^ hash_mix(source->hash ^ hash_text(key->text, 0));
 }
@@ -27,16 +30,28 @@ static bool list_set(void *closure, sqlite3_stmt *row, failure *why) {
 }
 
 bool store_list_feature_sets(store *self, int64_t corpus, buffer *rows, failure *why) {
-    return store_read(self, "SELECT name, bytes FROM feature_sets WHERE corpus = ? ORDER BY id",
+    return store_read(self,
+                      "SELECT name, max(bytes, 0) FROM feature_sets WHERE corpus = ? ORDER BY id",
                       SQL_VALUES(SQL_INTEGER(corpus)), list_set, rows, why);
 }
 
-static bool find_or_add_set(store *self, const feature_set *set, int64_t *id, failure *why) {
-    return sql_each(store_writer(self),
-                    "INSERT INTO feature_sets (corpus, name) VALUES (?, ?) "
-                    "ON CONFLICT (corpus, name) DO UPDATE SET bytes = bytes RETURNING id",
-                    SQL_VALUES(SQL_INTEGER(set->corpus), SQL_TEXT(set->key.text)), sql_keep_integer,
-                    id, why);
+bool store_count_other_feature_sets(store *self, const feature_set *spared, failure *why) {
+    return store_write(self,
+                       "UPDATE feature_sets SET bytes = (SELECT " FEATURE_BYTES
+                       " FROM features WHERE key >= id << 36 AND key < (id + 1) << 36) "
+                       "WHERE corpus = ? AND name != ? AND bytes < 0",
+                       SQL_VALUES(SQL_INTEGER(spared->corpus), SQL_TEXT(spared->key.text)), why);
+}
+
+static bool find_or_add_set(store *self, const feature_set *set, bool counted, int64_t *id,
+                            failure *why) {
+    return sql_each(
+        store_writer(self),
+        "INSERT INTO feature_sets (corpus, name, bytes) VALUES (?1, ?2, ?3) "
+        "ON CONFLICT (corpus, name) DO UPDATE SET bytes = iif(?3 < 0, ?3, bytes) RETURNING id",
+        SQL_VALUES(SQL_INTEGER(set->corpus), SQL_TEXT(set->key.text),
+                   SQL_INTEGER(counted ? 0 : UNCOUNTED)),
+        sql_keep_integer, id, why);
 }
 
 static bool put_rows(store *self, int64_t id, const feature_key *key, feature_rows rows,
@@ -56,7 +71,7 @@ static bool put_rows(store *self, int64_t id, const feature_key *key, feature_ro
 
 bool store_put_features(store *self, const feature_set *set, feature_rows rows, failure *why) {
     int64_t id;
-    return find_or_add_set(self, set, &id, why) && put_rows(self, id, &set->key, rows, why);
+    return find_or_add_set(self, set, false, &id, why) && put_rows(self, id, &set->key, rows, why);
 }
 
 /* Adds the size of the rows in this range to the set's, or with a `sign` of -1 takes it off. */
@@ -64,7 +79,7 @@ static bool count_rows(store *self, int64_t id, feature_rows rows, int sign, fai
     return store_write(self,
                        "UPDATE feature_sets SET bytes = bytes + ?4 * (SELECT " FEATURE_BYTES
                        " FROM features WHERE key BETWEEN (?1 << 36) + ?2 AND (?1 << 36) + ?3) "
-                       "WHERE id = ?1",
+                       "WHERE id = ?1 AND bytes >= 0",
                        SQL_VALUES(SQL_INTEGER(id), SQL_INTEGER(rows.sequences[0]),
                                   SQL_INTEGER(rows.sequences[rows.count - 1]), SQL_INTEGER(sign)),
                        why);
@@ -72,7 +87,7 @@ static bool count_rows(store *self, int64_t id, feature_rows rows, int sign, fai
 
 bool store_save_features(store *self, const feature_set *set, feature_rows rows, failure *why) {
     int64_t id;
-    return find_or_add_set(self, set, &id, why) && count_rows(self, id, rows, -1, why) &&
+    return find_or_add_set(self, set, true, &id, why) && count_rows(self, id, rows, -1, why) &&
            put_rows(self, id, &set->key, rows, why) && count_rows(self, id, rows, 1, why);
 }
 

@@ -15,12 +15,15 @@ typedef struct {
 
 typedef struct {
     feature_key key;
-    uint64_t bytes; /* what store_save_features has added, less what was deleted since */
+    uint64_t bytes; /* 0 if they have not been counted */
 } feature_set_row;
 
 /* Appends a feature_set_row for each of a corpus's sets, oldest first. */
 bool store_list_feature_sets(store *self, int64_t corpus, buffer *rows, failure *why);
 bool store_delete_feature_set(store *self, const feature_set *set, failure *why);
+
+/* Counts the bytes of those of a corpus's sets, other than this one, that are not counted. */
+bool store_count_other_feature_sets(store *self, const feature_set *spared, failure *why);
 
 /* Graphs with their sequence numbers, which ascend. */
 typedef struct {
@@ -30,10 +33,11 @@ typedef struct {
 } feature_rows;
 
 /* Stores the features that the entries have, but for any that are too large for one value of
- * SQLite's. Where they are stored already, no page is written. */
+ * SQLite's. Where they are stored already, no page is written. To be quick, it leaves the set's
+ * bytes uncounted. */
 bool store_put_features(store *self, const feature_set *set, feature_rows rows, failure *why);
 
-/* The same, and keeps count of the set's bytes. */
+/* The same, and keeps count of the set's bytes if they are counted so far. */
 bool store_save_features(store *self, const feature_set *set, feature_rows rows, failure *why);
 
 typedef struct {

@@ -15,6 +15,7 @@ typedef struct {
     bool is_default;
     const bool *wanted;
     const feature_block **blocks; /* one a segment */
+    atomic_bool overflowed;       /* the cache was too full for one of them */
 } lookup;
 
 /* Whatever cannot be read is relabeled, so a failure here is none of the request's. */
@@ -53,6 +54,12 @@ static bool has_all_needed(const lookup *job, size_t number, const cache_entry *
     return true;
 }
 
+/* A block that was cached while its kernel was the default has not been charged to --max-cache. */
+static bool is_ready(const lookup *job, size_t number, const cache_entry *found) {
+    return has_all_needed(job, number, found) && (job->is_default || found->block->budget) &&
+           (found->block->index || !operations_of(job->spec)->index);
+}
+
 /* A block with what `old` has, what the database has, and what else the request needs. */
 static feature_block *build_block(const lookup *job, size_t number, const feature_block *old,
                                   size_t *relabeled, failure *why) {
@@ -72,10 +79,13 @@ static feature_block *build_block(const lookup *job, size_t number, const featur
 }
 
 /* Moves a new block from the request's claim to the cache, if there is room. */
-static void keep_block(const lookup *job, segment *part, cache_entry *entry, feature_block *built) {
+static void keep_block(lookup *job, segment *part, cache_entry *entry, feature_block *built) {
     eviction_list *sets = &job->owner->cached_sets;
     corpus *subject = job->view->corpus;
-    if (!job->is_default && !eviction_admit(sets, subject, &entry->key, built)) return;
+    if (!job->is_default && !eviction_admit(sets, subject, &entry->key, built)) {
+        if (built->size <= sets->memory.limit) job->overflowed = true;
+        return;
+    }
     context_unreserve(job->context, built->size);
     segment_cache(part, entry);
     /* The set may have been evicted meanwhile, and no block may stay without being listed. */
@@ -84,32 +94,47 @@ static void keep_block(const lookup *job, segment *part, cache_entry *entry, fea
     if (entry->unsaved) write_queue_add(&job->owner->write_queue, subject);
 }
 
-/* Leaves a reference in `job->blocks`, also when it fails. */
-static bool fill(const lookup *job, size_t number, failure *why) {
-    segment *part = job->view->state.graphs->segments[number];
-    cache_entry found = segment_cached(part, &job->set.key);
-    job->blocks[number] = found.block;
-    if (has_all_needed(job, number, &found)) {
-        /* It may have come from an upload, without an index. */
-        size_t before = found.block->size;
-        if (!kernel_index_block(job->spec, found.block, job->context, why)) return false;
-        context_unreserve(job->context, found.block->size - before);
-        return true;
-    }
-    size_t relabeled = 0;
-    feature_block *built = build_block(job, number, found.block, &relabeled, why);
-    block_release(found.block);
-    job->blocks[number] = built;
-    if (!built || !kernel_index_block(job->spec, built, job->context, why)) return false;
-    job->owner->cache.relabeled += relabeled;
-    keep_block(job, part, &(cache_entry){found.key, built, .unsaved = found.unsaved || relabeled},
-               built);
+/* An upload caches the default kernel's blocks without their indexes. */
+static bool add_index(const lookup *job, const feature_block *block, failure *why) {
+    size_t before = block->size;
+    if (!kernel_index_block(job->spec, block, job->context, why)) return false;
+    context_unreserve(job->context, block->size - before);
     return true;
+}
+
+/* Builds and indexes a block, and offers it to the cache. A failure leaves nothing claimed. */
+static const feature_block *replace_block(lookup *job, size_t number, const cache_entry *old,
+                                          failure *why) {
+    size_t relabeled = 0;
+    feature_block *built = build_block(job, number, old->block, &relabeled, why);
+    if (!built) return NULL;
+    if (!kernel_index_block(job->spec, built, job->context, why)) {
+        context_unreserve(job->context, built->size);
+        block_release(built);
+        return NULL;
+    }
+    job->owner->cache.relabeled += relabeled;
+    keep_block(job, job->view->state.graphs->segments[number],
+               &(cache_entry){job->set.key, built, .unsaved = old->unsaved || relabeled}, built);
+    return built;
+}
+
+static bool fill(lookup *job, size_t number, failure *why) {
+    cache_entry found = segment_cached(job->view->state.graphs->segments[number], &job->set.key);
+    const feature_block **block = &job->blocks[number];
+    if (is_ready(job, number, &found))
+        *block = block_retain(found.block);
+    else if (job->is_default && has_all_needed(job, number, &found) && !found.block->budget)
+        *block = add_index(job, found.block, why) ? block_retain(found.block) : NULL;
+    else
+        *block = replace_block(job, number, &found, why);
+    block_release(found.block);
+    return *block;
 }
 
 /* Requests that want the same block wait for each other, so that only the first does the work. */
 static bool fill_if_missing(void *closure, size_t number, failure *why) {
-    const lookup *job = closure;
+    lookup *job = closure;
     if (job->blocks[number]) return true;
     uintptr_t address = (uintptr_t)job->view->state.graphs->segments[number];
     pthread_mutex_t *lock =
@@ -120,6 +145,34 @@ static bool fill_if_missing(void *closure, size_t number, failure *why) {
     bool filled = context_continue(job->context, why) && fill(job, number, why);
     pthread_mutex_unlock(lock);
     return filled;
+}
+
+/* Whether part of --max-cache is taken by other blocks than this set's. Once the cache has
+ * overflowed, every other set has been evicted, so those are blocks that requests have pinned. */
+static bool cache_is_shared(const lookup *job) {
+    const snapshot *graphs = job->view->state.graphs;
+    size_t own = 0;
+    for (size_t s = 0; s < graphs->segment_count; s++) {
+        const feature_block *block = segment_cached(graphs->segments[s], &job->set.key).block;
+        if (block && block->budget) own += block->size;
+        block_release(block);
+    }
+    return job->owner->cached_sets.memory.used > own;
+}
+
+/* A refusal for size must be final, so it may not depend on how many blocks were being built at
+ * once, nor on what other requests hold. */
+static bool fill_all(lookup *job, failure *why) {
+    size_t count = job->view->state.graphs->segment_count;
+    failure first = {0};
+    if (pool_run(job->context->pool, count, fill_if_missing, job, &first)) return true;
+    if (first.kind != FAILURE_LIMIT) return *why = first, false;
+    if (pool_run(NULL, count, fill_if_missing, job, why)) return true;
+    if (why->kind != FAILURE_LIMIT || !job->overflowed || !cache_is_shared(job)) return false;
+    return failure_set(why, FAILURE_BUSY, "memory_busy",
+                       "Other requests are using the cache that this one needs (--max-cache is "
+                       "%zu MiB). Try again shortly.",
+                       job->owner->cached_sets.memory.limit / MEBIBYTE);
 }
 
 bool cache_features(service *owner, const corpus_view *view, const kernel_spec *spec,
@@ -136,14 +189,14 @@ bool cache_features(service *owner, const corpus_view *view, const kernel_spec *
     if (!job.is_default) eviction_touch(&owner->cached_sets, view->corpus, &key);
     for (size_t s = 0; s < count; s++) {
         cache_entry found = segment_cached(graphs->segments[s], &key);
-        if (has_all_needed(&job, s, &found) && (found.block->index || !operations_of(spec)->index))
+        if (is_ready(&job, s, &found))
             job.blocks[s] = found.block;
         else
             block_release(found.block);
         missing += !job.blocks[s];
     }
-    bool made = pool_run(context->pool, missing ? count : 0, fill_if_missing, &job, why) &&
-                graph_list_of_blocks(job.blocks, count, whole, why);
+    bool made =
+        (!missing || fill_all(&job, why)) && graph_list_of_blocks(job.blocks, count, whole, why);
     for (size_t s = 0; s < count; s++) block_release(job.blocks[s]);
     free(job.blocks);
     return made;

@@ -29,7 +29,10 @@ static bool reconcile_sets(service *owner, corpus *subject, failure *why) {
     /* A write that overlapped an eviction has carried the evicted blocks over. */
     eviction_sweep(&owner->cached_sets, subject);
     size_t key_count = eviction_keys(&owner->cached_sets, subject, keys);
-    bool done = subject->deleted || store_list_feature_sets(owner->store, subject->id, &rows, why);
+    bool done =
+        subject->deleted ||
+        (store_count_other_feature_sets(owner->store, &(feature_set){subject->id, keys[0]}, why) &&
+         store_list_feature_sets(owner->store, subject->id, &rows, why));
     for (size_t i = 0; done && i < BUFFER_COUNT(&rows, feature_set_row); i++) {
         feature_set stored = {subject->id, BUFFER_ITEMS(&rows, feature_set_row)[i].key};
         size_t at = 0;
