@@ -11,6 +11,8 @@ typedef struct {
     feature_set set;
     work_context *context;
 
+    bool is_listed; /* for cache_gather: the database may hold the set */
+
     /* For cache_features. */
     bool is_default;
     const bool *wanted;
@@ -180,10 +182,14 @@ bool cache_features(service *owner, const corpus_view *view, const kernel_spec *
     const snapshot *graphs = view->state.graphs;
     size_t count = graphs->segment_count, missing = 0;
     feature_key key = spec_feature_key(spec), default_key = corpus_default_key(view->corpus);
-    lookup job = {owner,   view,
-                  spec,    {view->corpus->id, key},
-                  context, feature_keys_equal(&key, &default_key),
-                  wanted,  ALLOCATE_ZEROED(const feature_block *, count)};
+    lookup job = {owner,
+                  view,
+                  spec,
+                  {view->corpus->id, key},
+                  context,
+                  .is_default = feature_keys_equal(&key, &default_key),
+                  .wanted = wanted,
+                  .blocks = ALLOCATE_ZEROED(const feature_block *, count)};
     *whole = (graph_list){0};
     if (!job.blocks) return failure_no_memory(why);
     if (!job.is_default) eviction_touch(&owner->cached_sets, view->corpus, &key);
@@ -219,7 +225,7 @@ static void find_one(const lookup *job, graph_entry *entry, pinned_features *sou
     /* In a stale block the graph may have moved, and is then read from the database. */
     if (block && at.offset < block->count && block->graphs[at.offset] == entry->graph)
         *entry = block_entry(block, at.offset);
-    if (!entry->features.data && (block || job->is_default))
+    if (!entry->features.data && job->is_listed)
         load_stored(job, (feature_rows){part->sequences + at.offset, entry, 1}, &source->loaded);
     job->owner->cache.relabeled += !entry->features.data;
 }
@@ -230,7 +236,8 @@ bool cache_gather(service *owner, const corpus_view *view, const kernel_spec *sp
     lookup job = {owner, view, spec, .context = context};
     if (view->corpus) {
         job.set = (feature_set){view->corpus->id, spec_feature_key(spec)};
-        job.is_default = feature_keys_equal(&job.set.key, &view->state.default_key);
+        job.is_listed = feature_keys_equal(&job.set.key, &view->state.default_key) ||
+                        eviction_lists(&owner->cached_sets, view->corpus, &job.set.key);
     }
     *gathered = (graph_list){0};
     size_t scratch = count * (sizeof(graph_entry) + sizeof(pinned_features));

@@ -160,37 +160,46 @@ static bool save_oldest(service *owner, corpus *subject, failure *why) {
     return saved;
 }
 
-static bool save_all(service *owner, corpus *subject, bool patient, failure *why) {
+bool calibrations_save(service *owner, corpus *subject, failure *why) {
     bool saved = true;
     for (corpus_fit next; saved && find_unsaved(subject, &next); store_end(owner->store)) {
         spec_release(&next.spec);
-        if (!(patient ? store_begin(owner->store, why)
-                      : store_begin_within(owner->store, PATIENCE_SECONDS, why)))
-            return false;
+        if (!store_begin(owner->store, why)) return false;
         saved = save_oldest(owner, subject, why);
     }
     return saved;
 }
 
-bool calibrations_save(service *owner, corpus *subject, failure *why) {
-    return save_all(owner, subject, true, why);
+/* Needs the corpus's lock. */
+static bool is_overtaken(corpus *subject, const corpus_fit *fit) {
+    const corpus_fit *current = fit->in_use ? find_in_use(subject, &fit->spec) : NULL;
+    return current && current->basis.revision >= fit->basis.revision;
 }
 
-static bool add_unsaved(service *owner, corpus *subject, corpus_fit fit, failure *why) {
+/* Needs the write lock, and commits. */
+static bool save_new(service *owner, corpus *subject, const corpus_fit *fit) {
     pthread_mutex_lock(&subject->lock);
-    const corpus_fit *current = fit.in_use ? find_in_use(subject, &fit.spec) : NULL;
-    bool overtaken = current && current->basis.revision >= fit.basis.revision;
-    bool room = overtaken || make_room(subject);
-    fit.unsaved = true;
-    if (room && !overtaken) add_fit(subject, fit);
+    bool wanted = !subject->deleted && !is_overtaken(subject, fit);
     pthread_mutex_unlock(&subject->lock);
-    if (!save_all(owner, subject, false, &(failure){0}))
-        write_queue_add(&owner->write_queue, subject);
-    return room || failure_no_memory(why);
+    failure why;
+    return wanted && calibrations_store(owner, subject, fit, &why) &&
+           store_commit(owner->store, &why);
 }
 
+/* Saving comes first, so that no request finds a fit unsaved, and calls it provisional, while the
+ * database is able to take it. */
 bool calibrations_adopt(service *owner, corpus *subject, const corpus_fit *fit, failure *why) {
-    return add_unsaved(owner, subject, *fit, why);
+    bool locked = store_begin_within(owner->store, PATIENCE_SECONDS, &(failure){0});
+    corpus_fit added = *fit;
+    added.unsaved = !locked || !save_new(owner, subject, fit);
+    pthread_mutex_lock(&subject->lock);
+    bool listed = (added.in_use || added.unsaved) && !is_overtaken(subject, fit);
+    bool room = !listed || !added.unsaved || make_room(subject);
+    if (listed && room) add_fit(subject, added);
+    pthread_mutex_unlock(&subject->lock);
+    if (locked) store_end(owner->store);
+    if (listed && added.unsaved) write_queue_add(&owner->write_queue, subject);
+    return room || failure_no_memory(why);
 }
 
 /* A fit with nothing but the kernel's calibration. The kernel's own scales are no fit's. */
@@ -218,7 +227,7 @@ bool calibrations_keep(service *owner, corpus *subject, const kernel_spec *spec,
     if (held && !is_kept(owner, subject, held->id, &kept, why)) return false;
     if (kept) return true;
     corpus_fit fit;
-    kept = fit_of_calibration(spec, &fit, why) && add_unsaved(owner, subject, fit, why);
+    kept = fit_of_calibration(spec, &fit, why) && calibrations_adopt(owner, subject, &fit, why);
     spec_release(&fit.spec);
     return kept;
 }

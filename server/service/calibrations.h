@@ -20,7 +20,8 @@ fit_key fit_key_of(const kernel_spec *spec);
 /* A copy of the fit in use for this kernel, whose spec the caller releases. */
 bool calibrations_in_use(corpus *subject, const kernel_spec *spec, corpus_fit *copy);
 
-/* Puts a query's fit in use, unless one of a later revision is, and saves it soon. */
+/* Keeps a query's fit, and saves it now or else soon. One that is `in_use` is dropped instead if
+ * the kernel has a fit of the same revision or a later one. */
 bool calibrations_adopt(service *owner, corpus *subject, const corpus_fit *fit, failure *why);
 
 /* A fit that holds the calibration with this id, for the caller to release. It is one of

@@ -72,6 +72,13 @@ bool eviction_touch(eviction_list *self, corpus *owner, const feature_key *key) 
     return set;
 }
 
+bool eviction_lists(eviction_list *self, corpus *owner, const feature_key *key) {
+    pthread_mutex_lock(&self->lock);
+    bool listed = *link_to(owner, key);
+    pthread_mutex_unlock(&self->lock);
+    return listed;
+}
+
 bool eviction_admit(eviction_list *self, const corpus *owner, const feature_key *key,
                     feature_block *block) {
     if (block->size > self->memory.limit) return false;

@@ -28,6 +28,8 @@ void eviction_free(eviction_list *self);
 /* Notes a use, and lists the set if it is new. False if it cannot be listed, and so not cached. */
 bool eviction_touch(eviction_list *self, corpus *owner, const feature_key *key);
 
+bool eviction_lists(eviction_list *self, corpus *owner, const feature_key *key);
+
 /* Charges a block that is not yet shared to the budget, evicting other sets than this one to make
  * room. False if there is none even then. */
 bool eviction_admit(eviction_list *self, const corpus *owner, const feature_key *key,

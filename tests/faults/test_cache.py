@@ -1,4 +1,4 @@
-"""The stored vectors: reused, repaired, bounded and never stale."""
+"""The stored features: reused, repaired, bounded and never stale."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,10 +9,11 @@ from tests.graphs import KERNELS, molecules
 
 GRAPHS = molecules(80)
 CORPUS = "/v1/corpora/c"
+QUERY = GRAPHS[0]  # written out, so that only the corpus's own graphs show in the counts
 
 
 def row(server, kernel=None):
-    return server.post(f"{CORPUS}/row", {"query": "m0", "kernel": kernel, "filter": {}})
+    return server.post(f"{CORPUS}/row", {"query": QUERY, "kernel": kernel, "filter": {}})
 
 
 def counts(server):
@@ -27,7 +28,7 @@ def loaded(start_server):
     return server
 
 
-def test_a_restart_loads_vectors_and_calibrations(loaded, start_server):
+def test_a_restart_loads_features_and_calibrations(loaded, start_server):
     before = [row(loaded, kernel) for kernel in KERNELS]
     loaded.stop()
     server = start_server(db=loaded.db)
@@ -45,7 +46,7 @@ def test_a_restart_loads_vectors_and_calibrations(loaded, start_server):
         ("DELETE FROM features", False),
     ],
 )
-def test_damaged_vectors_are_rebuilt_and_stored_again(loaded, start_server, damage, noticed):
+def test_damaged_features_are_rebuilt_and_stored_again(loaded, start_server, damage, noticed):
     before = row(loaded)
     loaded.stop()
     run_sql(loaded.db, f"{damage} WHERE key % 16 = 3")
@@ -55,6 +56,14 @@ def test_damaged_vectors_are_rebuilt_and_stored_again(loaded, start_server, dama
     server = start_server(db=loaded.db)
     assert row(server) == before
     assert counts(server) == (0, 80, 0)
+
+
+def test_single_graphs_are_loaded_without_the_rest(loaded, start_server):
+    row(loaded, "wl")
+    loaded.stop()
+    server = start_server(db=loaded.db)
+    server.post(f"{CORPUS}/compare", {"a": "m0", "b": "m1", "kernel": "wl"})
+    assert counts(server) == (0, 2, 0)
 
 
 def test_concurrent_first_uses_relabel_once_and_share_one_calibration(start_server):

@@ -67,10 +67,21 @@ def test_reads_go_on_and_what_they_made_is_stored_later(full, start_server):
 def test_a_failed_upload_gives_its_space_back(start_server):
     server = start_server()
     corpus = server.load("c", GRAPHS)
-    set_room(server, 1 << 20)
-    server.problem(507, "POST", f"{corpus}/graphs", [{"nodes": list(range(9))}] * 5000)
+    set_room(server, 400 << 10)
+    server.problem(507, "POST", f"{corpus}/graphs", [{"nodes": list(range(30))}] * 5000)
     assert server.db.with_name(f"{server.db.name}-wal").stat().st_size == 0
     assert server.post(f"{corpus}/graphs", {"nodes": ["C"]})["inserted"] == 1
+
+
+def test_a_write_goes_on_without_features_that_the_disk_has_no_room_for(start_server):
+    server = start_server()
+    server.call("PUT", "/v1/corpora/c", {"kernel": {"name": "wl", "h": 20}})
+    set_room(server, 1 << 20)
+    corpus = server.load("c", molecules(500, size=24))
+    first = server.post(f"{corpus}/row", {"query": "m0"})
+    assert run_sql(server.db, "SELECT count(*) FROM features") == [(0,)]
+    server.kill()
+    assert start_server(db=server.db).post(f"{corpus}/row", {"query": "m0"}) == first
 
 
 def test_a_job_whose_result_does_not_fit_fails_and_leaves_no_file(start_server):
