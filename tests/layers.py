@@ -9,7 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-# Each may include itself and those before it. A file belongs to the longest name that it starts with.
+# Each may include itself and those before it. A file belongs to the longest name that begins its
+# path.
 LAYERS = [
     "core/base",
     "core/simd",

@@ -131,7 +131,7 @@ static unsigned flags_of(const graph_builder *self, const char *class) {
     size_t listed = BUFFER_COUNT(&self->edges, given_edge);
     return (class ? GRAPH_HAS_CLASS : 0) | (self->vertex_ids.size ? GRAPH_HAS_VERTEX_IDS : 0) |
            (labeled_edges ? GRAPH_HAS_EDGE_LABELS : 0) |
-           (listed > self->merged.pair_count ? GRAPH_HAS_AMBIGUOUS_EDGE : 0) |
+           (listed > self->merged.pair_count ? GRAPH_REPEATS_A_PAIR : 0) |
            (self->merged.directed || (self->directed && !listed) ? GRAPH_DIRECTED : 0) |
            (self->weighted ? GRAPH_HAS_WEIGHTS : 0) |
            (self->measurement_count ? GRAPH_HAS_MEASUREMENTS : 0);

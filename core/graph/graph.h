@@ -24,7 +24,7 @@ enum {
     GRAPH_HAS_VERTEX_IDS = 2,
     GRAPH_HAS_EDGE_LABELS = 4,
     /* One pair of vertices is listed more than once: with two labels, or as two opposite arcs. */
-    GRAPH_HAS_AMBIGUOUS_EDGE = 8,
+    GRAPH_REPEATS_A_PAIR = 8,
     GRAPH_DIRECTED = 16,    /* each listed edge is an arc, which runs from `from` to `to` */
     GRAPH_HAS_WEIGHTS = 32, /* some listed edge weighs other than 1 */
     GRAPH_HAS_MEASUREMENTS = 64,
@@ -94,7 +94,7 @@ static inline uint64_t edge_pair(graph_edge edge) {
 /* A graph unpacked. Its texts point into the graph, which must outlive it. */
 typedef struct {
     uint32_t vertex_count, label_count, edge_label_count, measurement_count;
-    uint32_t listed_edge_count; /* above `edge_count` only with GRAPH_HAS_AMBIGUOUS_EDGE */
+    uint32_t listed_edge_count; /* above `edge_count` only with GRAPH_REPEATS_A_PAIR */
     const char **labels, **edge_labels;
     const char **vertex_ids; /* NULL when vertices are known by position */
     uint32_t *label_of;

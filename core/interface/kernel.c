@@ -1,27 +1,21 @@
 #include "core/interface/kernel.h"
 
 #include "core/base/claim.h"
-#include "core/base/text.h"
 
-static bool subdivides(const kernel_spec *spec) {
-    return spec_integer(spec, &PARAMETER_EDGE_LABELS);
+graph_parts kernel_parts(const kernel_spec *spec) {
+    return (graph_parts){spec_integer(spec, &PARAMETER_EDGE_LABELS),
+                         spec_integer(spec, &PARAMETER_DIRECTION),
+                         spec_integer(spec, &PARAMETER_EDGE_WEIGHTS),
+                         spec_integer(spec, &PARAMETER_NODE_ATTRIBUTES)};
 }
 
 uint64_t kernel_vertex_count(const kernel_spec *spec, const graph *subject) {
-    return (uint64_t)subject->vertex_count + (subdivides(spec) ? subject->edge_count : 0);
-}
-
-bool kernel_adjacency(const kernel_spec *spec, const graph *subject, adjacency *out, failure *why) {
-    return adjacency_of(subject, subdivides(spec), out, why);
+    bool subdivides = spec_integer(spec, &PARAMETER_EDGE_LABELS) == EDGE_LABELS_AS_VERTICES;
+    return (uint64_t)subject->vertex_count + (subdivides ? subject->edge_count : 0);
 }
 
 bool kernel_accepts(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,
                     failure *why) {
-    if (subject->flags & GRAPH_HAS_AMBIGUOUS_EDGE && subdivides(spec))
-        return failure_set(why, FAILURE_INVALID, "ambiguous_edge_label",
-                           "The graph \"%.*s\" lists one edge with two different labels. Give "
-                           "each edge one label, or set edge_labels to false.",
-                           SHORTENED(graph_id(subject), 100));
     const kernel_operations *operations = operations_of(spec);
     return !operations->accepts || operations->accepts(spec, subject, limits, why);
 }
@@ -35,9 +29,10 @@ double kernel_pair_cost(const kernel_spec *spec, double row_vertices, double col
 bool kernel_extract(const kernel_spec *spec, const graph *subject, buffer *out,
                     work_context *context, failure *why) {
     growing_claim scratch = {context};
-    if (subject && !claim_grow(&scratch, adjacency_size(subject), why)) return false;
+    graph_parts parts = kernel_parts(spec);
+    if (subject && !claim_grow(&scratch, adjacency_size(subject, parts), why)) return false;
     adjacency source = {.first = (uint32_t[]){0}};
-    bool extracted = !subject || kernel_adjacency(spec, subject, &source, why);
+    bool extracted = !subject || adjacency_of(subject, parts, &source, why);
     if (extracted) {
         /* Reserving gives even features of no bytes an address. */
         extracted = operations_of(spec)->extract(spec, &source, out, context, why) &&

@@ -148,9 +148,9 @@ static inline const kernel_operations *operations_of(const kernel_spec *spec) {
     return spec->kernel->operations;
 }
 
-/* Those of the graph as the kernel sees it, where edges may have become vertices. */
+/* What of a graph the kernel sees, and how many vertices that has, as edges may become vertices. */
+graph_parts kernel_parts(const kernel_spec *spec);
 uint64_t kernel_vertex_count(const kernel_spec *spec, const graph *subject);
-bool kernel_adjacency(const kernel_spec *spec, const graph *subject, adjacency *out, failure *why);
 
 /* These stand in for the operations of the same names, and do what all kernels have in common. */
 bool kernel_accepts(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,

@@ -77,12 +77,17 @@ typedef struct {
      */
     number_list fine_grid, coarse_grid;
 
-    /* If not 0, GRAPH_ flags: by default, a grid has this parameter only for graphs with one. */
-    uint32_t graph_flags;
+    /* If not 0, the GRAPH_ flag of the part of a graph that this parameter lets the kernel see. By
+     * default, a grid has the parameter only for graphs with that part. */
+    uint32_t graph_part;
 } parameter;
 
 /* The parameters that kernels of several engines share. */
-extern const parameter PARAMETER_H, PARAMETER_NORMALIZE, PARAMETER_EDGE_LABELS;
+extern const parameter PARAMETER_H, PARAMETER_NORMALIZE;
+
+/* A kernel sees these parts of a graph only if it takes their parameters. */
+extern const parameter PARAMETER_EDGE_LABELS, PARAMETER_DIRECTION, PARAMETER_EDGE_WEIGHTS,
+    PARAMETER_NODE_ATTRIBUTES;
 
 /* The members of PARAMETER_H, for a kernel that needs another minimum. */
 #define DEPTH_PARAMETER                                                                            \

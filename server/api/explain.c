@@ -125,10 +125,12 @@ bool write_explanation(json_writer *out, const kernel_spec *spec, const graph *a
                        work_context *context, failure *why) {
     side sides[2] = {0};
     explanation found = {0};
-    bool written = context_reserve(context, 2 * (adjacency_size(a) + adjacency_size(b)), why);
+    graph_parts parts = kernel_parts(spec);
+    bool written =
+        context_reserve(context, 2 * (adjacency_size(a, parts) + adjacency_size(b, parts)), why);
     for (int s = 0; written && s < 2; s++)
         written = graph_unpack(s ? b : a, &sides[s].contents, why) &&
-                  kernel_adjacency(spec, s ? b : a, &sides[s].links, why);
+                  adjacency_of(s ? b : a, parts, &sides[s].links, why);
     written = written &&
               operations_of(spec)->explain(spec, &sides[0].links, &sides[1].links, &found, context,
                                            why) &&

@@ -67,10 +67,10 @@ static bool accepts_all(const training_request *self, const kernel_spec *spec, f
 /* A parameter about some part of a graph is searched by default only if a graph has that part, and
  * the kernel accepts all of them under each of its values. */
 static bool is_worth_searching(const training_request *self, const parameter *declared) {
-    if (!declared->graph_flags) return true;
+    if (!declared->graph_part) return true;
     bool worth = false;
     for (size_t i = 0; i < self->data.truth.count; i++)
-        worth = worth || self->data.graphs[i]->flags & declared->graph_flags;
+        worth = worth || self->data.graphs[i]->flags & declared->graph_part;
     kernel_spec spec = self->plan.space.base;
     for (size_t i = 0; worth && i < declared->fine_grid.count; i++) {
         spec_set_number(&spec, declared, declared->fine_grid.values[i]);

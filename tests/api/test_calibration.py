@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from tests.graphs import molecules
-from tests.reference import kernels as reference
+from tests.reference.graphs import view
+from tests.reference.mapping import md1
 
 GRAPHS = molecules(80, seed=5)
 PAIR = {"a": GRAPHS[0], "b": GRAPHS[1]}
@@ -14,7 +15,7 @@ PAIR = {"a": GRAPHS[0], "b": GRAPHS[1]}
 
 def test_auto_is_a_fraction_of_the_median_distance(server):
     few = GRAPHS[:20]
-    median = np.median([reference.md1(a, b) for i, a in enumerate(few) for b in few[:i]])
+    median = np.median([md1(view(a, {}), view(b, {})) for i, a in enumerate(few) for b in few[:i]])
     for form, divisor in (("gaussian", 4), ("laplacian", 2)):
         reply = server.post("/v1/matrix", {"graphs": few, "kernel": {"name": "mdks", "form": form}})
         assert reply["kernel"]["sigma"] == median / divisor

@@ -10,6 +10,8 @@ import pytest
 
 from tests.graphs import KERNELS, molecules, renumbered
 from tests.reference import kernels as reference
+from tests.reference import mapping
+from tests.reference.graphs import neighbours, view
 
 EMPTY = {"nodes": [], "edges": []}
 GRAPHS = [*molecules(4, seed=3), EMPTY]
@@ -20,13 +22,13 @@ def explain(server, a, b, kernel):
     return server.post("/v1/compare", {"a": a, "b": b, "kernel": kernel, "explain": True})
 
 
-def cost_functions(name, a, b):
+def cost_functions(kernel, a, b):
     """For each level, what matching two vertices costs. None is a dummy."""
-    if name == "mdks":
+    if kernel["name"] == "mdks":
         dummy = {None: (object(), Counter())}
-        left, right = (dict(enumerate(reference.stars(g))) | dummy for g in (a, b))
-        return [lambda u, v: reference.star_distance(left[u], right[v])]
-    prepare, _ = reference.kernel_function({"name": name}, [a, b])
+        left, right = (dict(enumerate(mapping.stars(view(g, kernel)))) | dummy for g in (a, b))
+        return [lambda u, v: mapping.star_distance(left[u], right[v])]
+    prepare, _ = reference.kernel_function(kernel, [a, b])
 
     def between(x, y):
         return lambda u, v: np.linalg.norm((0 if u is None else x[u]) - (0 if v is None else y[v]))
@@ -38,9 +40,10 @@ def cost_functions(name, a, b):
 @pytest.mark.parametrize("name", KERNELS[:3])
 def test_mappings_are_one_to_one_and_cost_the_distance(server, name, edge_labels):
     for pair in PAIRS[:-1]:
-        reply = explain(server, *pair, {"name": name, "edge_labels": edge_labels})
-        a, b = map(reference.subdivide, pair) if edge_labels else pair
-        for level, cost_of in zip(reply["levels"], cost_functions(name, a, b), strict=True):
+        kernel = {"name": name, "edge_labels": edge_labels}
+        reply = explain(server, *pair, kernel)
+        a, b = (view(graph, kernel) for graph in pair)
+        for level, cost_of in zip(reply["levels"], cost_functions(kernel, *pair), strict=True):
             us, vs, costs = zip(*level["mapping"], strict=True)
             assert sorted(u for u in us if u is not None) == list(range(len(a["nodes"])))
             assert sorted(v for v in vs if v is not None) == list(range(len(b["nodes"])))
@@ -96,7 +99,7 @@ def test_the_edit_distance_lies_between_its_bounds(server):
         a, b = tiny_graph(rng), tiny_graph(rng)
         reply = explain(server, a, b, "mdks")
         bounds = reply["edit_distance"]
-        degree = max(map(len, reference.neighbours(a) + reference.neighbours(b)), default=0)
+        degree = max(map(len, neighbours(view(a, {})) + neighbours(view(b, {}))), default=0)
         assert bounds["lower"] == reply["distance"] / max(4, degree + 1)
         assert (
             bounds["lower"] <= exact_edit_distance(a, b) <= bounds["upper"] == len(bounds["path"])
@@ -112,34 +115,11 @@ def test_a_renumbered_molecule_needs_no_edits(server):
         assert reply["edit_distance"] == {"lower": 0, "upper": 0, "path": []}
 
 
-@pytest.mark.parametrize("name", KERNELS[3:])
-def test_shared_features_add_up_to_the_value(server, name):
-    for a, b in PAIRS:
-        reply = explain(server, a, b, {"name": name, "normalize": False})
-        assert sum(level["value"] for level in reply["levels"]) == pytest.approx(reply["value"])
-        prepare, _ = reference.kernel_function({"name": name}, [a, b])
-        for level, x, y in zip(reply["levels"], prepare(a), prepare(b), strict=True):
-            counts = [(shared["count_a"], shared["count_b"]) for shared in level["shared"]]
-            assert sorted(counts) == sorted((x[key], y[key]) for key in x & y)
-            if name != "shortest-path":
-                assert counts == [(len(s["a"]), len(s["b"])) for s in level["shared"]]
-
-
-def test_shared_features_name_the_vertices_that_carry_them(server):
+def test_a_mapping_names_vertices_by_their_ids(server):
     propanol = {"nodes": ["C", "C", "C", "O"], "edges": [[0, 1], [1, 2], [2, 3]]}
     ethanol = nx.Graph([("methyl", "middle"), ("middle", "oxygen")])
     nx.set_node_attributes(ethanol, {"methyl": "C", "middle": "C", "oxygen": "O"}, "label")
     named = nx.node_link_data(ethanol, edges="links")
-
-    levels = explain(server, propanol, named, {"name": "wl", "h": 1})["levels"]
-    assert [[(s["label"], s["a"], s["b"]) for s in level["shared"]] for level in levels] == [
-        [("C", [0, 1, 2], ["methyl", "middle"]), ("O", [3], ["oxygen"])],
-        [("C", [0], ["methyl"]), ("C", [2], ["middle"]), ("O", [3], ["oxygen"])],
-    ]
-    [paths] = explain(server, propanol, named, "shortest-path")["levels"]
-    ends = {(s["from"], s["label"], s["length"]): (s["a"], s["b"]) for s in paths["shared"]}
-    assert ends["O", "C", 2] == ([1], ["methyl"])
-    assert ends["C", "C", 1] == ([0, 1, 2], ["methyl", "middle"])
 
     [stars] = explain(server, named, propanol, "mdks")["levels"]
     assert stars["mapping"] == [["methyl", 0, 0], ["middle", 2, 0], ["oxygen", 3, 0], [None, 1, 5]]

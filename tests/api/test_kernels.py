@@ -9,6 +9,8 @@ import pytest
 
 from tests.graphs import KERNELS, molecules, renumbered
 from tests.reference import kernels as reference
+from tests.reference.graphs import view
+from tests.reference.mapping import md1, md2
 
 CASES = Path(reference.__file__).with_name("awkward-pairs.jsonl").read_text().splitlines()
 GRAPHS = molecules(14, seed=1) + [
@@ -57,13 +59,13 @@ def test_vector_distances_are_within_a_hundred_thousandth(server, name, h):
     body = {"rows": rows, "columns": GRAPHS, "kernel": {"name": name, "h": h}, "output": "distance"}
     prepare, _ = reference.kernel_function(body["kernel"], GRAPHS, rows)
     levels = [prepare(graph) for graph in rows]
-    expected = [[sum(map(reference.md2, a, b)) for b in levels[:-1]] for a in levels]
+    expected = [[sum(map(md2, a, b)) for b in levels[:-1]] for a in levels]
     np.testing.assert_allclose(server.post("/v1/matrix", body)["values"], expected, 1e-5)
 
 
 def test_star_distances_are_exact(server):
     reply = server.post("/v1/matrix", {"graphs": GRAPHS, "kernel": "mdks", "output": "distance"})
-    assert reply["values"] == [[reference.md1(a, b) for b in GRAPHS] for a in GRAPHS]
+    assert reply["values"] == [[md1(view(a, {}), view(b, {})) for b in GRAPHS] for a in GRAPHS]
 
 
 def test_histogram_distance_follows_from_the_values(server):

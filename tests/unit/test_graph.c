@@ -9,7 +9,7 @@ static void repeated_and_reversed_edges_are_one(void **state) {
     const graph *subject = graph_of("g", "CCO", "01 10 12 12 22");
     assert_int_equal(subject->edge_count, 3);
     adjacency view;
-    assert_ok(adjacency_of(subject, false, &view, &why));
+    assert_ok(adjacency_of(subject, (graph_parts){0}, &view, &why));
     assert_int_equal(adjacency_degree(&view, 0), 1);
     assert_int_equal(adjacency_degree(&view, 1), 2);
     assert_int_equal(adjacency_degree(&view, 2), 2); /* the loop counts once */
@@ -22,7 +22,7 @@ static void subdividing_turns_edges_into_vertices(void **state) {
     (void)state;
     const graph *subject = graph_of("g", "CO", "01 11");
     adjacency view;
-    assert_ok(adjacency_of(subject, true, &view, &why));
+    assert_ok(adjacency_of(subject, (graph_parts){EDGE_LABELS_AS_VERTICES}, &view, &why));
     assert_int_equal(view.vertex_count, 4);
     assert_int_equal(adjacency_degree(&view, 2), 2);
     assert_int_equal(adjacency_degree(&view, 3), 1);
@@ -47,7 +47,7 @@ static void everything_given_comes_back(void **state) {
     assert_string_equal(graph_id(subject), "co");
     assert_string_equal(graph_class(subject), "gas");
     assert_int_equal(subject->edge_count, 1);
-    assert_true(subject->flags & GRAPH_HAS_AMBIGUOUS_EDGE);
+    assert_true(subject->flags & GRAPH_REPEATS_A_PAIR);
     span rest = graph_metadata(subject);
     metadata_field entry;
     assert_true(metadata_next(&rest, &entry) && entry.number == 28.5);
@@ -57,7 +57,7 @@ static void everything_given_comes_back(void **state) {
     assert_string_equal(contents.vertex_ids[1], "b");
     assert_string_equal(contents.edge_labels[contents.edges[1].label], "double");
     adjacency view;
-    assert_ok(adjacency_of(subject, false, &view, &why));
+    assert_ok(adjacency_of(subject, (graph_parts){0}, &view, &why));
     assert_int_equal(adjacency_degree(&view, 0), 1);
 
     adjacency_free(&view);

@@ -81,8 +81,8 @@ static void check_pair(sample *self, uint32_t i, uint32_t j, uint32_t first_leve
         assert_memory_equal(distances, again, self->levels * sizeof *again);
     }
     adjacency a, b;
-    assert_ok(adjacency_of(self->graphs[i], false, &a, &why));
-    assert_ok(adjacency_of(self->graphs[j], false, &b, &why));
+    assert_ok(adjacency_of(self->graphs[i], (graph_parts){0}, &a, &why));
+    assert_ok(adjacency_of(self->graphs[j], (graph_parts){0}, &b, &why));
     double tolerance = self->model.cost->integral ? 0 : 1e-5;
     for (uint32_t level = MIN(first_level, self->levels - 1); level < self->levels; level++) {
         double *costs = plain_costs(&self->model, &a, &b, level);
@@ -236,7 +236,7 @@ static void the_standardizer_has_each_labels_mean_and_deviation(void **state) {
         double count = 0, sum = 0, squares = 0;
         for (uint32_t i = 0; i < 6; i++) {
             adjacency source;
-            assert_ok(adjacency_of(graphs[i], false, &source, &why));
+            assert_ok(adjacency_of(graphs[i], (graph_parts){0}, &source, &why));
             double *x = plain_vectors(&source, &each->label.code, 1, 3);
             for (uint32_t v = 0; v < source.vertex_count; v++)
                 count++, sum += x[v], squares += x[v] * x[v];

@@ -7,7 +7,7 @@
 extern const kernel_operations HISTOGRAM_OPERATIONS;
 
 /* The parameters that the engine reads, which end every histogram kernel's list. */
-#define HISTOGRAM_PARAMETERS &PARAMETER_NORMALIZE, &PARAMETER_EDGE_LABELS
+#define HISTOGRAM_PARAMETERS &PARAMETER_NORMALIZE, &PARAMETER_EDGE_LABELS, &PARAMETER_DIRECTION
 
 /* The members of a descriptor that make it a histogram kernel, from those of its definition. */
 #define HISTOGRAM_KERNEL(...)                                                                      \

@@ -8,7 +8,8 @@ extern const kernel_operations MAPPING_OPERATIONS;
 
 /* The parameters that every such kernel takes. */
 #define MAPPING_PARAMETERS                                                                         \
-    &PARAMETER_SIGMA, &PARAMETER_FORM, &PARAMETER_NORMALIZE, &PARAMETER_EDGE_LABELS
+    &PARAMETER_SIGMA, &PARAMETER_FORM, &PARAMETER_NORMALIZE, &PARAMETER_EDGE_LABELS,               \
+        &PARAMETER_DIRECTION
 
 /* The members of a descriptor that make it such a kernel, from those of its definition. */
 #define MAPPING_KERNEL(...)                                                                        \

@@ -121,8 +121,9 @@ static bool collect_labels(const kernel_spec *spec, const moment_sums *self, buf
         const graph *subject = graph_list_at(self->graphs, g).graph;
         adjacency source;
         if (!context_continue(claim->context, why) ||
-            !claim_cover(claim, labels->capacity + adjacency_size(subject), why) ||
-            !kernel_adjacency(spec, subject, &source, why))
+            !claim_cover(claim, labels->capacity + adjacency_size(subject, kernel_parts(spec)),
+                         why) ||
+            !adjacency_of(subject, kernel_parts(spec), &source, why))
             return false;
         buffer_append(labels, source.labels, source.label_count * sizeof *source.labels);
         adjacency_free(&source);
