@@ -37,3 +37,25 @@ def as_grakel(graph):
     """The graph as GraKeL's own data sets give it."""
     arcs = {arc for u, v, *_ in graph["edges"] for arc in ((u, v), (v, u))}
     return [arcs, dict(enumerate(graph["nodes"]))]
+
+
+def networks(count, seed=0):
+    """Graphs with every part: arcs, loops, pairs under several labels, weights and measurements."""
+    rng, graphs = random.Random(seed), []
+    for i in range(count):
+        n = rng.randint(2, 9)
+        edges = [
+            [rng.randrange(n), rng.randrange(n), rng.choice(["", "", "a", "b"])]
+            for _ in range(rng.randint(1, 3 * n))
+        ]
+        graphs.append(
+            {
+                "id": f"n{i}",
+                "nodes": rng.choices("xy", k=n),
+                "edges": edges if i % 3 else [edge[:2] for edge in edges],
+                "directed": i % 4 > 0,
+                "edge_weights": [rng.choice([0.5, 2, 7]) for _ in edges],
+                "node_attributes": [[rng.gauss(0, 1), rng.gauss(50, 9)] for _ in range(n)],
+            }
+        )
+    return graphs

@@ -129,7 +129,8 @@ static uint64_t type_of_edge(const dyad *pair, uint32_t leaving, graph_parts par
             shown[arriving] = ~codes[label];
     }
     /* hash_mix takes 0 to 0, so a plain edge gets PLAIN_EDGE. */
-    return hash_mix(hash_mix(shown[0] + missing) + shown[1]) << 2 | missing;
+    return hash_mix(hash_mix(shown[0] + missing) + shown[1]) << 3 | missing |
+           (shown[0] || shown[1] ? EDGE_HAS_LABEL : 0);
 }
 
 static bool type_edges(const conversion *self) {

@@ -25,8 +25,9 @@ typedef struct {
 } graph_parts;
 
 /* An edge's type, seen from one end, is a code for the labels of the arc that leaves that end and
- * of the arc that arrives there. It is 0 for a plain edge, with no label and no direction. */
-enum { PLAIN_EDGE = 0, EDGE_HAS_NO_ARC_OUT = 1, EDGE_HAS_NO_ARC_IN = 2 };
+ * of the arc that arrives there. It is 0 for a plain edge, with no label and no direction. Its
+ * lowest bits are these flags. */
+enum { PLAIN_EDGE = 0, EDGE_HAS_NO_ARC_OUT = 1, EDGE_HAS_NO_ARC_IN = 2, EDGE_HAS_LABEL = 4 };
 
 typedef struct {
     uint32_t vertex_count, label_count;

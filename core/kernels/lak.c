@@ -2,7 +2,7 @@
  *
  * A vertex's label is its vector x_t, whose numbers outgrow any word. The step from one level to
  * the next is linear, so it can be taken on a linear hash of the vector instead: the dot product
- * with the labels' codes, modulo a prime. */
+ * with the codes of the labels and edge types, modulo a prime. */
 #include "core/engines/histogram/operations.h"
 
 /* Far from any power of two, which is what the counts of regular graphs are multiples of. */
@@ -13,13 +13,18 @@ static bool reduce(const histogram_writer *writer, const uint64_t *codes, uint64
     return true;
 }
 
+static uint64_t add_modulo(uint64_t a, uint64_t b) {
+    uint64_t room = PRIME - b;
+    return a - room + (a < room ? PRIME : 0);
+}
+
 static bool aggregate(const histogram_writer *writer, const uint64_t *codes, uint64_t *next) {
     const adjacency *source = writer->source;
     for (uint32_t v = 0; v < source->vertex_count; v++) {
         uint64_t sum = codes[v];
         for (uint32_t i = source->first[v]; i < source->first[v + 1]; i++) {
-            uint64_t room = PRIME - codes[source->neighbours[i]];
-            sum = sum - room + (sum < room ? PRIME : 0);
+            sum = add_modulo(sum, codes[source->neighbours[i]]);
+            if (source->edge_types) sum = add_modulo(sum, source->edge_types[i] % PRIME);
         }
         next[v] = sum;
     }

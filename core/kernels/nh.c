@@ -1,8 +1,8 @@
 /* The neighborhood hash kernel, simple and count-sensitive (Hido and Kashima, 2009). */
 #include <math.h>
 
-#include "core/base/hash.h"
 #include "core/engines/histogram/operations.h"
+#include "core/graph/refinement.h"
 
 /* Level 0 is not counted, so there must be another. */
 static const parameter ROUNDS = {DEPTH_PARAMETER, .minimum = 1};
@@ -23,7 +23,7 @@ static const parameter SEED = {
     .maximum = INFINITY,
 };
 
-/* Up to this degree, comparing every two neighbours is quicker than a table. */
+/* Up to this degree, comparing every two neighbours is quicker than sorting them. */
 enum { FEW_NEIGHBOURS = 12 };
 
 static uint64_t low_bits(uint64_t code, uint32_t bits) { return code & UINT64_MAX >> (64 - bits); }
@@ -47,7 +47,7 @@ static bool hash_simply(const histogram_writer *writer, const uint64_t *codes, u
     for (uint32_t v = 0; v < source->vertex_count; v++) {
         next[v] = rotate(codes[v], 1, bits);
         for (uint32_t i = source->first[v]; i < source->first[v + 1]; i++)
-            next[v] ^= codes[source->neighbours[i]];
+            next[v] ^= low_bits(neighbour_code(source, codes, i), bits);
     }
     return true;
 }
@@ -56,27 +56,23 @@ static uint64_t counted(uint64_t code, uint32_t count, uint32_t bits) {
     return rotate(low_bits(code ^ count, bits), count, bits);
 }
 
-static uint64_t hash_few(const uint64_t *codes, const uint32_t *near, uint32_t degree,
-                         uint32_t bits) {
+static uint64_t hash_few(const uint64_t *near, uint32_t degree, uint32_t bits) {
     uint64_t hash = 0;
     for (uint32_t i = 0; i < degree; i++) {
         uint32_t before = 0, count = 1;
-        for (uint32_t j = 0; j < i; j++) before += codes[near[j]] == codes[near[i]];
-        for (uint32_t j = i + 1; j < degree; j++) count += codes[near[j]] == codes[near[i]];
-        hash ^= before ? 0 : counted(codes[near[i]], count, bits);
+        for (uint32_t j = 0; j < i; j++) before += near[j] == near[i];
+        for (uint32_t j = i + 1; j < degree; j++) count += near[j] == near[i];
+        hash ^= before ? 0 : counted(near[i], count, bits);
     }
     return hash;
 }
 
-static uint64_t hash_many(const uint64_t *codes, const uint32_t *near, uint32_t degree,
-                          uint32_t bits, buffer *scratch) {
-    uint64_t *sorted = (void *)buffer_reserve(scratch, degree * sizeof *sorted), hash = 0;
-    if (!sorted) return 0;
-    for (uint32_t i = 0; i < degree; i++) sorted[i] = codes[near[i]];
-    qsort(sorted, degree, sizeof *sorted, compare_uint64);
+static uint64_t hash_many(uint64_t *near, uint32_t degree, uint32_t bits) {
+    uint64_t hash = 0;
+    qsort(near, degree, sizeof *near, compare_uint64);
     for (uint32_t first = 0, end = 0; first < degree; first = end) {
-        while (end < degree && sorted[end] == sorted[first]) end++;
-        hash ^= counted(sorted[first], end - first, bits);
+        while (end < degree && near[end] == near[first]) end++;
+        hash ^= counted(near[first], end - first, bits);
     }
     return hash;
 }
@@ -85,17 +81,18 @@ static bool hash_with_counts(const histogram_writer *writer, const uint64_t *cod
                              uint64_t *next) {
     const adjacency *source = writer->source;
     uint32_t bits = spec_integer(writer->spec, &BITS);
-    buffer scratch = {0};
+    uint64_t *near = ALLOCATE(uint64_t, source->vertex_count);
+    if (!near) return false;
     for (uint32_t v = 0; v < source->vertex_count; v++) {
-        const uint32_t *near = source->neighbours + source->first[v];
         uint32_t degree = adjacency_degree(source, v);
-        next[v] = rotate(codes[v], 1, bits) ^
-                  (degree <= FEW_NEIGHBOURS ? hash_few(codes, near, degree, bits)
-                                            : hash_many(codes, near, degree, bits, &scratch));
+        for (uint32_t i = 0; i < degree; i++)
+            near[i] = low_bits(neighbour_code(source, codes, source->first[v] + i), bits);
+        next[v] =
+            rotate(codes[v], 1, bits) ^ (degree <= FEW_NEIGHBOURS ? hash_few(near, degree, bits)
+                                                                  : hash_many(near, degree, bits));
     }
-    bool hashed = !scratch.failed;
-    buffer_free(&scratch);
-    return hashed;
+    free(near);
+    return true;
 }
 
 static bool count_simple(histogram_writer *writer, failure *why) {

@@ -1,4 +1,5 @@
 /* The shortest-path kernel (Borgwardt and Kriegel, 2005): counts (label, label, length).
+ * Paths follow the arcs, and a vertex's label takes in the labels of its edges.
  *
  * One breadth-first search serves up to 64 starting vertices of one label, a bit each (multi-source
  * BFS: Then et al., 2014). It touches only what it reaches, so that many small components cost what
@@ -14,6 +15,7 @@ typedef struct {
 
 typedef struct {
     histogram_writer *writer;
+    uint64_t *codes; /* by vertex */
     start_sets *starts;
     uint32_t *frontier, *next, *visited;
     uint32_t frontier_count, visited_count;
@@ -27,6 +29,7 @@ static void advance(bfs *self) {
         uint32_t v = self->frontier[f];
         uint64_t fresh = self->starts[v].fresh;
         for (uint32_t i = source->first[v]; i < source->first[v + 1]; i++) {
+            if (adjacency_type(source, i) & EDGE_HAS_NO_ARC_OUT) continue;
             start_sets *near = &self->starts[source->neighbours[i]];
             uint64_t arriving = fresh & ~near->seen;
             next[next_count] = source->neighbours[i];
@@ -41,9 +44,9 @@ static void advance(bfs *self) {
 }
 
 /* Marks the starts that have just reached the frontier as seen, and counts their paths. */
-static void settle(bfs *self, uint32_t label, uint32_t length) {
-    const adjacency *source = self->writer->source;
-    uint64_t stem = hash_mix(hash_mix(source->labels[label].code) + length);
+static void settle(bfs *self, uint32_t any_start, uint32_t length) {
+    uint32_t label = self->writer->source->label_of[any_start];
+    uint64_t stem = hash_mix(hash_mix(self->codes[any_start]) + length);
     for (uint32_t f = 0; f < self->frontier_count; f++) {
         uint32_t v = self->frontier[f];
         start_sets *here = &self->starts[v];
@@ -51,21 +54,21 @@ static void settle(bfs *self, uint32_t label, uint32_t length) {
         self->visited_count += !here->seen;
         *here = (start_sets){here->seen | here->arriving, here->arriving, 0};
         if (length)
-            histogram_add(self->writer,
-                          (occurrence){.key = hash_mix(stem + adjacency_code(source, v)),
-                                       .count = __builtin_popcountll(here->fresh),
-                                       .vertex = v,
-                                       .length = length,
-                                       .start_label = label});
+            histogram_add(self->writer, (occurrence){.key = hash_mix(stem + self->codes[v]),
+                                                     .count = __builtin_popcountll(here->fresh),
+                                                     .vertex = v,
+                                                     .length = length,
+                                                     .start_label = label});
     }
 }
 
 /* The frontier holds the starts. */
-static bool search(bfs *self, uint32_t label, failure *why) {
+static bool search(bfs *self, failure *why) {
+    uint32_t any_start = self->frontier[0];
     for (uint32_t f = 0; f < self->frontier_count; f++)
         self->starts[self->frontier[f]].arriving = (uint64_t)1 << f;
     for (uint32_t length = 0; self->frontier_count; length++) {
-        settle(self, label, length);
+        settle(self, any_start, length);
         advance(self);
         if (self->steps < 1 << 14) continue;
         self->steps = 0;
@@ -75,33 +78,47 @@ static bool search(bfs *self, uint32_t label, failure *why) {
     return true;
 }
 
+static uint64_t code_with_edge_labels(const adjacency *source, uint32_t vertex) {
+    uint64_t code = adjacency_code(source, vertex);
+    for (uint32_t i = source->first[vertex]; source->edge_types && i < source->first[vertex + 1];
+         i++)
+        if (source->edge_types[i] & EDGE_HAS_LABEL) code += source->edge_types[i];
+    return code;
+}
+
 static bool count_paths(histogram_writer *writer, failure *why) {
     const adjacency *source = writer->source;
     size_t room = source->vertex_count + 1; /* lists are written one past their end */
-    uint32_t *lists = ALLOCATE_ZEROED(uint32_t, 4 * room + source->label_count);
-    bfs self = {writer, ALLOCATE_ZEROED(start_sets, room)};
-    bool counted = (lists && self.starts) || failure_no_memory(why);
+    uint32_t *lists = ALLOCATE_ZEROED(uint32_t, 6 * room);
+    bfs self = {writer, ALLOCATE(uint64_t, room), ALLOCATE_ZEROED(start_sets, room)};
+    bool counted = (lists && self.codes && self.starts) || failure_no_memory(why);
     if (!counted) goto done;
     self.frontier = lists;
     self.next = lists + room;
     self.visited = lists + 2 * room;
 
-    /* Each label's vertices as a chain of positions plus one, which ends at 0. */
+    /* The vertices of one code form a chain of positions plus one, which ends at 0. `last` is a
+     * hash table of the chains' heads, with linear probing. */
     uint32_t *earlier = lists + 3 * room, *last = lists + 4 * room;
+    size_t slots = 2 * room;
     for (uint32_t v = 0; v < source->vertex_count; v++) {
-        earlier[v] = last[source->label_of[v]];
-        last[source->label_of[v]] = v + 1;
+        self.codes[v] = code_with_edge_labels(source, v);
+        size_t slot = slot_of_key(self.codes[v], slots);
+        while (last[slot] && self.codes[last[slot] - 1] != self.codes[v]) slot = (slot + 1) % slots;
+        earlier[v] = last[slot];
+        last[slot] = v + 1;
     }
     counter_start(&writer->level, MIN(4 * room, 1024));
-    for (uint32_t label = 0; label < source->label_count; label++)
-        for (uint32_t link = last[label]; counted && link;) {
+    for (size_t slot = 0; slot < slots; slot++)
+        for (uint32_t link = last[slot]; counted && link;) {
             for (; link && self.frontier_count < MAX_STARTS; link = earlier[link - 1])
                 self.frontier[self.frontier_count++] = link - 1;
-            counted = search(&self, label, why);
+            counted = search(&self, why);
         }
     counted = counted && histogram_end_level(writer, why);
 done:
     free(lists);
+    free(self.codes);
     free(self.starts);
     return counted;
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.graphs import KERNELS, molecules, renumbered
+from tests.graphs import KERNELS, molecules, networks, renumbered
 from tests.reference import kernels as reference
 from tests.reference.graphs import view
 from tests.reference.mapping import md1, md2
@@ -49,6 +49,35 @@ def test_matrix_equals_the_reference(server, name):
         reply = server.post("/v1/matrix", body)
         expected = reference.matrix(reply["kernel"], GRAPHS, GRAPHS)
         np.testing.assert_allclose(reply["values"], expected, 1e-4, 1e-7, err_msg=str(variant))
+
+
+@pytest.mark.parametrize("direction", [True, False])
+@pytest.mark.parametrize("edge_labels", ["native", True, False])
+@pytest.mark.parametrize("name", KERNELS)
+def test_arcs_and_sets_of_edge_labels_equal_the_reference(server, name, edge_labels, direction):
+    graphs, kernel = (
+        networks(10),
+        {"name": name, "edge_labels": edge_labels, "direction": direction},
+    )
+    reply = server.post("/v1/matrix", {"graphs": graphs, "kernel": kernel})
+    expected = reference.matrix(reply["kernel"], graphs, graphs)
+    np.testing.assert_allclose(reply["values"], expected, 1e-4, 1e-7)
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_direction_and_edge_labels_count_by_default(server, name):
+    def value(a, b):
+        return server.post("/v1/compare", {"a": a, "b": b, "kernel": name})["value"]
+
+    steps = {"nodes": ["read", "transform", "write"], "edges": [[0, 1], [1, 2]]}
+    backwards = steps | {"edges": [[1, 0], [2, 1]], "directed": True}
+    assert value(steps | {"directed": True}, backwards) < 0.99
+    assert value(steps, backwards | {"edges": steps["edges"] + backwards["edges"]}) == 1
+    benzene, cyclohexane = (
+        {"nodes": ["C"] * 6, "edges": [[v, (v + 1) % 6, bond] for v in range(6)]}
+        for bond in ("aromatic", "single")
+    )
+    assert value(benzene, cyclohexane) < 0.99
 
 
 @pytest.mark.parametrize("h", [0, 3, 15])

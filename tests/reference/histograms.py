@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
-from tests.reference.graphs import neighbours
+from tests.reference.graphs import PLAIN
 from tests.reference.mapping import aggregate_labels, alphabet_of
 
 MASK = (1 << 64) - 1
@@ -16,12 +16,21 @@ def lak_histograms(graph, alphabet, h):
     return [Counter(map(tuple, level)) for level in aggregate_labels(graph, alphabet, h, object)]
 
 
+def neighbour_labels(around, labels):
+    """Each neighbour's label, combined with the type of its edge unless that is plain."""
+    return [
+        labels[u] if edge.type == PLAIN else digest((edge.type, labels[u]))
+        for u, edge in around.items()
+    ]
+
+
 def wl_histograms(graph, h):
-    adjacent, labels = neighbours(graph), [digest(label) for label in graph["nodes"]]
+    labels = [digest(label) for label in graph["nodes"]]
     histograms = [Counter(labels)]
     for _ in range(h):
         labels = [
-            digest((labels[v], sorted(labels[u] for u in near))) for v, near in enumerate(adjacent)
+            digest((labels[v], sorted(neighbour_labels(around, labels))))
+            for v, around in enumerate(graph["around"])
         ]
         histograms.append(Counter(labels))
     return histograms
@@ -29,9 +38,11 @@ def wl_histograms(graph, h):
 
 def shortest_path_histograms(graph):
     """Counts of (label, label, length) over ordered pairs of distinct, connected vertices."""
-    labels, adjacency = graph["nodes"], np.zeros((len(graph["nodes"]),) * 2)
-    for v, near in enumerate(neighbours(graph)):
-        adjacency[v, list(near)] = 1
+    labels, adjacency = [], np.zeros((len(graph["nodes"]),) * 2)
+    for v, around in enumerate(graph["around"]):
+        adjacency[v, [u for u, edge in around.items() if edge.type[0]]] = 1
+        labeled = [edge.type for edge in around.values() if any(edge.type[0] + edge.type[1])]
+        labels.append((graph["nodes"][v], *sorted(labeled)))
     lengths = shortest_path(adjacency, unweighted=True) if labels else adjacency
     pairs = zip(*np.nonzero(np.isfinite(lengths) & (lengths > 0)), strict=True)
     return [Counter((labels[u], labels[v], int(lengths[u, v])) for u, v in pairs)]
@@ -48,16 +59,12 @@ def rotate(bits, by):
 
 def nh_histograms(graph, h, count_sensitive):
     """Levels 1..h. Any well-mixed 64-bit code for the labels gives the same kernel values."""
-    adjacent, labels, histograms = (
-        neighbours(graph),
-        [digest(label) for label in graph["nodes"]],
-        [],
-    )
+    labels, histograms = [digest(label) for label in graph["nodes"]], []
     for _ in range(h):
         previous, labels = labels, []
-        for v, near in enumerate(adjacent):
+        for v, around in enumerate(graph["around"]):
             bits = rotate(previous[v], 1)
-            for label, count in Counter(previous[u] for u in near).items():
+            for label, count in Counter(neighbour_labels(around, previous)).items():
                 bits ^= rotate(label ^ count, count) if count_sensitive else label * (count % 2)
             labels.append(bits)
         histograms.append(Counter(labels))
