@@ -7,6 +7,10 @@
 
 #define STREAM_UNKNOWN_SIZE UINT64_MAX
 
+typedef struct {
+    const char *name, *value;
+} stream_header;
+
 typedef struct stream stream;
 struct stream {
     /* The next piece, valid until the next call. An empty one is the end. */
@@ -18,7 +22,5 @@ struct stream {
     uint64_t least_size; /* a lower bound, by which a reply that cannot fit is refused at once */
 
     /* More response headers, owned by the stream. They end at a NULL name. */
-    struct {
-        const char *name, *value;
-    } headers[4];
+    stream_header headers[4];
 };

@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 #include "core/base/buffer.h"
+#include "core/graph/census.h"
 #include "core/interface/block.h"
 #include "core/interface/spec.h"
 
@@ -31,7 +32,8 @@ typedef struct {
 typedef struct {
     refcount references;
     uint32_t count;
-    uint64_t vertex_count, edge_count, packed_size;
+    graph_census census;
+    uint64_t packed_size;
     uint64_t *sequences; /* ascending */
     const graph **graphs;
 

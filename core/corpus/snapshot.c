@@ -58,8 +58,7 @@ static bool append_segment(snapshot *self, segment *old, const graph_change *cha
     if (!part) return false;
     self->starts[self->segment_count] = self->graph_count;
     self->graph_count += part->count;
-    self->vertex_count += part->vertex_count;
-    self->edge_count += part->edge_count;
+    census_merge(&self->census, &part->census);
     if (part->count)
         self->segments[self->segment_count++] = part;
     else

@@ -10,7 +10,7 @@
 typedef struct {
     refcount references;
     size_t graph_count, segment_count;
-    uint64_t vertex_count, edge_count;
+    graph_census census;
     id_map ids;
     size_t *starts;      /* by segment: how many graphs come before it */
     segment *segments[]; /* in corpus order; none is empty */

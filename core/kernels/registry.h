@@ -3,7 +3,7 @@
 
 #include "core/interface/kernel.h"
 
-/* Ends at a NULL. The first is a new corpus's default. */
+/* Ends at a NULL. */
 extern const kernel *const KERNELS[];
 
 /* By name or alias; NULL when there is none. */

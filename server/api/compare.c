@@ -1,23 +1,13 @@
-#include "core/graph/builder.h"
-#include "core/interface/fit.h"
 #include "server/api/explain.h"
 #include "server/api/query.h"
 
-/* A sigma fitted on one pair alone would give every pair the same value. With the empty graph as a
- * third, it follows the graphs' size instead. */
 static bool resolve_for_pair(query *self, graph_entry a, graph_entry b, failure *why) {
-    if (self->view.corpus || spec_is_resolved(&self->kernel.spec))
-        return query_resolve(self, NULL, why);
-    graph_builder builder = {0};
-    graph_entry items[] = {a, b, {builder_finish(&builder, "", NULL, why)}};
-    graph_list three = {0};
-    bool resolved = items[2].graph &&
-                    graph_list_extract(&self->kernel.spec, items, NULL, COUNT_OF(items), &three,
-                                       self->context, why) &&
-                    query_resolve(self, &three, why);
-    graph_list_free(&three);
-    graph_release(items[2].graph);
-    builder_free(&builder);
+    graph_list both = {0};
+    bool resolved =
+        (self->view.corpus || graph_list_extract(&self->kernel.spec, (graph_entry[]){a, b}, NULL, 2,
+                                                 &both, self->context, why)) &&
+        query_resolve(self, &both, why);
+    graph_list_free(&both);
     return resolved;
 }
 
@@ -51,8 +41,8 @@ bool post_compare(http_request *request, failure *why) {
     graph_list a = {0}, b = {0};
     json_writer out = {0};
     bool explain = false;
-    bool compared = self && read_explain(self, &explain, why) && query_one(self, "a", &a, why) &&
-                    query_one(self, "b", &b, why) && compare(self, &a, &b, explain, &out, why);
+    bool compared = self && read_explain(self, &explain, why) && query_graphs(self, "a", &a, why) &&
+                    query_graphs(self, "b", &b, why) && compare(self, &a, &b, explain, &out, why);
     write_end_object(&out);
     compared = compared && reply_json(request, 200, &out, why);
     buffer_free(&out.text);

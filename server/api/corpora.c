@@ -2,6 +2,7 @@
 
 #include "server/api/listing.h"
 #include "server/json/kernel.h"
+#include "server/json/parameter.h"
 #include "server/service/catalog.h"
 #include "server/service/resolve.h"
 #include "server/service/summary.h"
@@ -14,6 +15,7 @@ static bool describe(json_writer *out, const corpus_view *view, work_context *co
     write_string_member(out, "name", view->corpus->name);
     write_key(out, "kernel");
     write_kernel(out, &view->state.kernel, CALIBRATIONS_BRIEF);
+    write_boolean_member(out, "automatic", view->state.automatic);
     reading_options_write(out, &view->state.reading);
     write_integer_member(out, "revision", (int64_t)view->state.revision);
     bool summarized = summary_write(out, view, context, why);
@@ -83,7 +85,8 @@ bool put_corpus(http_request *request, failure *why) {
                         .prepare_reply = reply_with_corpus,
                         .closure = request};
     bool written = request_check_name(request, "corpus", why) &&
-                   (!given || read_default_kernel(request, given, view.corpus, &chosen, why)) &&
+                   (!given || json_is_auto(given) ||
+                    read_default_kernel(request, given, view.corpus, &chosen, why)) &&
                    warm_summary(&view, http_context(request), why) &&
                    corpus_write(request_service(request), http_path_value(request, "corpus"), &edit,
                                 http_context(request), why);

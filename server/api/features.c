@@ -54,7 +54,7 @@ static void close_features(stream *base) {
 static bool gather_rows(feature_stream *self, failure *why) {
     const json_t *body = self->query->body;
     if (!read_member(body, "rows")) return query_filtered(self->query, &self->rows, why);
-    if (!read_member(body, "filter")) return query_list(self->query, "rows", &self->rows, why);
+    if (!read_member(body, "filter")) return query_graphs(self->query, "rows", &self->rows, why);
     failure_record(why, FAILURE_INVALID, "conflicting_keys",
                    "Give \"filter\" or \"rows\", not both.");
     return failure_under_key(why, "filter");

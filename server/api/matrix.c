@@ -33,7 +33,8 @@ static bool refuse_together(const char *key, const char *others, failure *why) {
 
 /* The listed graphs, or else the corpus's that pass the filter. */
 static bool gather_side(matrix_reply *self, const char *key, graph_list *side, failure *why) {
-    if (has(self, key) || !self->query->view.corpus) return query_list(self->query, key, side, why);
+    if (has(self, key) || !self->query->view.corpus)
+        return query_graphs(self->query, key, side, why);
     return query_filtered(self->query, side, why);
 }
 
@@ -41,7 +42,7 @@ static bool gather_row(matrix_reply *self, failure *why) {
     self->is_row = true;
     if (has(self, "filter") && has(self, "columns"))
         return refuse_together("filter", "\"columns\"", why);
-    return query_one(self->query, "query", &self->rows, why) &&
+    return query_graphs(self->query, "query", &self->rows, why) &&
            gather_side(self, "columns", &self->columns, why);
 }
 

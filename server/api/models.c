@@ -82,22 +82,21 @@ static bool predict(const ready_model *ready, const query *asked, const graph_li
 }
 
 bool post_predict(http_request *request, failure *why) {
-    query *asked = query_open(request, WORDS("queries"), why);
+    query *asked = query_receive(request, WORDS("queries"), why);
     if (!asked) return false;
     /* The model's reading options and kernel take the place of the corpus's. */
-    reading_options *reading = &asked->view.state.reading;
+    corpus_state *state = &asked->view.state;
     ready_model *ready =
-        models_open(asked->service, asked->view.corpus, http_path_value(request, "model"), reading,
-                    asked->context, why);
+        models_open(asked->service, asked->view.corpus, http_path_value(request, "model"),
+                    &state->reading, asked->context, why);
     if (ready) {
-        spec_release(&asked->kernel.spec);
         asked->kernel.spec = spec_copy(&ready->trained.spec);
         asked->kernel.nameable = true;
     }
     graph_list queries = {0};
     json_writer out = {0};
-    bool done = ready && request_reading(request, reading, &asked->reading, why) &&
-                query_batch(asked, &queries, why) &&
+    bool done = ready && query_read(asked, request, why) &&
+                query_graphs(asked, "queries", &queries, why) &&
                 calibrations_keep(asked->service, asked->view.corpus, &asked->kernel.spec, why) &&
                 predict(ready, asked, &queries, &out, why) && reply_json(request, 200, &out, why);
     buffer_free(&out.text);

@@ -1,26 +1,17 @@
 #include "server/api/query.h"
 
+#include "core/kernels/automatic.h"
 #include "core/kernels/registry.h"
 #include "server/api/jobs.h"
 #include "server/json/filter.h"
 #include "server/json/kernel.h"
+#include "server/json/parameter.h"
 #include "server/service/cache.h"
-#include "server/service/catalog.h"
 
 /* Proxies refuse longer headers. */
-enum { MOST_HEADER_BYTES = 7000 };
+enum { MOST_HEADER_BYTES = 7000, MOST_WARNING_BYTES = 2000 };
 
-static bool choose_kernel(query *self, failure *why) {
-    const json_t *given = read_member(self->body, "kernel");
-    if (given)
-        return read_kernel(given, true, &self->kernel.spec, why) ||
-               failure_under_key(why, "kernel");
-    self->kernel.spec =
-        self->view.corpus ? spec_copy(&self->view.state.kernel) : spec_defaults(KERNELS[0]);
-    return true;
-}
-
-query *query_open(http_request *request, const char *const *known, failure *why) {
+query *query_receive(http_request *request, const char *const *known, failure *why) {
     query *self = calloc(1, sizeof *self);
     if (!self) {
         failure_no_memory(why);
@@ -31,8 +22,7 @@ query *query_open(http_request *request, const char *const *known, failure *why)
     unsigned async = false;
     if (request_choice(request, "async", WORDS("false", "true"), &async, why) &&
         (!http_path_value(request, "corpus") || request_corpus(request, &self->view, why)) &&
-        request_reading(request, &self->view.state.reading, &self->reading, why) &&
-        (self->body = request_object(request, known, why)) && choose_kernel(self, why)) {
+        (self->body = request_object(request, known, why))) {
         self->async = async;
         self->context = async ? &self->job_context : http_context(request);
         return self;
@@ -41,12 +31,65 @@ query *query_open(http_request *request, const char *const *known, failure *why)
     return NULL;
 }
 
+static bool check_batch_size(const query *self, failure *why) {
+    size_t count = json_array_size(read_member(self->body, "queries"));
+    size_t most = self->service->config->max_batch;
+    if (count <= most) return true;
+    failure_record(why, FAILURE_LIMIT, "batch_limit",
+                   "The request has %zu queries, and the limit is %zu. Send them in several "
+                   "requests, or raise --max-batch.",
+                   count, most);
+    return failure_under_key(why, "queries");
+}
+
+static bool read_named_kernel(query *self, failure *why) {
+    const json_t *given = read_member(self->body, "kernel");
+    if (self->kernel.spec.kernel) return true;
+    if (!given && self->view.corpus && !self->view.state.automatic)
+        self->kernel.spec = spec_copy(&self->view.state.kernel);
+    return !given || json_is_auto(given) || read_kernel(given, true, &self->kernel.spec, why) ||
+           failure_under_key(why, "kernel");
+}
+
+/* On a corpus, the request's own graphs change the choice only by being too large for it. */
+static void choose_automatic_kernel(query *self) {
+    graph_census census = self->view.corpus ? self->view.state.graphs->census : self->named.census;
+    census.most_vertices = MAX(census.most_vertices, self->named.census.most_vertices);
+    self->kernel.spec = spec_defaults(automatic_kernel(&census, &self->service->kernel_limits));
+}
+
+static bool names_attributes(const http_request *request) {
+    return http_query_value(request, "node_label") || http_query_value(request, "edge_label") ||
+           http_query_value(request, "node_attributes") || http_query_value(request, "edge_weight");
+}
+
+bool query_read(query *self, const http_request *request, failure *why) {
+    import_options reading;
+    if (!request_reading(request, &self->view.state.reading, &reading, why) ||
+        !read_named_kernel(self, why) || !check_batch_size(self, why) ||
+        !references_read(&self->named, self->body, &self->view, &reading, names_attributes(request),
+                         self->context, why))
+        return false;
+    self->graph_flags = self->named.census.flags;
+    if (!self->kernel.spec.kernel) choose_automatic_kernel(self);
+    return true;
+}
+
+query *query_open(http_request *request, const char *const *known, failure *why) {
+    query *self = query_receive(request, known, why);
+    if (self && query_read(self, request, why)) return self;
+    query_close(self);
+    return NULL;
+}
+
 void query_close(query *self) {
     if (!self) return;
     json_decref(self->body);
+    references_free(&self->named);
     corpus_view_release(&self->view);
     spec_release(&self->kernel.spec);
     buffer_free(&self->kernel_header);
+    buffer_free(&self->warnings_header);
     context_end(&self->job_context);
     free(self);
 }
@@ -55,89 +98,40 @@ static bool accepts(const query *self, const graph *subject, failure *why) {
     return kernel_accepts(&self->kernel.spec, subject, &self->service->kernel_limits, why);
 }
 
-/* A reference to the graph. If it is a stored one and `named` is not NULL, marks its position
- * there. */
-static const graph *follow(query *self, const json_t *reference, bool *named, failure *why) {
-    if (json_is_object(reference) || json_is_array(reference))
-        return import_graph(reference, &self->reading, self->context, why);
-    char scratch[NUMBER_TEXT_SIZE];
-    const char *id = json_as_name(reference, scratch);
+/* A list that names much of the corpus brings those graphs' features into the cache, for this
+ * request and the next. */
+static bool cache_if_many(query *self, const reference_list *list, failure *why) {
     const snapshot *stored = self->view.state.graphs;
+    if (list->stored_count < 2 || list->stored_count <= stored->graph_count / 8) return true;
+    bool *named = ALLOCATE_ZEROED(bool, stored->graph_count);
+    if (!named) return failure_no_memory(why);
     place at;
-    if (!self->view.corpus)
-        read_mismatch(reference, "a graph written out, since this route has no corpus", why);
-    else if (!id)
-        read_mismatch(reference, "a stored graph's id, or a graph written out", why);
-    else if (snapshot_find(stored, id, &at) || failure_no_graph(why, self->view.corpus, id)) {
-        if (named) named[snapshot_position(stored, at)] = true;
-        return graph_retain(snapshot_graph(stored, at));
-    }
-    return NULL;
-}
-
-static bool names_much_of_corpus(const query *self, const json_t *list) {
-    size_t ids = 0;
-    for (size_t i = 0; i < json_array_size(list); i++)
-        ids += !json_is_object(json_array_get(list, i));
-    return self->view.corpus && ids > self->view.state.graphs->graph_count / 8;
-}
-
-/* Brings these graphs' features into the cache, for this request and the next. */
-static bool cache_named(query *self, const bool *named, failure *why) {
+    for (size_t i = 0; i < list->count; i++)
+        if (snapshot_find(stored, graph_id(list->graphs[i]), &at))
+            named[snapshot_position(stored, at)] |= snapshot_graph(stored, at) == list->graphs[i];
     graph_list whole;
     work_context part = context_part(self->context);
     bool cached =
         cache_features(self->service, &self->view, &self->kernel.spec, named, &whole, &part, why);
     graph_list_free(&whole);
     context_end(&part);
+    free(named);
     return cached;
 }
 
-static bool gather(query *self, const json_t *given, bool is_list, graph_list *gathered,
-                   failure *why) {
-    size_t count = is_list ? json_array_size(given) : 1;
-    bool caches = is_list && names_much_of_corpus(self, given);
-    const graph **graphs = ALLOCATE_ZEROED(const graph *, count);
-    bool *named = caches ? ALLOCATE_ZEROED(bool, self->view.state.graphs->graph_count) : NULL;
-    bool made = (graphs && (named || !caches)) || failure_no_memory(why);
-    for (size_t i = 0; made && i < count; i++)
-        made =
-            context_continue(self->context, why) &&
-            (((graphs[i] = follow(self, is_list ? json_array_get(given, i) : given, named, why)) &&
-              accepts(self, graphs[i], why)) ||
-             (is_list && failure_under_index(why, i)));
-    made = made && (!caches || cache_named(self, named, why)) &&
-           cache_gather(self->service, &self->view, &self->kernel.spec, graphs, count, gathered,
-                        self->context, why);
-    for (size_t i = 0; graphs && i < count; i++) graph_release(graphs[i]);
-    free(graphs);
-    free(named);
-    return made;
-}
-
-bool query_one(query *self, const char *key, graph_list *one, failure *why) {
-    json_t *given;
-    return read_required(self->body, key, &given, why) &&
-           (gather(self, given, false, one, why) || failure_under_key(why, key));
-}
-
-bool query_list(query *self, const char *key, graph_list *listed, failure *why) {
+bool query_graphs(query *self, const char *key, graph_list *named, failure *why) {
     json_t *given;
     if (!read_required(self->body, key, &given, why)) return false;
-    bool gathered = json_is_array(given) ? gather(self, given, true, listed, why)
-                                         : read_mismatch(given, "a list of ids or graphs", why);
-    return gathered || failure_under_key(why, key);
-}
-
-bool query_batch(query *self, graph_list *queries, failure *why) {
-    size_t count = json_array_size(read_member(self->body, "queries"));
-    size_t most = self->service->config->max_batch;
-    if (count <= most) return query_list(self, "queries", queries, why);
-    failure_record(why, FAILURE_LIMIT, "batch_limit",
-                   "The request has %zu queries, and the limit is %zu. Send them in several "
-                   "requests, or raise --max-batch.",
-                   count, most);
-    return failure_under_key(why, "queries");
+    reference_list *list = references_under(&self->named, key);
+    bool made = true;
+    for (size_t i = 0; made && i < list->count; i++)
+        made =
+            accepts(self, list->graphs[i], why) || (list->is_list && failure_under_index(why, i));
+    made = made && cache_if_many(self, list, why) &&
+           cache_gather(self->service, &self->view, &self->kernel.spec, list->graphs, list->count,
+                        named, self->context, why);
+    reference_list_free(list);
+    return made || failure_under_key(why, key);
 }
 
 /* A graph that passes and yet has no features is one that the kernel refused. */
@@ -168,6 +162,7 @@ static bool apply_filter(query *self, bool **passing, failure *why) {
 bool query_masked(query *self, graph_list *whole, bool **passing, failure *why) {
     *whole = (graph_list){0};
     *passing = NULL;
+    self->graph_flags |= self->view.state.graphs->census.flags;
     if (apply_filter(self, passing, why) &&
         cache_features(self->service, &self->view, &self->kernel.spec, *passing, whole,
                        self->context, why) &&
@@ -208,11 +203,24 @@ bool query_lacks(const query *self, const char *what, bool (*has)(const kernel *
     return failure_under_key(why, "kernel");
 }
 
+void query_write_warnings(const query *self, json_writer *out) {
+    write_unused_parts(out, self->kernel.spec.kernel, self->graph_flags);
+    write_serialized(out, buffer_span(&self->named.warnings.text));
+}
+
+static void write_warning_list(const query *self, json_writer *out) {
+    write_begin_list(out);
+    query_write_warnings(self, out);
+    write_end_list(out);
+}
+
 void query_begin_reply(const query *self, json_writer *out) {
     const kernel_choice *chosen = &self->kernel;
     write_begin_object(out);
     write_key(out, "kernel");
     write_kernel(out, &chosen->spec, chosen->nameable ? CALIBRATIONS_BRIEF : CALIBRATIONS_WHOLE);
+    write_key(out, "warnings");
+    write_warning_list(self, out);
     if (chosen->provisional) write_boolean_member(out, "provisional", true);
     if (!chosen->basis.revision) return;
     write_begin_object_member(out, "fitted");
@@ -221,24 +229,43 @@ void query_begin_reply(const query *self, json_writer *out) {
     write_end_object(out);
 }
 
+/* Frees the writer. */
+static void move_to_header(json_writer *written, buffer *header) {
+    header->size = 0;
+    append_as_ascii(header, buffer_span(&written->text));
+    buffer_append(header, "", 1);
+    header->failed |= written->text.failed;
+    buffer_free(&written->text);
+}
+
 static void write_kernel_header(query *self, calibration_detail detail) {
     json_writer written = {0};
     write_kernel(&written, &self->kernel.spec, detail);
-    self->kernel_header.size = 0;
-    append_as_ascii(&self->kernel_header, buffer_span(&written.text));
-    buffer_append(&self->kernel_header, "", 1);
-    self->kernel_header.failed |= written.text.failed;
-    buffer_free(&written.text);
+    move_to_header(&written, &self->kernel_header);
+}
+
+static void write_warnings_header(query *self) {
+    json_writer whole = {0}, brief = {0};
+    write_warning_list(self, &whole);
+    move_to_header(&whole, &self->warnings_header);
+    if (self->warnings_header.size <= MOST_WARNING_BYTES) return;
+    write_begin_list(&brief);
+    write_unused_parts(&brief, self->kernel.spec.kernel, self->graph_flags);
+    write_string(&brief, "Reading the graphs gave more warnings than a header can hold. A reply in "
+                         "JSON lists them.");
+    write_end_list(&brief);
+    move_to_header(&brief, &self->warnings_header);
 }
 
 bool query_set_headers(query *self, stream *body, failure *why) {
     write_kernel_header(self, CALIBRATIONS_BRIEF);
     if (self->kernel_header.size > MOST_HEADER_BYTES) write_kernel_header(self, CALIBRATIONS_NAMED);
-    body->headers[0].name = "Graphkin-Kernel";
-    body->headers[0].value = self->kernel_header.data;
-    body->headers[1].name = self->kernel.provisional ? "Graphkin-Provisional" : NULL;
-    body->headers[1].value = "true";
-    return !self->kernel_header.failed || failure_no_memory(why);
+    write_warnings_header(self);
+    stream_header *next = body->headers;
+    *next++ = (stream_header){"Graphkin-Kernel", self->kernel_header.data};
+    *next++ = (stream_header){"Graphkin-Warnings", self->warnings_header.data};
+    if (self->kernel.provisional) *next = (stream_header){"Graphkin-Provisional", "true"};
+    return !(self->kernel_header.failed || self->warnings_header.failed) || failure_no_memory(why);
 }
 
 bool query_reply(query *self, http_request *request, const char *kind, stream *body, failure *why) {

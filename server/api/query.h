@@ -5,6 +5,7 @@
  * A query needs nothing of its request once opened, so a stream or a job can own it. */
 #pragma once
 
+#include "server/api/references.h"
 #include "server/api/request.h"
 #include "server/service/resolve.h"
 
@@ -12,26 +13,29 @@ typedef struct {
     service *service;
     json_t *body;     /* a handler may drop it early by setting it to NULL */
     corpus_view view; /* all zero on the routes that store nothing */
-    import_options reading;
+    references named;
+    uint32_t graph_flags; /* of all the graphs that it compares */
     kernel_choice kernel;
-    buffer kernel_header;
+    buffer kernel_header, warnings_header;
 
     bool async;
     work_context *context; /* the request's or, if `async`, the job's */
     work_context job_context;
 } query;
 
-/* `known` lists the body's keys. Its "kernel" is read, but not yet resolved. */
+/* `known` lists the body's keys. The graphs that it names are read, and its kernel is chosen but
+ * not yet resolved. */
 query *query_open(http_request *request, const char *const *known, failure *why);
+
+/* The same in two steps, between which the caller may set the kernel and the view's reading
+ * options. */
+query *query_receive(http_request *request, const char *const *known, failure *why);
+bool query_read(query *self, const http_request *request, failure *why);
+
 void query_close(query *self);
 
-/* The graphs under `key`: one reference, which is required, or a list of them. A graph that was
- * written out is not the same pointer as any stored one. */
-bool query_one(query *self, const char *key, graph_list *one, failure *why);
-bool query_list(query *self, const char *key, graph_list *listed, failure *why);
-
-/* The list under "queries", of which --max-batch bounds the length. */
-bool query_batch(query *self, graph_list *queries, failure *why);
+/* The graphs under `key`, which is required, with their features. Each key can be taken once. */
+bool query_graphs(query *self, const char *key, graph_list *named, failure *why);
 
 /* The whole corpus, and which of its graphs pass the body's "filter". `passing`, to free(), is NULL
  * when there is no filter. Fails if a graph that passes is one that the kernel refuses. */
@@ -48,7 +52,10 @@ bool query_resolve(query *self, const graph_list *fit_on, failure *why);
 bool query_lacks(const query *self, const char *what, bool (*has)(const kernel *), const char *code,
                  failure *why);
 
-/* Starts a JSON reply, with the kernel and what there is to say about its fit. */
+/* What reading found and what the kernel ignores, as the items of a list. */
+void query_write_warnings(const query *self, json_writer *out);
+
+/* Starts a JSON reply, with the kernel, the warnings, and what there is to say about its fit. */
 void query_begin_reply(const query *self, json_writer *out);
 
 /* Says the same in the headers of a reply that is not JSON. The query owns their texts. */

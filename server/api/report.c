@@ -52,6 +52,7 @@ static void warn_of_unconverged_fits(json_writer *out, const training_request *s
 static void write_warnings(json_writer *out, const training_request *self) {
     const protocol *rules = &self->plan.rules;
     write_begin_list_member(out, "warnings");
+    query_write_warnings(self->query, out);
     if (!rules->nested)
         write_string(out,
                      "The score is optimistic: best-of-grid chooses the parameters on the very "

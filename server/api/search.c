@@ -45,8 +45,8 @@ static bool read_queries(searching *self, failure *why) {
     const json_t *body = self->query->body;
     if (!read_boolean(body, "include_self", &self->include_self, why)) return false;
     self->list = read_member(body, "queries");
-    if (!self->list) return query_one(self->query, "query", &self->asked, why);
-    if (!read_member(body, "query")) return query_batch(self->query, &self->asked, why);
+    if (!self->list) return query_graphs(self->query, "query", &self->asked, why);
+    if (!read_member(body, "query")) return query_graphs(self->query, "queries", &self->asked, why);
     failure_record(why, FAILURE_INVALID, "conflicting_keys",
                    "Give \"query\" or \"queries\", not both.");
     return failure_under_key(why, "queries");

@@ -31,7 +31,7 @@ static bool read_target(training_request *self, failure *why) {
 }
 
 static bool read_dataset(training_request *self, failure *why) {
-    const query *asked = self->query;
+    query *asked = self->query;
     parsed_filter parsed = {0};
     unsigned regression = false;
     bool read =
@@ -42,6 +42,8 @@ static bool read_dataset(training_request *self, failure *why) {
         dataset_gather(&self->data, asked->view.state.graphs, &parsed.filter, regression,
                        self->plan.rules.folds, asked->context, why);
     parsed_filter_free(&parsed);
+    for (size_t i = 0; read && i < self->data.truth.count; i++)
+        asked->graph_flags |= self->data.graphs[i]->flags;
     self->plan.graphs = self->data.graphs;
     self->plan.truth = self->data.truth;
     return read;
@@ -68,9 +70,7 @@ static bool accepts_all(const training_request *self, const kernel_spec *spec, f
  * the kernel accepts all of them under each of its values. */
 static bool is_worth_searching(const training_request *self, const parameter *declared) {
     if (!declared->graph_part) return true;
-    bool worth = false;
-    for (size_t i = 0; i < self->data.truth.count; i++)
-        worth = worth || self->data.graphs[i]->flags & declared->graph_part;
+    bool worth = self->query->graph_flags & declared->graph_part;
     kernel_spec spec = self->plan.space.base;
     for (size_t i = 0; worth && i < declared->fine_grid.count; i++) {
         spec_set_number(&spec, declared, declared->fine_grid.values[i]);

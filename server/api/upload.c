@@ -1,6 +1,7 @@
 /* Graphs on their way in: many with POST, or one with PUT. */
 #include "core/kernels/registry.h"
 #include "server/api/request.h"
+#include "server/json/kernel.h"
 #include "server/service/writes.h"
 
 typedef struct {
@@ -69,9 +70,11 @@ static void write_warnings(json_writer *out, const upload *self,
                            const kernel_spec *default_kernel) {
     const import_result *read = &self->read;
     size_t labeled = 0, refused = 0;
+    uint32_t flags = 0;
     failure refusal;
     for (size_t i = 0; i < BUFFER_COUNT(&read->graphs, const graph *); i++) {
         const graph *subject = BUFFER_ITEMS(&read->graphs, const graph *)[i];
+        flags |= subject->flags;
         labeled += subject->flags & GRAPH_HAS_EDGE_LABELS &&
                    !spec_integer(default_kernel, &PARAMETER_EDGE_LABELS);
         refused += !kernel_accepts(default_kernel, subject,
@@ -79,10 +82,11 @@ static void write_warnings(json_writer *out, const upload *self,
     }
     write_begin_list_member(out, "warnings");
     write_serialized(out, buffer_span(&read->warnings.text));
+    write_unused_parts(out, default_kernel->kernel, flags);
     if (labeled)
         write_format(out,
                      "The edge labels of %zu graph%s are stored, but the default kernel leaves "
-                     "them out. A kernel with edge_labels set to true uses them.",
+                     "them out. A kernel with edge_labels set to \"native\" uses them.",
                      labeled, labeled == 1 ? "" : "s");
     if (refused)
         write_format(out, "Stored, but too large for the default kernel: %zu graph%s. %s", refused,

@@ -59,7 +59,8 @@ static void add_common_headers(http_request *request) {
     if (request->cors_origin) {
         http_add_header(request, "Access-Control-Allow-Origin", request->cors_origin);
         http_add_header(request, "Access-Control-Expose-Headers",
-                        "ETag, Graphkin-Kernel, Graphkin-Provisional, X-Request-Id, Location, "
+                        "ETag, Graphkin-Kernel, Graphkin-Provisional, Graphkin-Warnings, "
+                        "X-Request-Id, Location, "
                         "Retry-After, Content-Disposition");
     }
     if (server->draining || client_is_surplus(request->client))

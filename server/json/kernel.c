@@ -147,3 +147,16 @@ void write_kernel(json_writer *out, const kernel_spec *spec, calibration_detail 
     }
     write_end_object(out);
 }
+
+void write_unused_parts(json_writer *out, const kernel *used, uint32_t graph_flags) {
+    static const parameter *const PARTS[] = {&PARAMETER_EDGE_LABELS, &PARAMETER_DIRECTION,
+                                             &PARAMETER_EDGE_WEIGHTS, &PARAMETER_NODE_ATTRIBUTES};
+    for (size_t p = 0; p < COUNT_OF(PARTS); p++) {
+        bool unused = graph_flags & PARTS[p]->graph_part;
+        for (size_t i = 0; unused && i < MAX_PARAMETERS && used->parameters[i]; i++)
+            unused = used->parameters[i]->graph_part != PARTS[p]->graph_part;
+        if (unused)
+            write_format(out, "The kernel %s ignores the graphs' %s. The kernel \"auto\" does not.",
+                         used->name, PARTS[p]->name);
+    }
+}

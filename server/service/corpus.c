@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "core/base/hash.h"
-#include "core/kernels/registry.h"
+#include "core/kernels/automatic.h"
 #include "server/json/kernel.h"
 #include "server/json/parse.h"
 
@@ -13,8 +13,9 @@ corpus *corpus_new(const char *name) {
     atomic_init(&self->references, 1);
     pthread_mutex_init(&self->lock, NULL);
     memcpy(self->name, name, strlen(name) + 1);
-    kernel_spec first = spec_defaults(KERNELS[0]);
+    kernel_spec first = spec_defaults(automatic_kernel(&(graph_census){0}, &(kernel_limits){0}));
     corpus_state_set_kernel(&self->state, &first);
+    self->state.automatic = true;
     if ((self->state.graphs = snapshot_apply(NULL, NULL, 0))) return self;
     corpus_release(self);
     return NULL;
@@ -103,6 +104,7 @@ void reading_options_write(json_writer *out, const reading_options *reading) {
 void corpus_write_settings(json_writer *out, const corpus_state *state) {
     write_key(out, "kernel");
     write_kernel(out, &state->kernel, CALIBRATIONS_WHOLE);
+    write_boolean_member(out, "automatic", state->automatic);
     reading_options_write(out, &state->reading);
 }
 
@@ -136,6 +138,7 @@ bool corpus_read_settings(span text, corpus_state *state, failure *why) {
     kernel_spec stored = {0};
     bool read = settings && read_kernel(json_object_get(settings, "kernel"), false, &stored, why);
     if (read) corpus_state_set_kernel(state, &stored);
+    state->automatic = json_is_true(json_object_get(settings, "automatic"));
     spec_release(&stored);
     json_decref(settings);
     return read;

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     const snapshot *graphs;
     kernel_spec kernel;      /* the default */
+    bool automatic;          /* each write chooses that kernel, by automatic_kernel() */
     feature_key default_key; /* of its features */
     reading_options reading;
     uint64_t revision, next_sequence;
@@ -70,7 +71,7 @@ typedef struct {
     corpus_state state;
 } corpus_view;
 
-/* With no graphs and the first kernel. NULL when memory runs out. */
+/* With no graphs and the automatic kernel. NULL when memory runs out. */
 corpus *corpus_new(const char *name);
 corpus *corpus_retain(corpus *self);
 void corpus_release(corpus *self);

@@ -5,7 +5,7 @@
 
 #include "core/base/names.h"
 #include "core/interface/fit.h"
-#include "core/kernels/registry.h"
+#include "core/kernels/automatic.h"
 #include "server/service/cache.h"
 #include "server/service/calibrations.h"
 #include "server/service/catalog.h"
@@ -44,12 +44,17 @@ static bool claim_copies(const corpus_edit *edit, work_context *context, failure
     return context_reserve(context, bytes, why);
 }
 
+/* The default kernel after this write, unless another write comes first. */
 static kernel_spec expected_kernel(const writing *self) {
-    if (self->edit->kernel) return spec_copy(self->edit->kernel);
-    corpus_view view;
-    if (!catalog_look(self->owner->catalog, self->name, &view, &(failure){0}))
-        return spec_defaults(KERNELS[0]);
-    kernel_spec spec = spec_copy(&view.state.kernel);
+    const corpus_edit *edit = self->edit;
+    if (edit->kernel && edit->kernel->kernel) return spec_copy(edit->kernel);
+    corpus_view view = {0};
+    bool exists = catalog_look(self->owner->catalog, self->name, &view, &(failure){0});
+    graph_census after = exists ? view.state.graphs->census : (graph_census){0};
+    for (size_t i = 0; i < edit->graph_count; i++) census_add(&after, edit->graphs[i]);
+    kernel_spec spec = exists && !view.state.automatic && !edit->kernel
+                           ? spec_copy(&view.state.kernel)
+                           : spec_defaults(automatic_kernel(&after, &self->owner->kernel_limits));
     corpus_view_release(&view);
     return spec;
 }
@@ -220,13 +225,22 @@ static bool list_changes(writing *self, failure *why) {
     return true;
 }
 
+static void choose_default_kernel(writing *self) {
+    corpus_state *next = &self->next;
+    const kernel_spec *given = self->edit->kernel;
+    if (given) next->automatic = !given->kernel;
+    kernel_spec automatic =
+        spec_defaults(automatic_kernel(&next->graphs->census, &self->owner->kernel_limits));
+    if (next->automatic || given)
+        corpus_state_set_kernel(next, next->automatic ? &automatic : given);
+}
+
 static bool build_next(writing *self, failure *why) {
     corpus_state *next = &self->next;
     *next = corpus_state_copy(&self->subject->state);
     next->revision++;
     next->tag = store_random();
     self->first_new_sequence = next->next_sequence;
-    if (self->edit->kernel) corpus_state_set_kernel(next, self->edit->kernel);
     if (self->edit->fits_default &&
         !(spec_reopen(&next->kernel, TYPE_SCALE) && spec_reopen(&next->kernel, TYPE_CALIBRATION)))
         return failure_no_memory(why);
@@ -237,9 +251,11 @@ static bool build_next(writing *self, failure *why) {
     const snapshot *old = next->graphs;
     next->graphs = snapshot_apply(old, self->changes, self->change_count);
     snapshot_release(old);
+    if (!next->graphs) return failure_no_memory(why);
+    choose_default_kernel(self);
     /* If the default kernel has changed, its features are made at first use instead. */
     if (!feature_keys_equal(&self->key, &next->default_key)) graph_list_free(&self->relabeled);
-    return next->graphs || failure_no_memory(why);
+    return true;
 }
 
 static bool store_settings(writing *self, failure *why) {
@@ -291,7 +307,7 @@ static bool store_calibration(const writing *self, failure *why) {
     const corpus_edit *edit = self->edit;
     if (edit->fit) return calibrations_store(self->owner, self->subject, edit->fit, why);
     return !edit->kernel ||
-           calibrations_keep_in_write(self->owner, self->subject, edit->kernel, why);
+           calibrations_keep_in_write(self->owner, self->subject, &self->next.kernel, why);
 }
 
 static bool prepare_reply(writing *self, failure *why) {

@@ -23,7 +23,7 @@ typedef struct {
 
 /* Any mix of changes. All but a removal create the corpus. */
 typedef struct {
-    const kernel_spec *kernel;
+    const kernel_spec *kernel; /* the new default; one that is {0} stands for the automatic one */
     const reading_edit *reading;
 
     /* With distinct ids. Each that has none is replaced by a copy that has. */

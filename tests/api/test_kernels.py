@@ -73,11 +73,11 @@ def test_direction_and_edge_labels_count_by_default(server, name):
     backwards = steps | {"edges": [[1, 0], [2, 1]], "directed": True}
     assert value(steps | {"directed": True}, backwards) < 0.99
     assert value(steps, backwards | {"edges": steps["edges"] + backwards["edges"]}) == 1
-    benzene, cyclohexane = (
-        {"nodes": ["C"] * 6, "edges": [[v, (v + 1) % 6, bond] for v in range(6)]}
-        for bond in ("aromatic", "single")
+    propane, propene = (
+        {"nodes": ["C"] * 3, "edges": [[0, 1, "single"], [1, 2, bond]]}
+        for bond in ("single", "double")
     )
-    assert value(benzene, cyclohexane) < 0.99
+    assert value(propane, propene) < 0.99
 
 
 @pytest.mark.parametrize("h", [0, 3, 15])

@@ -5,7 +5,7 @@ from types import ModuleType
 
 from graphkin.client import Client
 from graphkin.corpus import Corpus, Hit, Model
-from graphkin.errors import GraphkinError, InputError, ServerError, Unreachable
+from graphkin.errors import GraphkinError, GraphkinWarning, InputError, ServerError, Unreachable
 from graphkin.graphs import as_graph, smiles
 from graphkin.jobs import Job
 
@@ -14,6 +14,7 @@ __all__ = [
     "Client",
     "Corpus",
     "GraphkinError",
+    "GraphkinWarning",
     "Hit",
     "InputError",
     "Job",

@@ -1,6 +1,8 @@
 """What can go wrong. Every error survives pickle, since joblib and Dask send them home."""
 
-from collections.abc import Iterator, Mapping
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -33,6 +35,19 @@ class ServerError(GraphkinError):
         place = f", at {self.pointer}" if self.pointer else ""
         place += f", line {self.line}" if self.line else ""
         return f"{self.detail} ({self.status} {self.code}{place})"
+
+
+class GraphkinWarning(UserWarning):
+    """The server did as asked, but skipped, guessed at or ignored something."""
+
+
+def warn(messages: Iterable[str]) -> None:
+    """Each warning points at the first caller outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    for message in messages:
+        warnings.warn(message, GraphkinWarning, stacklevel=level)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The only code that knows HTTP: keys, retries, errors, and bodies in both directions."""
 
 import itertools
+import json
 import math
 import os
 import random
@@ -14,7 +15,7 @@ from typing import IO, Any, TypeVar
 import httpx
 
 from graphkin import npy, progress
-from graphkin.errors import InputError, ServerError, Unreachable
+from graphkin.errors import InputError, ServerError, Unreachable, warn
 from graphkin.wire import Json
 
 T = TypeVar("T")
@@ -62,6 +63,7 @@ class Session:
             try:
                 with closing(self.http.send(request, stream=True)) as reply:
                     if reply.is_success:
+                        warn(json.loads(reply.headers.get("Graphkin-Warnings", "[]")))
                         return read(reply)
                     if reply.status_code != 503 or attempt >= self.retries:
                         raise _refusal(reply)
@@ -128,9 +130,11 @@ class Session:
 def read_json(reply: httpx.Response) -> Json:
     reply.read()
     try:
-        return dict(reply.json())
+        body = dict(reply.json())
     except (TypeError, ValueError):
         raise _refusal(reply) from None
+    warn(body.get("warnings", ()))
+    return body
 
 
 def read_text(reply: httpx.Response) -> str:

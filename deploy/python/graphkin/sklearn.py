@@ -20,7 +20,8 @@ class GraphKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Goes ahead of `SVC(kernel="precomputed")`, or any estimator that takes a kernel matrix.
 
     `kernel` is a name or a kernel object, and the parameters from `h` to `seed` override it. Those
-    left at None take the server's defaults. The training graphs stay in this object and travel
+    left at None take the server's defaults. "auto" is the best kernel for the training graphs, or
+    "mdkv" if any of those parameters is set. The training graphs stay in this object and travel
     with each request, so the server stores nothing, and any server will do after unpickling.
 
     `fit` sets `kernel_`, the kernel with its calibration fitted on the training graphs.
@@ -28,7 +29,7 @@ class GraphKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        kernel: str | Mapping[str, Any] = "mdkv",
+        kernel: str | Mapping[str, Any] = "auto",
         url: str | None = None,
         api_key: str | None = None,
         *,
@@ -36,7 +37,7 @@ class GraphKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         sigma: float | Sequence[float] | Literal["auto"] | None = None,
         form: Literal["gaussian", "laplacian"] | None = None,
         normalize: bool | None = None,
-        edge_labels: bool | None = None,
+        edge_labels: bool | Literal["native"] | None = None,
         bits: int | None = None,
         seed: int | None = None,
         node_label: str | None = None,
@@ -67,9 +68,6 @@ class GraphKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         graphs = listed(X)
         if graphs is None or graphs == b"[]":
             raise InputError("There are no graphs to fit on.")
-        kernel = {"name": self.kernel} if isinstance(self.kernel, str) else dict(self.kernel)
-        given = {name: getattr(self, name) for name in _KERNEL_PARAMETERS}
-        kernel |= {name: value for name, value in given.items() if value is not None}
         reading = Reading(
             node_label=self.node_label,
             edge_label=self.edge_label,
@@ -78,7 +76,7 @@ class GraphKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             direction=self.direction,
         )
         with self._client() as client:
-            self.kernel_ = client.resolve(graphs, kernel=kernel, **reading)
+            self.kernel_ = client.resolve(graphs, kernel=self._requested_kernel(), **reading)
         self._graphs, self._reading = graphs, reading
         return self
 
@@ -99,6 +97,15 @@ class GraphKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.two_d_array = False
         tags.input_tags.string = tags.input_tags.dict = True
         return tags
+
+    def _requested_kernel(self) -> str | Mapping[str, Any]:
+        given = {name: getattr(self, name) for name in _KERNEL_PARAMETERS}
+        given = {name: value for name, value in given.items() if value is not None}
+        if not isinstance(self.kernel, str):
+            return {**self.kernel, **given}
+        if not given:
+            return self.kernel
+        return {"name": "mdkv" if self.kernel == "auto" else self.kernel, **given}
 
     def _client(self) -> Client:
         return Client(self.url, self.api_key, progress=self.progress)
