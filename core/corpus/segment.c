@@ -14,7 +14,7 @@ static cache_entry *find_entry(const segment *self, const feature_key *key) {
 static void add_graph(segment *self, uint64_t sequence, const graph *added) {
     self->sequences[self->count] = sequence;
     self->graphs[self->count++] = graph_retain(added);
-    census_add(&self->census, added);
+    graph_totals_add(&self->totals, added);
     self->packed_size += added->size;
 }
 

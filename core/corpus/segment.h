@@ -8,7 +8,7 @@
 #include <pthread.h>
 
 #include "core/base/buffer.h"
-#include "core/graph/census.h"
+#include "core/graph/totals.h"
 #include "core/interface/block.h"
 #include "core/interface/spec.h"
 
@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     refcount references;
     uint32_t count;
-    graph_census census;
+    graph_totals totals;
     uint64_t packed_size;
     uint64_t *sequences; /* ascending */
     const graph **graphs;

@@ -58,7 +58,7 @@ static bool append_segment(snapshot *self, segment *old, const graph_change *cha
     if (!part) return false;
     self->starts[self->segment_count] = self->graph_count;
     self->graph_count += part->count;
-    census_merge(&self->census, &part->census);
+    graph_totals_merge(&self->totals, &part->totals);
     if (part->count)
         self->segments[self->segment_count++] = part;
     else

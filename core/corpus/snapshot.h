@@ -10,7 +10,7 @@
 typedef struct {
     refcount references;
     size_t graph_count, segment_count;
-    graph_census census;
+    graph_totals totals;
     id_map ids;
     size_t *starts;      /* by segment: how many graphs come before it */
     segment *segments[]; /* in corpus order; none is empty */

@@ -53,9 +53,9 @@ static bool read_named_kernel(query *self, failure *why) {
 
 /* On a corpus, the request's own graphs change the choice only by being too large for it. */
 static void choose_automatic_kernel(query *self) {
-    graph_census census = self->view.corpus ? self->view.state.graphs->census : self->named.census;
-    census.most_vertices = MAX(census.most_vertices, self->named.census.most_vertices);
-    self->kernel.spec = spec_defaults(automatic_kernel(&census, &self->service->kernel_limits));
+    graph_totals totals = self->view.corpus ? self->view.state.graphs->totals : self->named.totals;
+    totals.most_vertices = MAX(totals.most_vertices, self->named.totals.most_vertices);
+    self->kernel.spec = spec_defaults(automatic_kernel(&totals, &self->service->kernel_limits));
 }
 
 static bool names_attributes(const http_request *request) {
@@ -70,7 +70,7 @@ bool query_read(query *self, const http_request *request, failure *why) {
         !references_read(&self->named, self->body, &self->view, &reading, names_attributes(request),
                          self->context, why))
         return false;
-    self->graph_flags = self->named.census.flags;
+    self->graph_flags = self->named.totals.flags;
     if (!self->kernel.spec.kernel) choose_automatic_kernel(self);
     return true;
 }
@@ -162,7 +162,7 @@ static bool apply_filter(query *self, bool **passing, failure *why) {
 bool query_masked(query *self, graph_list *whole, bool **passing, failure *why) {
     *whole = (graph_list){0};
     *passing = NULL;
-    self->graph_flags |= self->view.state.graphs->census.flags;
+    self->graph_flags |= self->view.state.graphs->totals.flags;
     if (apply_filter(self, passing, why) &&
         cache_features(self->service, &self->view, &self->kernel.spec, *passing, whole,
                        self->context, why) &&

@@ -43,7 +43,7 @@ static bool follow(following *self, const json_t *reference, reference_list *lis
     if (!found) return false;
     list->graphs[list->count++] = found;
     list->stored_count += !written_out;
-    census_add(&self->result->census, found);
+    graph_totals_add(&self->result->totals, found);
     return true;
 }
 

@@ -3,7 +3,7 @@
  * All are read before anything else is done, since the automatic kernel depends on them. */
 #pragma once
 
-#include "core/graph/census.h"
+#include "core/graph/totals.h"
 #include "server/import/import.h"
 #include "server/service/corpus.h"
 
@@ -19,7 +19,7 @@ enum { REFERENCE_KEY_COUNT = 7 };
 /* Starts as {0}. */
 typedef struct {
     reference_list lists[REFERENCE_KEY_COUNT];
-    graph_census census;
+    graph_totals totals;
     json_writer warnings; /* from reading, as the items of a list */
 } references;
 

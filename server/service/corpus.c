@@ -13,7 +13,7 @@ corpus *corpus_new(const char *name) {
     atomic_init(&self->references, 1);
     pthread_mutex_init(&self->lock, NULL);
     memcpy(self->name, name, strlen(name) + 1);
-    kernel_spec first = spec_defaults(automatic_kernel(&(graph_census){0}, &(kernel_limits){0}));
+    kernel_spec first = spec_defaults(automatic_kernel(&(graph_totals){0}, &(kernel_limits){0}));
     corpus_state_set_kernel(&self->state, &first);
     self->state.automatic = true;
     if ((self->state.graphs = snapshot_apply(NULL, NULL, 0))) return self;

@@ -113,8 +113,8 @@ static const blob *summarize(const snapshot *graphs, work_context *context, fail
     write_key(&out, "digest");
     write_format(&out, "%016" PRIx64, found.digest);
     write_integer_member(&out, "graphs", (int64_t)graphs->graph_count);
-    write_integer_member(&out, "vertices", (int64_t)graphs->census.vertices);
-    write_integer_member(&out, "edges", (int64_t)graphs->census.edges);
+    write_integer_member(&out, "vertices", (int64_t)graphs->totals.vertices);
+    write_integer_member(&out, "edges", (int64_t)graphs->totals.edges);
     write_integer_member(&out, "smallest", found.smallest);
     write_integer_member(&out, "largest", found.largest);
     text_counts_write(&out, "labels", "label_count", &found.labels);

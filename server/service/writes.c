@@ -50,8 +50,8 @@ static kernel_spec expected_kernel(const writing *self) {
     if (edit->kernel && edit->kernel->kernel) return spec_copy(edit->kernel);
     corpus_view view = {0};
     bool exists = catalog_look(self->owner->catalog, self->name, &view, &(failure){0});
-    graph_census after = exists ? view.state.graphs->census : (graph_census){0};
-    for (size_t i = 0; i < edit->graph_count; i++) census_add(&after, edit->graphs[i]);
+    graph_totals after = exists ? view.state.graphs->totals : (graph_totals){0};
+    for (size_t i = 0; i < edit->graph_count; i++) graph_totals_add(&after, edit->graphs[i]);
     kernel_spec spec = exists && !view.state.automatic && !edit->kernel
                            ? spec_copy(&view.state.kernel)
                            : spec_defaults(automatic_kernel(&after, &self->owner->kernel_limits));
@@ -230,7 +230,7 @@ static void choose_default_kernel(writing *self) {
     const kernel_spec *given = self->edit->kernel;
     if (given) next->automatic = !given->kernel;
     kernel_spec automatic =
-        spec_defaults(automatic_kernel(&next->graphs->census, &self->owner->kernel_limits));
+        spec_defaults(automatic_kernel(&next->graphs->totals, &self->owner->kernel_limits));
     if (next->automatic || given)
         corpus_state_set_kernel(next, next->automatic ? &automatic : given);
 }

@@ -134,7 +134,7 @@ static uint64_t digest_catalog(catalog *all, bool with_calibrations) {
         const snapshot *graphs = view.state.graphs;
         buffer_format(&out.text, "{%s %ld %lu %lu %zu %lu %lu", each->name, each->id,
                       view.state.revision, view.state.next_sequence, graphs->graph_count,
-                      graphs->census.vertices, graphs->census.edges);
+                      graphs->totals.vertices, graphs->totals.edges);
         corpus_write_settings(&out, &view.state);
         for (place at = {0}, found; snapshot_holds(graphs, at); snapshot_advance(graphs, &at)) {
             const graph *subject = snapshot_graph(graphs, at);

@@ -8,9 +8,9 @@ typedef struct {
     uint64_t graphs_with_numbers; /* those that have weights or measurements */
     uint32_t most_vertices;
     uint32_t flags; /* every GRAPH_ flag that any of them has */
-} graph_census;
+} graph_totals;
 
-static inline void census_merge(graph_census *self, const graph_census *other) {
+static inline void graph_totals_merge(graph_totals *self, const graph_totals *other) {
     self->graphs += other->graphs;
     self->vertices += other->vertices;
     self->edges += other->edges;
@@ -19,8 +19,8 @@ static inline void census_merge(graph_census *self, const graph_census *other) {
     self->flags |= other->flags;
 }
 
-static inline void census_add(graph_census *self, const graph *one) {
+static inline void graph_totals_add(graph_totals *self, const graph *one) {
     bool has_numbers = one->flags & (GRAPH_HAS_WEIGHTS | GRAPH_HAS_MEASUREMENTS);
-    census_merge(self, &(graph_census){1, one->vertex_count, one->edge_count, has_numbers,
-                                       one->vertex_count, one->flags});
+    graph_totals_merge(self, &(graph_totals){1, one->vertex_count, one->edge_count, has_numbers,
+                                             one->vertex_count, one->flags});
 }
