@@ -15,7 +15,7 @@ $(BUILD)/tests/%.run: $(BUILD)/tests/%
 TESTS ?= tests
 DATA ?= data
 
-.PHONY: test test-unit test-server test-sanitized bench
+.PHONY: test test-unit test-server test-sanitized bench quality
 
 test: | $(addprefix build/.packages-,build test browser deploy) ## Run every test
 	$(MAKE) -Otarget all $(VENV)/.installed test-unit test-simd test-faults test-fuzz
@@ -39,6 +39,9 @@ THREADED_TESTS := $(addprefix tests/api/test_,http.py jobs.py learning.py matrix
 
 bench: $(BUILD)/graphkin $(VENV)/.installed | build/.packages-bench ## Run the benchmarks on DATA; ONLY="matrix search" narrows them
 	GRAPHKIN_PROGRAM=$< GRAPHKIN_DATA=$(DATA) $(PYTHON) -m tests.bench $(ONLY)
+
+quality: $(BUILD)/graphkin $(VENV)/.installed ## Measure the answers beside the peers' on DATA; ONLY="screening" narrows it
+	GRAPHKIN_PROGRAM=$< GRAPHKIN_DATA=$(DATA) $(PYTHON) -m tests.quality $(ONLY)
 
 $(VENV)/.installed: tests/requirements.txt | build/.packages-test
 	python3 -m venv $(VENV)

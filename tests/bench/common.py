@@ -6,10 +6,12 @@ Each tests/bench/bench_*.py has a `main()` that prints its tables. `make bench` 
 import contextlib
 import functools
 import gzip
+import importlib
 import json
 import math
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -123,3 +125,13 @@ def table(title, header, rows):
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
     for row in rows:
         print(f"| {' | '.join(map(cell, row))} |", flush=True)
+
+
+def run_topics(package):
+    """Calls main() in each module tests/PACKAGE/PACKAGE_TOPIC.py, or in those of the arguments."""
+    modules = sorted((ROOT / "tests" / package).glob(f"{package}_*.py"))
+    for topic in sys.argv[1:] or [path.stem.removeprefix(f"{package}_") for path in modules]:
+        try:
+            importlib.import_module(f"tests.{package}.{package}_{topic}").main()
+        except (MissingData, ModuleNotFoundError) as missing:
+            print(f"\nSkipped the rest of {topic}: {missing}")
