@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.graphs import KERNELS, molecules, renumbered
+from tests.graphs import KERNELS, molecules, networks, renumbered
 from tests.reference import kernels as reference
+from tests.reference.graphs import view
+from tests.reference.mapping import md1, md2
 
 CASES = Path(reference.__file__).with_name("awkward-pairs.jsonl").read_text().splitlines()
 GRAPHS = molecules(14, seed=1) + [
@@ -49,6 +51,35 @@ def test_matrix_equals_the_reference(server, name):
         np.testing.assert_allclose(reply["values"], expected, 1e-4, 1e-7, err_msg=str(variant))
 
 
+@pytest.mark.parametrize("direction", [True, False])
+@pytest.mark.parametrize("edge_labels", ["native", True, False])
+@pytest.mark.parametrize("name", KERNELS)
+def test_arcs_and_sets_of_edge_labels_equal_the_reference(server, name, edge_labels, direction):
+    graphs, kernel = (
+        networks(10),
+        {"name": name, "edge_labels": edge_labels, "direction": direction},
+    )
+    reply = server.post("/v1/matrix", {"graphs": graphs, "kernel": kernel})
+    expected = reference.matrix(reply["kernel"], graphs, graphs)
+    np.testing.assert_allclose(reply["values"], expected, 1e-4, 1e-7)
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_direction_and_edge_labels_count_by_default(server, name):
+    def value(a, b):
+        return server.post("/v1/compare", {"a": a, "b": b, "kernel": name})["value"]
+
+    steps = {"nodes": ["read", "transform", "write"], "edges": [[0, 1], [1, 2]]}
+    backwards = steps | {"edges": [[1, 0], [2, 1]], "directed": True}
+    assert value(steps | {"directed": True}, backwards) < 0.99
+    assert value(steps, backwards | {"edges": steps["edges"] + backwards["edges"]}) == 1
+    propane, propene = (
+        {"nodes": ["C"] * 3, "edges": [[0, 1, "single"], [1, 2, bond]]}
+        for bond in ("single", "double")
+    )
+    assert value(propane, propene) < 0.99
+
+
 @pytest.mark.parametrize("h", [0, 3, 15])
 @pytest.mark.parametrize("name", ["mdkv", "st-mdkv"])
 def test_vector_distances_are_within_a_hundred_thousandth(server, name, h):
@@ -57,13 +88,13 @@ def test_vector_distances_are_within_a_hundred_thousandth(server, name, h):
     body = {"rows": rows, "columns": GRAPHS, "kernel": {"name": name, "h": h}, "output": "distance"}
     prepare, _ = reference.kernel_function(body["kernel"], GRAPHS, rows)
     levels = [prepare(graph) for graph in rows]
-    expected = [[sum(map(reference.md2, a, b)) for b in levels[:-1]] for a in levels]
+    expected = [[sum(map(md2, a, b)) for b in levels[:-1]] for a in levels]
     np.testing.assert_allclose(server.post("/v1/matrix", body)["values"], expected, 1e-5)
 
 
 def test_star_distances_are_exact(server):
     reply = server.post("/v1/matrix", {"graphs": GRAPHS, "kernel": "mdks", "output": "distance"})
-    assert reply["values"] == [[reference.md1(a, b) for b in GRAPHS] for a in GRAPHS]
+    assert reply["values"] == [[md1(view(a, {}), view(b, {})) for b in GRAPHS] for a in GRAPHS]
 
 
 def test_histogram_distance_follows_from_the_values(server):
