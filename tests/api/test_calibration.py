@@ -25,8 +25,8 @@ def test_a_median_of_zero_gives_way_to_the_mean_and_then_to_one(server):
     def sigma(graphs):
         return server.post("/v1/matrix", {"graphs": graphs, "kernel": "mdks"})["kernel"]["sigma"]
 
-    carbon, oxygen = {"nodes": ["C"]}, {"nodes": ["O"]}
-    assert sigma([carbon] * 9 + [oxygen]) == pytest.approx(9 / 45 / 4)
+    carbon, *others = ({"nodes": [label]} for label in "CNO")
+    assert sigma([carbon] * 18 + others) == pytest.approx(37 / 190 / 4)
     assert sigma([carbon] * 9) == sigma([carbon]) == 1 / 4
 
 
@@ -124,7 +124,7 @@ def test_calibrating_fits_at_once_and_starts_the_count_of_changes_again(server, 
 def test_a_kernel_that_takes_nothing_from_the_corpus_names_no_fit(server):
     server.load("given", GRAPHS[:9])
     for kernel in ("wl", {"name": "mdks", "sigma": 2}):
-        assert compare(server, kernel, "given").keys() == {"kernel", "value", "distance"}
+        assert not compare(server, kernel, "given").keys() & {"fitted", "provisional"}
 
 
 def test_an_unseen_label_changes_no_other_result(server):

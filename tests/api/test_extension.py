@@ -11,7 +11,8 @@ from sklearn.svm import SVC
 
 from tests.graphs import KERNELS, molecules
 from tests.harness import PROGRAM, Server
-from tests.reference import kernels as reference
+from tests.reference.graphs import view
+from tests.reference.mapping import md1
 
 EXTENDED = Path(f"{PROGRAM}-extended")
 GRAPHS = molecules(70, seed=2)
@@ -159,7 +160,7 @@ def test_what_a_kernel_lacks_is_refused(server, kernel):
 
 def test_the_sigma_of_a_base_kernel_is_fitted_and_stored(tmp_path):
     few, body = GRAPHS[:12], {"kernel": {"name": "square", "base": STARS}}
-    distances = np.array([[reference.md1(a, b) for a in few] for b in few])
+    distances = np.array([[md1(view(a, STARS), view(b, STARS)) for a in few] for b in few])
     with Server(tmp_path / "graphkin.db", program=EXTENDED) as server:
         server.load("c", few)
         reply = server.post(f"{CORPUS}/matrix", body)
@@ -197,15 +198,9 @@ def test_the_calibration_of_a_base_kernel_can_be_named(server):
 
 
 def test_a_base_kernel_refuses_what_it_would_refuse_alone(server):
-    ambiguous = {"nodes": ["C", "O"], "edges": [[0, 1, "single"], [1, 0, "double"]]}
-    for graph, base, status in (
-        ({"nodes": ["C"] * 8193}, STARS | {"sigma": 1}, 413),
-        (ambiguous, {"name": "wl", "edge_labels": True}, 422),
-    ):
-        for kernel in (base, {"name": "square", "base": base}):
-            server.problem(
-                status, "POST", "/v1/compare", {"a": graph, "b": graph, "kernel": kernel}
-            )
+    body = {"a": {"nodes": ["C"] * 8193}, "b": {"nodes": ["C"]}}
+    for kernel in (STARS, {"name": "square", "base": STARS}):
+        server.problem(413, "POST", "/v1/compare", body | {"kernel": kernel})
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def test_a_gzip_bomb_is_refused_before_it_is_written(server):
         (UPLOAD, lambda n: path_graph(100 + n), "--max-vertices"),
         (
             "/v1/compare",
-            lambda n: {"a": GRAPH, "b": path_graph(20 + n)},
+            lambda n: {"a": GRAPH, "b": path_graph(20 + n), "kernel": "mdkv"},
             "--max-assignment-vertices",
         ),
         ("/v1/corpora/few/search", lambda n: {"queries": [GRAPH] * (3 + n)}, "--max-batch"),

@@ -74,6 +74,7 @@ void step_prepare(rig *server, const step *self) {
     rig_send(server, "DELETE " C);
     if (strstr(self->request, "/new")) rig_send(server, "DELETE /v1/corpora/new");
     store_reclaim(server->service->store, &(work_context){0}); /* so that ids come out the same */
+    rig_call(server, "PUT " C " {'kernel':'mdkv'}");
     upload(server, self->corpus == LARGE ? 64 : 4);
     if (strstr(self->request, "/trained")) rig_call(server, "PUT " C "/models/trained " TRAINING);
     /* A write has another kernel's features to carry over or drop. */

@@ -24,6 +24,7 @@ def counts(server):
 @pytest.fixture
 def loaded(start_server):
     server = start_server()
+    server.call("PUT", CORPUS, {"kernel": "mdkv"})
     server.load("c", GRAPHS)
     return server
 

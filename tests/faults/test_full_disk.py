@@ -18,6 +18,7 @@ def set_room(server, size):
 def full(start_server):
     """A server with a corpus, whose disk has no room for one more page."""
     server = start_server()
+    server.call("PUT", "/v1/corpora/c", {"kernel": "mdkv"})
     server.load("c", GRAPHS)
     set_room(server, 16384)
     return server

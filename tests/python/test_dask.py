@@ -142,8 +142,8 @@ def test_a_search_is_right_or_fails(sharded, monkeypatch):
 
     monkeypatch.setattr("graphkin.dask.shards.MOST_FITTED_GRAPHS", 100)
     with pytest.raises(GraphkinError, match="too many to fit together"):
-        search("g999")
-    assert search("g999", kernel=whole.resolve()) == whole.search("g999")
+        search("g999", kernel="mdkv")
+    assert search("g999", kernel=whole.resolve("mdkv")) == whole.search("g999", kernel="mdkv")
     with pytest.raises(GraphkinError, match="No shard has"):
         search("CCO", kernel="wl")
     shards[2].load("c", [GRAPHS[0] | {"id": "g999"}])
