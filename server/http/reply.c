@@ -151,11 +151,22 @@ static bool finish_stream(http_request *request, failure *why) {
                        "room for this one. Use HTTP/1.1, in any proxy too.");
 }
 
+/* Generated clients know no binary type but this one, so a download takes it if Accept prefers. */
+static const char *type_to_send(const http_request *request, const stream *body) {
+    static const char BYTES[] = "application/octet-stream";
+    bool is_download = strcmp(request->route->method, "GET") == 0 &&
+                       strcmp(body->content_type, "application/json") != 0;
+    return is_download &&
+                   http_preference(request, BYTES) > http_preference(request, body->content_type)
+               ? BYTES
+               : body->content_type;
+}
+
 bool http_reply_stream(http_request *request, stream *body, failure *why) {
     request->stream = body;
     span *piece = &request->unsent[1];
     bool ok = body->next(body, piece, why);
-    http_add_header(request, "Content-Type", body->content_type);
+    http_add_header(request, "Content-Type", type_to_send(request, body));
     for (size_t i = 0; i < COUNT_OF(body->headers) && body->headers[i].name; i++)
         http_add_header(request, body->headers[i].name, body->headers[i].value);
     while (ok && piece->size && request->content.size + piece->size <= SMALL_REPLY) {

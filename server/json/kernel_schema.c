@@ -64,9 +64,22 @@ static void each_parameter(json_writer *out, void visit(json_writer *, const par
                 visit(out, (*owner)->parameters[i]);
 }
 
+/* Client generators need an enum's values to be of one type. So a switch with more positions, whose
+ * choices begin with false and true, is written as a boolean or one of the rest. */
 static void write_schema_members(json_writer *out, const parameter *declared) {
-    write_literal(out, TYPES[declared->type].schema);
-    write_parameter_range(out, declared, "enum");
+    const char *const *choices = declared->choices;
+    if (choices && !strcmp(choices[0], "false") && !strcmp(choices[1], "true")) {
+        write_begin_list_member(out, "anyOf");
+        write_literal(out, "{\"type\":\"boolean\"}");
+        write_begin_object(out);
+        write_parameter_range(out, &(parameter){.type = TYPE_CHOICE, .choices = choices + 2},
+                              "enum");
+        write_end_object(out);
+        write_end_list(out);
+    } else {
+        write_literal(out, TYPES[declared->type].schema);
+        write_parameter_range(out, declared, "enum");
+    }
 }
 
 static void write_property(json_writer *out, const parameter *declared) {
@@ -83,7 +96,7 @@ static void write_axis_property(json_writer *out, const axis *listed) {
     write_begin_object_member(out, "items");
     if (axis_holds(listed)->type == TYPE_SCALE)
         write_literal(
-            out, "\"anyOf\":[{\"type\":\"number\",\"exclusiveMinimum\":0},{\"const\":\"auto\"}]");
+            out, "\"anyOf\":[{\"type\":\"number\",\"exclusiveMinimum\":0},{\"enum\":[\"auto\"]}]");
     else
         write_schema_members(out, axis_holds(listed));
     write_end_object(out);
