@@ -31,6 +31,7 @@ static const setting SETTINGS[] = {
 
     {FIELD(api_key), KEY, NULL, "the key that may do everything"},
     {FIELD(read_key), KEY, NULL, "a key that may not write, train or take a backup"},
+    {FIELD(keys_file), TEXT, NULL, "a JSON file of more keys, read again on SIGHUP"},
     {FIELD(allow_unauthenticated), SWITCH, NULL, "listen beyond loopback without a key"},
     {FIELD(allowed_hosts), TEXT, NULL, "more host names to answer to without a key: a,b"},
     {FIELD(cors_origins), TEXT, NULL, "web pages that may call the API: https://a,https://b"},
@@ -85,15 +86,19 @@ static bool parse_number(const setting *it, const char *text, uint64_t *result) 
            *result >= it->least;
 }
 
+bool config_is_key(const char *text) {
+    while (*text > ' ' && *text <= '~') text++;
+    return !*text;
+}
+
 static bool assign(config *self, const setting *it, const char *source, const char *text,
                    failure *why) {
     void *field = (char *)self + it->offset;
     if (!text || !*text) return refuse(why, "%s needs a value.", source);
     switch (it->type) {
     case KEY:
-        for (const char *at = text; *at; at++)
-            if (*at <= ' ' || *at > '~')
-                return refuse(why, "%s must be printable ASCII without spaces.", source);
+        if (!config_is_key(text))
+            return refuse(why, "%s must be printable ASCII without spaces.", source);
         __attribute__((fallthrough));
     case TEXT:
         *(const char **)field = text;
@@ -154,7 +159,7 @@ bool config_read(config *self, char *const *arguments, failure *why) {
         return refuse(why, "HTTPS needs both --tls-cert and --tls-key.");
     if (self->api_key && self->read_key && strcmp(self->api_key, self->read_key) == 0)
         return refuse(why, "--read-key must differ from --api-key, or its holders could write.");
-    if ((self->api_key || self->read_key) && (self->allow_unauthenticated || self->allowed_hosts))
+    if (config_has_keys(self) && (self->allow_unauthenticated || self->allowed_hosts))
         return refuse(why, "%s has no effect on a server with a key. Leave out one or the other.",
                       self->allowed_hosts ? "--allowed-hosts" : "--allow-unauthenticated");
 

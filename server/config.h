@@ -13,7 +13,7 @@ typedef struct {
     const char *directory; /* that holds `db`, and so temporary files too */
     const char *host;
     uint64_t port, threads;
-    const char *api_key, *read_key;
+    const char *api_key, *read_key, *keys_file;
 
     uint64_t max_body;                /* --max-body: 4 GiB, after inflating */
     uint64_t max_graph_bytes;         /* --max-graph-bytes: 64 MiB */
@@ -39,5 +39,13 @@ typedef struct {
 /* Reads the variables, then the flags in `arguments`, which end at NULL and are borrowed. */
 bool config_read(config *self, char *const *arguments, failure *why);
 void config_free(config *self);
+
+/* Whether requests need a key. What the keys file holds later on cannot change this. */
+static inline bool config_has_keys(const config *self) {
+    return self->api_key || self->read_key || self->keys_file;
+}
+
+/* Whether the text could be sent as a key: printable ASCII, without spaces. */
+bool config_is_key(const char *text);
 
 void config_print_help(FILE *out);

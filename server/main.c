@@ -51,16 +51,23 @@ static void begin_stopping(int number) {
     pthread_kill(main_thread, SIGUSR1);
 }
 
+/* For such a library's thread: ours block the signal, and http_server_run waits for it. */
+static void pass_to_main_thread(int number) { pthread_kill(main_thread, number); }
+
 static void handle_signal(int number, void (*handler)(int)) {
     sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
 }
 
 static bool serve(const config *settings, failure *why) {
-    sigset_t stop;
-    sigemptyset(&stop);
-    sigaddset(&stop, SIGUSR1);
-    pthread_sigmask(SIG_SETMASK, &stop, NULL);
+    /* SIGHUP also means that a terminal has closed, which ends a server with no keys to read. */
+    bool takes_sighup = settings->keys_file || !isatty(STDERR_FILENO);
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGUSR1);
+    if (takes_sighup) sigaddset(&awaited, SIGHUP);
+    pthread_sigmask(SIG_SETMASK, &awaited, NULL);
     main_thread = pthread_self();
+    if (takes_sighup) handle_signal(SIGHUP, pass_to_main_thread);
     handle_signal(SIGALRM, exit_at_once);
     handle_signal(SIGINT, begin_stopping);
     handle_signal(SIGTERM, begin_stopping);
@@ -69,7 +76,7 @@ static bool serve(const config *settings, failure *why) {
     http_server *server = http_server_new(settings, ROUTES, why);
     service *state = server ? service_open(settings, why) : NULL;
     seconds_to_stop = settings->drain_timeout + LAST_SECONDS;
-    bool served = state && http_server_run(server, state, service_context(state), &stop, why);
+    bool served = state && http_server_run(server, state, service_context(state), &awaited, why);
     if (state) service_close(state);
     http_server_free(server);
     return served;

@@ -25,7 +25,9 @@ static bool describe(json_writer *out, const corpus_view *view, work_context *co
 
 static bool describe_next(http_request *request, char name[static MAX_NAME_BYTES + 1],
                           json_writer *out, failure *why) {
-    corpus *next = catalog_after(request_service(request)->catalog, name);
+    catalog *all = request_service(request)->catalog;
+    corpus *next = catalog_after(all, name);
+    while (next && !http_key_covers(request, next->name)) next = catalog_next(all, next);
     snprintf(name, MAX_NAME_BYTES + 1, "%s", next ? next->name : "");
     if (!next) return true;
     corpus_view view = corpus_look(next);

@@ -12,6 +12,25 @@ enum { DESCRIPTION_BYTES = 512, FAILED_DESCRIPTION_BYTES = 1536 };
 
 static jobs *queue_of(const http_request *request) { return request_service(request)->jobs; }
 
+/* A job goes with its corpus. One that has none holds its sender's own graphs, so it is for keys of
+ * the sender's name, and for keys that see everything. */
+static bool is_visible(const http_request *request, const job *subject) {
+    const char *corpus_name = json_string_value(json_object_get(subject->details, "corpus"));
+    const char *sender = json_string_value(json_object_get(subject->details, "sender"));
+    return http_key_covers(request, corpus_name) ||
+           (!corpus_name && sender && strcmp(sender, http_key_name(request)) == 0);
+}
+
+static bool check_visible(void *request, const job *subject, failure *why) {
+    return is_visible(request, subject) || jobs_not_found(queue_of(request), subject->id.text, why);
+}
+
+/* The id in the path, or NULL unless it names a job that the key may see. */
+static const char *requested_id(http_request *request, failure *why) {
+    const char *id = http_path_value(request, "job");
+    return jobs_visit(queue_of(request), id, check_visible, request, why) ? id : NULL;
+}
+
 static void write_time(json_writer *out, const char *key, double seconds) {
     if (seconds == 0) return;
     char text[32];
@@ -58,10 +77,21 @@ static void write_job(json_writer *out, const job *self, double lifetime) {
 typedef struct {
     http_request *request;
     json_writer out;
+    size_t expected_bytes;
 } job_reply;
+
+static bool measure(void *closure, const job *subject, failure *why) {
+    (void)why;
+    job_reply *reply = closure;
+    if (is_visible(reply->request, subject))
+        reply->expected_bytes +=
+            subject->state == JOB_FAILED ? FAILED_DESCRIPTION_BYTES : DESCRIPTION_BYTES;
+    return true;
+}
 
 static bool describe(void *closure, const job *subject, failure *why) {
     job_reply *reply = closure;
+    if (!is_visible(reply->request, subject)) return true;
     write_job(&reply->out, subject, (double)request_service(reply->request)->config->job_lifetime);
     return !reply->out.text.failed || failure_no_memory(why);
 }
@@ -85,16 +115,14 @@ static bool reply_accepted(void *request, const job *subject, failure *why) {
 }
 
 bool reply_with_new_job(http_request *request, const job_order *order, failure *why) {
-    return jobs_submit(queue_of(request), order, reply_accepted, request, why);
+    return jobs_submit(queue_of(request), order, http_key_name(request), reply_accepted, request,
+                       why);
 }
 
 bool get_jobs(http_request *request, failure *why) {
-    size_t bytes = 0;
-    for (job_state state = 0; state < (job_state)JOB_STATE_COUNT; state++)
-        bytes += jobs_count(queue_of(request), state) *
-                 (state == JOB_FAILED ? FAILED_DESCRIPTION_BYTES : DESCRIPTION_BYTES);
-    if (!context_reserve(http_context(request), bytes, why)) return false;
     job_reply reply = {request};
+    jobs_visit_all(queue_of(request), measure, &reply, why);
+    if (!context_reserve(http_context(request), reply.expected_bytes, why)) return false;
     write_begin_object(&reply.out);
     write_begin_list_member(&reply.out, "jobs");
     jobs_visit_all(queue_of(request), describe, &reply, why); /* a failure stays in the text */
@@ -104,14 +132,14 @@ bool get_jobs(http_request *request, failure *why) {
 }
 
 bool get_job(http_request *request, failure *why) {
-    return jobs_visit(queue_of(request), http_path_value(request, "job"), reply_found, request,
-                      why);
+    const char *id = requested_id(request, why);
+    return id && jobs_visit(queue_of(request), id, reply_found, request, why);
 }
 
 bool delete_job(http_request *request, failure *why) {
-    const char *id = http_path_value(request, "job");
-    if (!jobs_end(queue_of(request), id, http_granted(request) == ACCESS_WRITE, reply_found,
-                  request, why))
+    const char *id = requested_id(request, why);
+    if (!id || !jobs_end(queue_of(request), id, http_granted(request) == ACCESS_WRITE, reply_found,
+                         request, why))
         return false;
     /* The prepared reply shows the job as it was. One that was cancelled has moved on since. */
     job_reply newer = {request};
@@ -128,7 +156,7 @@ static void add_header(void *request, const char *name, const char *value) {
 }
 
 bool get_job_result(http_request *request, failure *why) {
-    stream *result =
-        jobs_result(queue_of(request), http_path_value(request, "job"), add_header, request, why);
+    const char *id = requested_id(request, why);
+    stream *result = id ? jobs_result(queue_of(request), id, add_header, request, why) : NULL;
     return result && http_reply_stream(request, result, why);
 }

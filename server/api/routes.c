@@ -15,11 +15,11 @@ const http_route ROUTES[] = {
     {"GET", "/openapi.json", ACCESS_PUBLIC, get_openapi},
     {"GET", "/metrics", ACCESS_READ, get_metrics},
 
-    {"GET", "/v1/kernels", ACCESS_READ, get_kernels},
-    {"POST", "/v1/compare", ACCESS_READ, post_compare, TAKES_BODY, READING},
-    {"POST", "/v1/matrix", ACCESS_READ, post_matrix, TAKES_BODY, READING " async"},
+    {"GET", "/v1/kernels", ACCESS_ANY_KEY, get_kernels},
+    {"POST", "/v1/compare", ACCESS_ANY_KEY, post_compare, TAKES_BODY, READING},
+    {"POST", "/v1/matrix", ACCESS_ANY_KEY, post_matrix, TAKES_BODY, READING " async"},
 
-    {"GET", "/v1/corpora", ACCESS_READ, get_corpora},
+    {"GET", "/v1/corpora", ACCESS_ANY_KEY, get_corpora},
     {"PUT", CORPUS, ACCESS_WRITE, put_corpus, TAKES_BOTH},
     {"GET", CORPUS, ACCESS_READ, get_corpus, TAKES_CONDITIONS},
     {"DELETE", CORPUS, ACCESS_WRITE, delete_corpus, TAKES_CONDITIONS},
@@ -48,10 +48,10 @@ const http_route ROUTES[] = {
     {"DELETE", CORPUS "/models/{model}", ACCESS_WRITE, delete_model, TAKES_CONDITIONS},
     {"POST", CORPUS "/models/{model}/predict", ACCESS_READ, post_predict, TAKES_BODY, READING},
 
-    {"GET", "/v1/jobs", ACCESS_READ, get_jobs},
-    {"GET", "/v1/jobs/{job}", ACCESS_READ, get_job},
-    {"DELETE", "/v1/jobs/{job}", ACCESS_READ, delete_job},
-    {"GET", "/v1/jobs/{job}/result", ACCESS_READ, get_job_result},
+    {"GET", "/v1/jobs", ACCESS_ANY_KEY, get_jobs},
+    {"GET", "/v1/jobs/{job}", ACCESS_ANY_KEY, get_job},
+    {"DELETE", "/v1/jobs/{job}", ACCESS_ANY_KEY, delete_job},
+    {"GET", "/v1/jobs/{job}/result", ACCESS_ANY_KEY, get_job_result},
 
     {"GET", "/v1/backup", ACCESS_WRITE, get_backup},
     {NULL},

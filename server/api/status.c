@@ -1,9 +1,12 @@
 /* What the server says about itself. */
+#include <sys/stat.h>
+
 #include "core/base/embed.h"
 #include "core/simd/simd.h"
 #include "server/api/request.h"
 #include "server/json/kernel_schema.h"
 #include "server/machine.h"
+#include "server/service/catalog.h"
 #include "server/service/jobs.h"
 
 EMBED(openapi_spec, "server/api/openapi.json");
@@ -35,6 +38,41 @@ bool get_openapi(http_request *request, failure *why) {
     return http_reply(request, 200, "application/json", &out.text, why);
 }
 
+static uint64_t database_bytes(const char *db) {
+    char path[PATH_MAX + sizeof "-wal"];
+    struct stat file = {0}, log = {0};
+    /* SQLite follows symbolic links, and keeps the log beside the file that they lead to. */
+    if (realpath(db, path) && stat(path, &file) == 0) {
+        memcpy(strchr(path, '\0'), "-wal", sizeof "-wal");
+        stat(path, &log);
+    }
+    return file.st_size + log.st_size;
+}
+
+/* A metric's samples must be together, so each has a buffer while the corpora are walked once. */
+static void write_corpus_metrics(buffer *out, catalog *all) {
+    static const struct {
+        const char *name, *help;
+    } SIZES[] = {{"graphkin_corpus_graphs", "Graphs in each corpus."},
+                 {"graphkin_corpus_vertices", "Vertices in each corpus."},
+                 {"graphkin_corpus_edges", "Edges in each corpus."}};
+    buffer samples[COUNT_OF(SIZES)] = {0};
+    for (corpus *each = NULL; (each = catalog_next(all, each));) {
+        corpus_view view = corpus_look(each);
+        const graph_totals *totals = &view.state.graphs->totals;
+        uint64_t values[COUNT_OF(SIZES)] = {totals->graphs, totals->vertices, totals->edges};
+        corpus_view_release(&view);
+        for (size_t i = 0; i < COUNT_OF(SIZES); i++)
+            http_write_sample(&samples[i], SIZES[i].name, "corpus", each->name, values[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(SIZES); i++) {
+        http_describe_metric(out, SIZES[i].name, SIZES[i].help);
+        buffer_append(out, samples[i].data, samples[i].size);
+        out->failed |= samples[i].failed;
+        buffer_free(&samples[i]);
+    }
+}
+
 bool get_metrics(http_request *request, failure *why) {
     const service *state = http_application(request);
     const struct {
@@ -55,6 +93,9 @@ bool get_metrics(http_request *request, failure *why) {
          MAX(state->cached_sets.memory.used, state->cached_sets.stored_bytes)},
         {"graphkin_jobs_queued", "Jobs waiting their turn.", jobs_count(state->jobs, JOB_QUEUED)},
         {"graphkin_jobs_running", "Jobs under way.", jobs_count(state->jobs, JOB_RUNNING)},
+        {"graphkin_jobs_failed_total", "Jobs that have failed.", jobs_failures(state->jobs)},
+        {"graphkin_database_bytes", "The database file and its write-ahead log.",
+         database_bytes(state->config->db)},
         {"graphkin_memory_reserved_bytes", "Claimed by work under way.", state->budget.used},
         {"graphkin_memory_limit_bytes", "The most that work may claim.", state->budget.limit},
         {"process_resident_memory_bytes", "Resident memory.", machine_resident_memory()},
@@ -63,5 +104,8 @@ bool get_metrics(http_request *request, failure *why) {
     http_write_metrics(request, &out);
     for (size_t i = 0; i < COUNT_OF(metrics); i++)
         http_write_metric(&out, metrics[i].name, metrics[i].help, metrics[i].value);
+    http_describe_metric(&out, "graphkin_build_info", "Always 1, with the version as its label.");
+    http_write_sample(&out, "graphkin_build_info", "version", GRAPHKIN_VERSION, 1);
+    write_corpus_metrics(&out, state->catalog);
     return http_reply(request, 200, "text/plain; version=0.0.4; charset=utf-8", &out, why);
 }

@@ -2,11 +2,44 @@
 #include <arpa/inet.h>
 
 #include "server/http/internal.h"
+#include "server/log.h"
 
-static bool has_keys(const config *settings) { return settings->api_key || settings->read_key; }
+/* What every caller has on a server without keys. */
+static const access_key OPEN_ACCESS = {.name = "", .rights = ACCESS_WRITE};
+
+bool access_load_keys(http_server *server, failure *why) {
+    const char *path = server->settings->keys_file;
+    server->keys = key_set_read(server->settings, why);
+    return server->keys && (!path || json_array_size(server->keys->file) ||
+                            failure_set(why, FAILURE_INVALID, "bad_setting",
+                                        "--keys-file %s: It holds no key.", path));
+}
+
+/* An empty list is taken here, or else the file's last key could not be revoked. */
+void access_reload_keys(http_server *server) {
+    const char *path = server->settings->keys_file;
+    if (!path) {
+        log_message(LOG_WARNING, "SIGHUP changes nothing, since there is no --keys-file.");
+        return;
+    }
+    failure why = {0};
+    key_set *old = server->keys, *fresh = key_set_read(server->settings, &why);
+    server->keys_stale = !fresh;
+    if (!fresh) {
+        log_message(LOG_ERROR, "The old keys stay in force. %s", why.detail);
+        return;
+    }
+    pthread_mutex_lock(&server->keys_lock);
+    server->keys = fresh;
+    pthread_mutex_unlock(&server->keys_lock);
+    key_set_release(old);
+    size_t count = json_array_size(fresh->file);
+    log_message(count ? LOG_INFO : LOG_WARNING, "Keys read from %s: %zu.%s", path, count,
+                count ? "" : " The server will not start again until it holds one.");
+}
 
 bool access_check_settings(const config *settings, bool on_loopback, failure *why) {
-    if (!on_loopback && !has_keys(settings) && !settings->allow_unauthenticated)
+    if (!on_loopback && !config_has_keys(settings) && !settings->allow_unauthenticated)
         return failure_set(why, FAILURE_INVALID, "bad_setting",
                            "Listening on %s without a key would let anyone on the network read and "
                            "delete everything. Set --api-key (GRAPHKIN_API_KEY), or pass "
@@ -71,7 +104,7 @@ bool access_check_site(http_request *request, failure *why) {
     const char *origin = http_header(request, "Origin");
     if (origin && *origin && is_listed(settings->cors_origins, origin))
         request->cors_origin = origin;
-    if (has_keys(settings)) return true;
+    if (config_has_keys(settings)) return true;
     if (host && !is_our_host(settings, host))
         return failure_set(why, FAILURE_FORBIDDEN, "host_not_allowed",
                            "A server without a key does not answer to the name %.200s. Use its "
@@ -88,21 +121,12 @@ bool access_is_preflight(const http_request *request) {
 
 bool access_answer_preflight(http_request *request, failure *why) {
     if (!request->cors_origin) return refuse_origin(http_header(request, "Origin"), why);
-    http_add_header(request, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, DELETE");
+    http_add_header(request, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, PATCH, DELETE");
     http_add_header(request, "Access-Control-Allow-Headers",
                     "Authorization, Content-Type, Content-Encoding, Accept, If-Match, "
                     "If-None-Match, X-Request-Id");
     http_add_header(request, "Access-Control-Max-Age", "7200");
     return http_reply(request, MHD_HTTP_NO_CONTENT, NULL, &(buffer){0}, why);
-}
-
-/* Takes a time that depends on the length of the guess, and on nothing else. */
-static bool is_key(const char *guess, const char *key) {
-    if (!key) return false;
-    size_t guess_length = strlen(guess), key_length = strlen(key);
-    volatile size_t difference = guess_length ^ key_length;
-    for (size_t i = 0; i < guess_length; i++) difference |= guess[i] ^ key[i % key_length];
-    return difference == 0;
 }
 
 /* Another site's <img> or <script> sends no Origin. It cannot read the reply, but it could have the
@@ -115,25 +139,50 @@ static bool is_embedded_elsewhere(const http_request *request) {
 }
 
 bool access_check_key(http_request *request, failure *why) {
-    const config *settings = request->server->settings;
+    http_server *server = request->server;
     http_access needed = request->route->access;
-    if (!has_keys(settings)) {
-        request->granted = ACCESS_WRITE;
+    if (!config_has_keys(server->settings)) {
+        request->key = &OPEN_ACCESS;
         return needed == ACCESS_PUBLIC || !is_embedded_elsewhere(request) ||
                refuse_origin(NULL, why);
     }
     const char *header = http_header(request, "Authorization");
-    bool has_bearer = header && strncasecmp(header, "Bearer ", 7) == 0;
-    const char *guess = has_bearer ? header + 7 + strspn(header + 7, " ") : "";
-    bool writes = is_key(guess, settings->api_key), reads = is_key(guess, settings->read_key);
-    request->granted = writes ? ACCESS_WRITE : reads ? ACCESS_READ : ACCESS_PUBLIC;
-    if (request->granted >= needed) return true;
-    if (reads)
-        return failure_set(why, FAILURE_FORBIDDEN, "read_only_key",
-                           "The read key cannot write, train or take a backup. Use the API key.");
-    return has_bearer ? failure_set(why, FAILURE_UNAUTHORIZED, "wrong_key",
-                                    "That is not one of this server's keys.")
-                      : failure_set(why, FAILURE_UNAUTHORIZED, "missing_key",
-                                    "This server needs a key. Send the header "
-                                    "\"Authorization: Bearer KEY\".");
+    if (!header || strncasecmp(header, "Bearer ", 7) != 0)
+        return needed == ACCESS_PUBLIC || failure_set(why, FAILURE_UNAUTHORIZED, "missing_key",
+                                                      "This server needs a key. Send the header "
+                                                      "\"Authorization: Bearer KEY\".");
+    pthread_mutex_lock(&server->keys_lock);
+    request->keys = server->keys;
+    refcount_retain(&request->keys->references);
+    pthread_mutex_unlock(&server->keys_lock);
+    request->key = key_set_find(request->keys, header + 7 + strspn(header + 7, " "));
+    if (http_granted(request) >= needed) return true;
+    return request->key ? failure_set(why, FAILURE_FORBIDDEN, "read_only_key",
+                                      "A read key cannot write, train or take a backup. Use a key "
+                                      "that may write.")
+                        : failure_set(why, FAILURE_UNAUTHORIZED, "wrong_key",
+                                      "That is not one of this server's keys.");
+}
+
+/* Goes by the name alone, so the refusal is the same whether or not the corpus exists. */
+bool access_check_corpus(const http_request *request, failure *why) {
+    const char *corpus = http_path_value(request, "corpus");
+    if (request->route->access < ACCESS_READ || http_key_covers(request, corpus)) return true;
+    return corpus ? failure_set(why, FAILURE_FORBIDDEN, "corpus_not_allowed",
+                                "This key may not use a corpus named \"%.200s\".", corpus)
+                  : failure_set(why, FAILURE_FORBIDDEN, "corpus_not_allowed",
+                                "%s is about the whole server, and takes a key for all corpora.",
+                                request->route->path);
+}
+
+http_access http_granted(const http_request *request) {
+    return request->key ? request->key->rights : ACCESS_PUBLIC;
+}
+
+bool http_key_covers(const http_request *request, const char *corpus) {
+    return request->key && key_covers(request->key, corpus);
+}
+
+const char *http_key_name(const http_request *request) {
+    return request->key ? request->key->name : "";
 }

@@ -14,8 +14,12 @@ typedef struct http_request http_request;
 
 typedef bool http_handler(http_request *request, failure *why);
 
+/* Which keys a route takes. To read or write, a key must also cover the corpus that the path names
+ * as {corpus}, or every corpus if the path names none. So a route is closed to a key with only some
+ * corpora unless it is about one of those, or says ACCESS_ANY_KEY. */
 typedef enum {
-    ACCESS_PUBLIC, /* needs no key, and is answered under overload too */
+    ACCESS_PUBLIC,  /* needs no key, and is answered under overload too */
+    ACCESS_ANY_KEY, /* its handler shows nothing of a corpus without asking http_key_covers */
     ACCESS_READ,
     ACCESS_WRITE,
 } http_access;
@@ -84,6 +88,12 @@ void http_write_problem(json_writer *out, const failure *why);
 /* The most that the request's key allows. */
 http_access http_granted(const http_request *request);
 
+/* Whether that key may see the corpus of this name or, for NULL, every corpus. */
+bool http_key_covers(const http_request *request, const char *corpus);
+
+/* Its name, which is empty on a server without keys. */
+const char *http_key_name(const http_request *request);
+
 /* Whether the server would take on new work now. If not, `why` says what stands in the way. */
 bool http_ready(const http_request *request, failure *why);
 
@@ -92,3 +102,8 @@ void http_write_metrics(const http_request *request, buffer *out);
 
 /* One more, without labels. It is a counter if its name ends in _total, and otherwise a gauge. */
 void http_write_metric(buffer *out, const char *name, const char *help, uint64_t value);
+
+/* One with a label comes in parts: its description, then a sample for each text of the label. */
+void http_describe_metric(buffer *out, const char *name, const char *help);
+void http_write_sample(buffer *out, const char *name, const char *label, const char *text,
+                       uint64_t value);

@@ -4,6 +4,7 @@
 #include <microhttpd.h>
 
 #include "server/http/clients.h"
+#include "server/http/keys.h"
 #include "server/http/server.h"
 
 #define UNUSED __attribute__((unused))
@@ -23,6 +24,10 @@ struct http_server {
     int listener;
     char url[128];
     char *certificate, *private_key;
+
+    pthread_mutex_t keys_lock; /* guards the pointer */
+    key_set *keys;
+    atomic_bool keys_stale; /* the keys file was refused when it was last read */
 
     client_list clients;
     atomic_size_t open;     /* requests, from their head to the end of their reply */
@@ -54,7 +59,8 @@ struct http_request {
     const http_route *route;
     http_parameter parameters[MOST_PARAMETERS];
     unsigned parameter_count;
-    http_access granted;
+    key_set *keys;           /* a reference to the set that `key` was looked up in */
+    const access_key *key;   /* NULL if it has none of the server's */
     const char *cors_origin; /* the page's origin, if it is on the list */
 
     spool body;
@@ -99,9 +105,12 @@ bool router_read_parameters(http_request *request); /* fails into `request->why`
 bool list_contains(const char *list, span word, int compare(const char *, const char *, size_t));
 
 /* access.c */
+bool access_load_keys(http_server *server, failure *why);
+void access_reload_keys(http_server *server);
 bool access_check_settings(const config *settings, bool on_loopback, failure *why);
 bool access_check_site(http_request *request, failure *why);
 bool access_check_key(http_request *request, failure *why);
+bool access_check_corpus(const http_request *request, failure *why);
 bool access_is_preflight(const http_request *request);
 bool access_answer_preflight(http_request *request, failure *why);
 

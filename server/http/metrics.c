@@ -1,4 +1,4 @@
-/* Counts by route pattern, never by path: users' names stay out, and the series stay few. */
+/* Counts by route pattern, never by path, so that the series stay few. */
 #include <inttypes.h>
 
 #include "server/http/internal.h"
@@ -32,10 +32,23 @@ static void describe(buffer *out, const char *name, const char *type, const char
     buffer_format(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
 }
 
-void http_write_metric(buffer *out, const char *name, const char *help, uint64_t value) {
+void http_describe_metric(buffer *out, const char *name, const char *help) {
     const char *ending = strrchr(name, '_');
     describe(out, name, ending && strcmp(ending, "_total") == 0 ? "counter" : "gauge", help);
+}
+
+void http_write_metric(buffer *out, const char *name, const char *help, uint64_t value) {
+    http_describe_metric(out, name, help);
     buffer_format(out, "%s %" PRIu64 "\n", name, value);
+}
+
+/* The text format has exactly three escapes: \\, \" and \n. */
+void http_write_sample(buffer *out, const char *name, const char *label, const char *text,
+                       uint64_t value) {
+    buffer_format(out, "%s{%s=\"", name, label);
+    for (size_t plain; text[plain = strcspn(text, "\\\"\n")]; text += plain + 1)
+        buffer_format(out, "%.*s\\%c", (int)plain, text, text[plain] == '\n' ? 'n' : text[plain]);
+    buffer_format(out, "%s\"} %" PRIu64 "\n", text, value);
 }
 
 #define REQUESTS "graphkin_http_requests_total"
@@ -85,4 +98,6 @@ void http_write_metrics(const http_request *request, buffer *out) {
     http_write_metric(out, "graphkin_http_connections", "Open connections.", server->clients.count);
     http_write_metric(out, "graphkin_http_connections_cut_total",
                       "Connections closed for being idle or slow.", server->clients.cut_off);
+    http_write_metric(out, "graphkin_keys_stale", "1 if the keys file was refused when last read.",
+                      server->keys_stale);
 }

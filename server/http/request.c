@@ -21,7 +21,6 @@ typedef struct {
 void *http_application(const http_request *request) { return request->server->closure; }
 const spool *http_body(const http_request *request) { return &request->body; }
 work_context *http_context(http_request *request) { return &request->context; }
-http_access http_granted(const http_request *request) { return request->granted; }
 
 const char *http_header(const http_request *request, const char *name) {
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
@@ -68,8 +67,8 @@ static bool admit(http_request *request, failure *why) {
     if (!access_check_site(request, why)) return false;
     if (access_is_preflight(request)) return access_answer_preflight(request, why);
     return router_find(request, why) && access_check_key(request, why) &&
-           router_read_parameters(request) && headers_check(request) &&
-           body_check_headers(request, why) &&
+           router_read_parameters(request) && access_check_corpus(request, why) &&
+           headers_check(request) && body_check_headers(request, why) &&
            (!is_api(request->route) || http_ready(request, why));
 }
 
@@ -162,6 +161,7 @@ static void log_request(const http_request *request, double seconds) {
     if (getnameinfo(peer->client_addr, sizeof(struct sockaddr_in6), address, sizeof address, NULL,
                     0, NI_NUMERICHOST) == 0)
         write_string_member(&line, "client", address);
+    if (*http_key_name(request)) write_string_member(&line, "key", http_key_name(request));
     write_string_member(&line, "method", request->method);
     write_string_member(&line, "path", request->path);
     write_integer_member(&line, "status", request->status);
@@ -187,6 +187,7 @@ void request_end(void *server, UNUSED struct MHD_Connection *connection, void **
     context_end(&request->context);
     body_free(request);
     for (unsigned i = 0; i < request->parameter_count; i++) free(request->parameters[i].value);
+    key_set_release(request->keys);
     stop_working(request);
     ((http_server *)server)->open--;
 

@@ -34,6 +34,7 @@ http_server *http_server_new(const config *settings, const http_route *routes, f
         .routes = routes,
         .route_count = route_count,
         .listener = -1,
+        .keys_lock = PTHREAD_MUTEX_INITIALIZER,
         .clients = {.lock = PTHREAD_MUTEX_INITIALIZER,
                     .limit = settings->max_connections,
                     .patience = (double)settings->idle_timeout},
@@ -42,7 +43,7 @@ http_server *http_server_new(const config *settings, const http_route *routes, f
         .next_id = seed,
     };
     if (((self->out_of_memory && self->metrics) || failure_no_memory(why)) &&
-        read_pem(settings->tls_cert, &self->certificate, why) &&
+        access_load_keys(self, why) && read_pem(settings->tls_cert, &self->certificate, why) &&
         read_pem(settings->tls_key, &self->private_key, why) && listener_open(self, why))
         return self;
     http_server_free(self);
@@ -53,6 +54,7 @@ void http_server_free(http_server *self) {
     if (!self) return;
     if (self->listener >= 0) close(self->listener);
     if (self->out_of_memory) MHD_destroy_response(self->out_of_memory);
+    key_set_release(self->keys);
     free(self->metrics);
     free(self->certificate);
     free(self->private_key);
@@ -110,10 +112,12 @@ static void announce(const http_server *self) {
     log_end(&line);
 }
 
-/* Keeps an eye on the clients for a moment. True if a signal came. */
-static bool watch(http_server *self, const sigset_t *stop, long milliseconds) {
+/* Keeps an eye on the clients for a moment. True if a signal to stop came. */
+static bool watch(http_server *self, const sigset_t *signals, long milliseconds) {
     client_list_sweep(&self->clients);
-    return sigtimedwait(stop, NULL, &(struct timespec){.tv_nsec = milliseconds * 1000000}) > 0;
+    int number = sigtimedwait(signals, NULL, &(struct timespec){.tv_nsec = milliseconds * 1000000});
+    if (number == SIGHUP) access_reload_keys(self);
+    return number > 0 && number != SIGHUP;
 }
 
 /* Each connection's thread allocates from an arena of its own, where what one large request freed
@@ -124,14 +128,14 @@ static double give_memory_back(void) {
     return start + 1 + 200 * (clock_seconds() - start);
 }
 
-bool http_server_run(http_server *self, void *closure, work_context blank, const sigset_t *stop,
+bool http_server_run(http_server *self, void *closure, work_context blank, const sigset_t *signals,
                      failure *why) {
     self->closure = closure;
     self->blank = blank;
     struct MHD_Daemon *daemon = start(self, why);
     if (!daemon) return self->listener = -1, false; /* which libmicrohttpd may have closed */
     announce(self);
-    for (double due = 0; !watch(self, stop, 250);)
+    for (double due = 0; !watch(self, signals, 250);)
         if (!self->working && clock_seconds() > due) due = give_memory_back();
 
     self->draining = true;
@@ -139,7 +143,7 @@ bool http_server_run(http_server *self, void *closure, work_context blank, const
     shutdown(self->listener, SHUT_RDWR); /* so that newcomers are refused, not left in the queue */
     log_message(LOG_INFO, "stopping");
     double deadline = clock_seconds() + (double)self->settings->drain_timeout;
-    while (self->open && clock_seconds() < deadline && !watch(self, stop, 5)) continue;
+    while (self->open && clock_seconds() < deadline && !watch(self, signals, 5)) continue;
     MHD_stop_daemon(daemon); /* shuts the sockets, which cancels whatever work is left */
     return true;
 }

@@ -8,13 +8,14 @@
 
 typedef struct http_server http_server;
 
-/* Claims the port. Borrows `settings` and `routes`, which end at a NULL method. */
+/* Reads the keys and claims the port. Borrows `settings` and `routes`, which end at a NULL method.
+ */
 http_server *http_server_new(const config *settings, const http_route *routes, failure *why);
 
-/* Serves until one of the signals in `stop` comes, which the caller has blocked. Then it lets the
- * requests under way finish, until the drain timeout or a second signal, and cancels the rest.
- * Each request's work starts as a copy of `blank`. */
-bool http_server_run(http_server *self, void *closure, work_context blank, const sigset_t *stop,
+/* Waits for `signals`, which the caller has blocked, and serves meanwhile. On SIGHUP it reads the
+ * keys file again. On any other it lets the requests under way finish, until the drain timeout or a
+ * second signal, and cancels the rest. Each request's work starts as a copy of `blank`. */
+bool http_server_run(http_server *self, void *closure, work_context blank, const sigset_t *signals,
                      failure *why);
 
 void http_server_free(http_server *self);

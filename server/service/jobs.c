@@ -21,6 +21,7 @@ struct jobs {
     pthread_cond_t changed;
     job *newest;
     size_t count, arriving; /* on the list, and promised a place on it */
+    atomic_uint_fast64_t failures;
     bool stopping;
 };
 
@@ -29,12 +30,16 @@ static bool has_expired(const jobs *self, const job *each) {
            clock_calendar_seconds() - each->finished > (double)self->owner->config->job_lifetime;
 }
 
+bool jobs_not_found(const jobs *self, const char *id, failure *why) {
+    return failure_set(why, FAILURE_NOT_FOUND, "job_not_found",
+                       "There is no job \"%.100s\". Jobs expire %llu seconds after they end.", id,
+                       (unsigned long long)self->owner->config->job_lifetime);
+}
+
 static job *find(jobs *self, const char *id, failure *why) {
     for (job *each = self->newest; each; each = each->older)
         if (!strcmp(each->id.text, id) && !has_expired(self, each)) return each;
-    failure_record(why, FAILURE_NOT_FOUND, "job_not_found",
-                   "There is no job \"%.100s\". Jobs expire %llu seconds after they end.", id,
-                   (unsigned long long)self->owner->config->job_lifetime);
+    jobs_not_found(self, id, why);
     return NULL;
 }
 
@@ -131,12 +136,14 @@ static void *serve(void *argument) {
             if (each->state == JOB_QUEUED) oldest_queued = each;
             if (has_expired(self, each)) expired = each;
         }
-        if (expired)
+        if (expired) {
             discard(self, expired);
-        else if (oldest_queued)
+        } else if (oldest_queued) {
             run(self, oldest_queued);
-        else
+            self->failures += oldest_queued->state == JOB_FAILED;
+        } else {
             wait_until(self, clock_deadline(1));
+        }
     }
     pthread_mutex_unlock(&self->lock);
     return NULL;
@@ -161,11 +168,15 @@ static bool has_room(const jobs *self, failure *why) {
                        MOST_JOBS);
 }
 
-bool jobs_submit(jobs *self, const job_order *order, job_visitor *prepare, void *closure,
-                 failure *why) {
+bool jobs_submit(jobs *self, const job_order *order, const char *sender, job_visitor *prepare,
+                 void *closure, failure *why) {
     job *added = job_new(order);
     if (!added) {
         order->source->close(order->source);
+        return failure_no_memory(why);
+    }
+    if (json_object_set_new(added->details, "sender", json_string(sender)) != 0) {
+        job_free(added);
         return failure_no_memory(why);
     }
     pthread_mutex_lock(&self->lock);
@@ -218,7 +229,7 @@ static void cancel(jobs *self, job *subject) {
 static bool may_end(const job *subject, bool privileged, failure *why) {
     return privileged || !subject->privileged ||
            failure_set(why, FAILURE_FORBIDDEN, "write_key_required",
-                       "This job was started with the write key, which it takes to end it.");
+                       "This job was started with a key that may write, which it takes to end it.");
 }
 
 bool jobs_end(jobs *self, const char *id, bool privileged, job_visitor *prepare, void *closure,
@@ -262,6 +273,8 @@ size_t jobs_count(jobs *self, job_state state) {
     return count;
 }
 
+uint64_t jobs_failures(const jobs *self) { return self->failures; }
+
 static bool load_job(void *closure, span text, failure *why) {
     jobs *self = closure;
     job *loaded = job_from_record(text, why);
@@ -279,6 +292,7 @@ static bool load_job(void *closure, span text, failure *why) {
                         : "The server stopped before the job finished.");
     job_finish(loaded, JOB_FAILED, &cause);
     record(self, loaded, &cause); /* or else the next start finds the same */
+    self->failures++;
     return true;
 }
 

@@ -33,9 +33,9 @@ bool jobs_visit_all(jobs *self, job_visitor *visit, void *closure, failure *why)
 
 /* These two call `prepare` before they change anything, and give up if it fails. */
 
-/* Takes the stream, whether it succeeds or not. */
-bool jobs_submit(jobs *self, const job_order *order, job_visitor *prepare, void *closure,
-                 failure *why);
+/* Takes the stream, whether it succeeds or not. `sender`, a key's name, joins the job's details. */
+bool jobs_submit(jobs *self, const job_order *order, const char *sender, job_visitor *prepare,
+                 void *closure, failure *why);
 
 /* Removes a job that has ended. Cancels any other, and waits up to a second for it to end. */
 bool jobs_end(jobs *self, const char *id, bool privileged, job_visitor *prepare, void *closure,
@@ -47,3 +47,9 @@ stream *jobs_result(jobs *self, const char *id,
                     void *closure, failure *why);
 
 size_t jobs_count(jobs *self, job_state state);
+
+/* How many have failed since start-up, those that the last stop interrupted included. */
+uint64_t jobs_failures(const jobs *self);
+
+/* Says that no job has this id. Always false. */
+bool jobs_not_found(const jobs *self, const char *id, failure *why);

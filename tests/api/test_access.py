@@ -123,7 +123,8 @@ def test_a_listed_origin_can_read_replies_and_errors(locked):
     asking = {"Origin": FRIEND, "Access-Control-Request-Method": "DELETE"}
     preflight = locked.send("OPTIONS", "/v1/corpora/c", headers=asking)
     assert preflight.status_code == 204
-    assert "DELETE" in preflight.headers["access-control-allow-methods"]
+    allowed = preflight.headers["access-control-allow-methods"].split(", ")
+    assert {method for method, _ in OPERATIONS} <= set(allowed)
     assert "Authorization" in preflight.headers["access-control-allow-headers"]
     refused = locked.send("GET", "/v1/corpora", headers={"Origin": FRIEND})
     served = locked.send("GET", "/v1/corpora", headers={"Origin": FRIEND} | bearer(READ_KEY))
