@@ -42,13 +42,20 @@ void http_write_metric(buffer *out, const char *name, const char *help, uint64_t
     buffer_format(out, "%s %" PRIu64 "\n", name, value);
 }
 
-/* The text format has exactly three escapes: \\, \" and \n. */
+/* The text format has exactly three escapes: \\, \" and \n. This avoids printf, which would be most
+ * of the time that a scrape of many corpora takes. */
 void http_write_sample(buffer *out, const char *name, const char *label, const char *text,
                        uint64_t value) {
-    buffer_format(out, "%s{%s=\"", name, label);
-    for (size_t plain; text[plain = strcspn(text, "\\\"\n")]; text += plain + 1)
-        buffer_format(out, "%.*s\\%c", (int)plain, text, text[plain] == '\n' ? 'n' : text[plain]);
-    buffer_format(out, "%s\"} %" PRIu64 "\n", text, value);
+    const char *const opening[] = {name, "{", label, "=\""};
+    for (size_t i = 0; i < COUNT_OF(opening); i++) buffer_append_text(out, opening[i]);
+    for (size_t plain; text[plain = strcspn(text, "\\\"\n")]; text += plain + 1) {
+        buffer_append(out, text, plain);
+        buffer_append(out, (char[]){'\\', text[plain] == '\n' ? 'n' : text[plain]}, 2);
+    }
+    buffer_append_text(out, text);
+    buffer_append_text(out, "\"} ");
+    append_integer(out, (int64_t)value);
+    buffer_append_text(out, "\n");
 }
 
 #define REQUESTS "graphkin_http_requests_total"
