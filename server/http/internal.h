@@ -101,7 +101,7 @@ void router_read_target(http_request *request, const char *target);
 bool router_find(http_request *request, failure *why);
 bool router_read_parameters(http_request *request); /* fails into `request->why` */
 
-/* Whether `word` is in a list with commas or spaces between its items. */
+/* fields.c: whether `word` is in a list with commas or spaces between its items. */
 bool list_contains(const char *list, span word, int compare(const char *, const char *, size_t));
 
 /* access.c */

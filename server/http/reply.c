@@ -6,11 +6,6 @@
 static const size_t SMALL_REPLY = (size_t)128 << 10;
 static const size_t BLOCK = (size_t)256 << 10;
 
-void http_add_header(http_request *request, const char *name, const char *value) {
-    buffer_append(&request->headers, name, strlen(name) + 1);
-    buffer_append(&request->headers, value, strlen(value) + 1);
-}
-
 static void close_stream(http_request *request) {
     if (request->stream) request->stream->close(request->stream);
     request->stream = NULL;

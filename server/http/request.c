@@ -22,10 +22,6 @@ void *http_application(const http_request *request) { return request->server->cl
 const spool *http_body(const http_request *request) { return &request->body; }
 work_context *http_context(http_request *request) { return &request->context; }
 
-const char *http_header(const http_request *request, const char *name) {
-    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
-}
-
 static bool has_room(const http_server *server, size_t working, failure *why) {
     return working <= server->settings->max_requests ||
            failure_set(why, FAILURE_BUSY, "overloaded",

@@ -2,14 +2,6 @@
 
 #include "server/http/internal.h"
 
-bool list_contains(const char *list, span word, int compare(const char *, const char *, size_t)) {
-    for (size_t length; list && *(list += strspn(list, ", ")); list += length) {
-        length = strcspn(list, ", ");
-        if (length == word.size && compare(list, word.data, length) == 0) return true;
-    }
-    return false;
-}
-
 /* Takes "/segment" off the front of a path. */
 static span next_segment(const char **path) {
     const char *start = *path + 1;

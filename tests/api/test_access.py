@@ -26,8 +26,8 @@ def bearer(key):
 def needs_the_write_key(method, path):
     if path.startswith("/v1/jobs"):
         return False
-    posted = method == "POST" and path.endswith(("/graphs", "/calibrate", "/evaluate"))
-    return posted or method in ("PUT", "DELETE") or path == "/v1/backup"
+    posted = method == "POST" and ("/graphs" in path or path.endswith(("/calibrate", "/evaluate")))
+    return posted or method in ("PUT", "PATCH", "DELETE") or path == "/v1/backup"
 
 
 @pytest.fixture(scope="module")
