@@ -15,7 +15,7 @@ export const errorOf = (problem) => Object.assign(new Error(problem.detail), pro
 const UNREACHABLE = {
   detail: "The server cannot be reached. Check that it is running, then try again.",
 };
-const KEY_PROBLEMS = ["missing_key", "wrong_key", "read_only_key"];
+const KEY_PROBLEMS = ["missing_key", "wrong_key", "read_only_key", "corpus_not_allowed"];
 
 export const storedKey = () => sessionStorage.getItem("graphkin-key");
 const headers = () => storedKey() ? { Authorization: `Bearer ${storedKey()}` } : {};

@@ -89,7 +89,7 @@ class Client:
 
     def metrics(self) -> dict[str, float]:
         """Prometheus's samples, by name and labels."""
-        lines = self._session.send("GET", "/metrics", read_text).splitlines()
+        lines = self._session.send("GET", "/metrics", read_text).split("\n")
         samples = (line.rpartition(" ") for line in lines if line and not line.startswith("#"))
         return {name: float(value) for name, _, value in samples}
 
