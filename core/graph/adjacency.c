@@ -114,8 +114,40 @@ static bool list_neighbours(const conversion *self, bool with_arcs) {
     return true;
 }
 
-/* `codes` holds 0 for the empty label. A label that has become a vertex is left out of the type,
- * which needs only what that vertex cannot say: which arc has which part of the label. */
+static uint64_t arc_code(const char *label) { return *label ? label_code(label, true) : 0; }
+
+/* hash_mix takes 0 to 0, so a plain edge gets PLAIN_EDGE. */
+static uint64_t combine_arcs(const uint64_t shown[2], uint64_t missing) {
+    return hash_mix(hash_mix(shown[0] + missing) + shown[1]) << 3 | missing |
+           (shown[0] || shown[1] ? EDGE_HAS_LABEL : 0);
+}
+
+uint64_t edge_type_of(shown_arc leaving, shown_arc arriving) {
+    uint64_t shown[2] = {0}, missing = 0;
+    for (uint32_t side = 0; side < 2; side++) {
+        shown_arc arc = side ? arriving : leaving;
+        if (!arc.label)
+            missing = side ? EDGE_HAS_NO_ARC_IN : EDGE_HAS_NO_ARC_OUT;
+        else
+            shown[side] = arc.partial ? ~arc_code(arc.label) : arc_code(arc.label);
+    }
+    return combine_arcs(shown, missing);
+}
+
+shown_arc adjacency_arc(const adjacency *self, uint32_t half_edge, bool arriving) {
+    if (!self->edge_types) return (shown_arc){""};
+    uint32_t arc = self->arcs[half_edge] ^ arriving;
+    const dyad *pair = &self->dyads.items[arc / 2];
+    uint32_t label = pair->arc_labels[arc % 2];
+    if (label == NO_ARC) return (shown_arc){NULL};
+    bool partial = self->subdivided && label != pair->label;
+    return (shown_arc){partial || self->shows_edge_labels ? self->dyads.labels[label] : "",
+                       partial};
+}
+
+/* edge_type_of() the two arcs, from the arc_code() of each label. A label that has become a vertex
+ * is left out of the type, which needs only what that vertex cannot say: which arc has which part
+ * of the label. */
 static uint64_t type_of_edge(const dyad *pair, uint32_t leaving, graph_parts parts,
                              const uint64_t *codes) {
     uint64_t shown[2] = {0}, missing = 0;
@@ -128,9 +160,7 @@ static uint64_t type_of_edge(const dyad *pair, uint32_t leaving, graph_parts par
         else if (subdivides(parts) && label != pair->label)
             shown[arriving] = ~codes[label];
     }
-    /* hash_mix takes 0 to 0, so a plain edge gets PLAIN_EDGE. */
-    return hash_mix(hash_mix(shown[0] + missing) + shown[1]) << 3 | missing |
-           (shown[0] || shown[1] ? EDGE_HAS_LABEL : 0);
+    return combine_arcs(shown, missing);
 }
 
 static bool type_edges(const conversion *self) {
@@ -141,7 +171,7 @@ static bool type_edges(const conversion *self) {
     uint64_t *types = ALLOCATE(uint64_t, count);
     bool allocated = codes && types;
     for (uint32_t i = 0; allocated && i < dyads->label_count; i++)
-        codes[i] = *dyads->labels[i] ? label_code(dyads->labels[i], true) : 0;
+        codes[i] = arc_code(dyads->labels[i]);
     for (uint32_t i = 0; allocated && i < count; i++)
         any |= types[i] =
             type_of_edge(&dyads->items[out->arcs[i] / 2], out->arcs[i] % 2, self->parts, codes);
@@ -169,7 +199,9 @@ bool adjacency_of(const graph *source, graph_parts parts, adjacency *self, failu
     conversion work = {self, .parts = parts, .dyad_count = source->edge_count};
     if (!graph_unpack(source, &work.contents, why)) return false;
     *self = (adjacency){source->vertex_count + (subdivides(parts) ? source->edge_count : 0),
-                        .weighted = parts.weights};
+                        .weighted = parts.weights,
+                        .shows_edge_labels = parts.edge_labels == EDGE_LABELS_NATIVE,
+                        .subdivided = subdivides(parts)};
     bool typed = parts.direction || parts.edge_labels == EDGE_LABELS_NATIVE;
     bool built = dyads_of(source, &work.contents, parts.direction, &self->dyads) &&
                  code_labels(&work) && list_neighbours(&work, typed || parts.weights) &&

@@ -29,6 +29,14 @@ typedef struct {
  * lowest bits are these flags. */
 enum { PLAIN_EDGE = 0, EDGE_HAS_NO_ARC_OUT = 1, EDGE_HAS_NO_ARC_IN = 2, EDGE_HAS_LABEL = 4 };
 
+/* One of those two arcs, as the type sees it. */
+typedef struct {
+    const char *label; /* "" if it has none, and NULL if there is no such arc */
+    bool partial;      /* the edge has become a vertex, and this is only part of that one's label */
+} shown_arc;
+
+uint64_t edge_type_of(shown_arc leaving, shown_arc arriving);
+
 typedef struct {
     uint32_t vertex_count, label_count;
     coded_label *labels; /* those that occur, by ascending code */
@@ -44,7 +52,7 @@ typedef struct {
      * plain and not `weighted`. */
     uint32_t *arcs;
     dyad_list dyads;
-    bool weighted;
+    bool weighted, shows_edge_labels, subdivided;
 
     uint32_t measurement_count; /* numbers a vertex */
     double *measurements;       /* zeros for a vertex that stands for an edge */
@@ -69,6 +77,10 @@ static inline uint64_t adjacency_code(const adjacency *self, uint32_t vertex) {
 static inline uint64_t adjacency_type(const adjacency *self, uint32_t half_edge) {
     return self->edge_types ? self->edge_types[half_edge] : PLAIN_EDGE;
 }
+
+/* The arc that leaves the half-edge's vertex, or that arrives there. Its text is the adjacency's.
+ */
+shown_arc adjacency_arc(const adjacency *self, uint32_t half_edge, bool arriving);
 
 /* The weight of the arc that leaves the half-edge's vertex, or that arrives there. It is 0 if there
  * is no such arc. */

@@ -5,7 +5,7 @@
 const kernel KERNEL_MDKS = {
     .name = "mdks",
     .summary = "Mapping distance between stars: each vertex with its neighbours' labels.",
-    .features_name = "stars-1",
+    .features_name = "stars-2",
     .parameters = {MAPPING_PARAMETERS},
     MAPPING_KERNEL(&COST_STARS, .bounds_edits = true),
 };

@@ -5,7 +5,7 @@
 const kernel KERNEL_MDKV = {
     .name = "mdkv",
     .summary = "Mapping distance between vectors that count the labels within h steps.",
-    .features_name = "vectors-1",
+    .features_name = "vectors-2",
     .parameters = {&PARAMETER_H, MAPPING_PARAMETERS},
     MAPPING_KERNEL(&COST_VECTORS),
 };
@@ -13,7 +13,7 @@ const kernel KERNEL_MDKV = {
 const kernel KERNEL_ST_MDKV = {
     .name = "st-mdkv",
     .summary = "The same as mdkv, with each label's counts standardized over the corpus.",
-    .features_name = "vectors-1",
+    .features_name = "vectors-2",
     .parameters = {&PARAMETER_H, MAPPING_PARAMETERS, &PARAMETER_STANDARDIZER},
     MAPPING_KERNEL(&COST_VECTORS),
 };

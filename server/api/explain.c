@@ -23,26 +23,50 @@ static void write_label(json_writer *out, const char *key, const side *owner, ui
     write_string_member(out, key, owner->links.labels[owner->links.label_of[vertex]].text);
 }
 
+/* Its label, or if its two arcs differ, a list of theirs: from the first end, and back. */
+static void write_edge_type(json_writer *out, const adjacency *links, uint32_t half_edge) {
+    shown_arc forth = adjacency_arc(links, half_edge, false);
+    shown_arc back = adjacency_arc(links, half_edge, true);
+    bool directed = edge_type_of(forth, back) != edge_type_of(back, forth);
+    if (directed) write_begin_list(out);
+    write_string(out, forth.label);
+    if (!directed) return;
+    write_string(out, back.label);
+    write_end_list(out);
+}
+
 static void write_edit(json_writer *out, const side sides[2], const edit_operation *step) {
-    static const char *const NAMES[] = {"delete_edge", "delete_vertex", "relabel_vertex",
-                                        "insert_vertex", "insert_edge"};
-    bool of_edge = step->kind == DELETE_EDGE || step->kind == INSERT_EDGE;
-    bool involves[2] = {step->kind <= RELABEL_VERTEX, step->kind >= RELABEL_VERTEX};
+    static const char *const LABEL_KEYS[] = {"from", "to"};
+    static const struct {
+        const char *name;
+        bool of_edge, involves[2];
+    } KINDS[] = {
+        [DELETE_EDGE] = {"delete_edge", true, {true, false}},
+        [RELABEL_EDGE] = {"relabel_edge", true, {true, true}},
+        [DELETE_VERTEX] = {"delete_vertex", false, {true, false}},
+        [RELABEL_VERTEX] = {"relabel_vertex", false, {true, true}},
+        [INSERT_VERTEX] = {"insert_vertex", false, {false, true}},
+        [INSERT_EDGE] = {"insert_edge", true, {false, true}},
+    };
     write_begin_object(out);
-    write_string_member(out, "op", NAMES[step->kind]);
+    write_string_member(out, "op", KINDS[step->kind].name);
     for (int s = 0; s < 2; s++) {
         const uint32_t *vertices = s ? step->v : step->u;
-        if (!involves[s]) continue;
-        if (of_edge) {
-            write_begin_list_member(out, SIDE_KEYS[s]);
+        if (!KINDS[step->kind].involves[s]) continue;
+        write_key(out, SIDE_KEYS[s]);
+        if (!KINDS[step->kind].of_edge) {
             write_vertex(out, &sides[s], vertices[0]);
-            write_vertex(out, &sides[s], vertices[1]);
-            write_end_list(out);
-        } else {
-            write_key(out, SIDE_KEYS[s]);
-            write_vertex(out, &sides[s], vertices[0]);
-            write_label(out, s ? "to" : "from", &sides[s], vertices[0]);
+            write_label(out, LABEL_KEYS[s], &sides[s], vertices[0]);
+            continue;
         }
+        write_begin_list(out);
+        write_vertex(out, &sides[s], vertices[0]);
+        write_vertex(out, &sides[s], vertices[1]);
+        write_end_list(out);
+        bool plain = adjacency_type(&sides[s].links, step->half_edges[s]) == PLAIN_EDGE;
+        if (plain && step->kind != RELABEL_EDGE) continue;
+        write_key(out, LABEL_KEYS[s]);
+        write_edge_type(out, &sides[s].links, step->half_edges[s]);
     }
     write_end_object(out);
 }

@@ -11,7 +11,8 @@ import numpy as np
 
 from tests.bench.common import best_curl, curl, dataset, fresh_server, seconds, table
 from tests.graphs import as_grakel
-from tests.reference import kernels as reference
+from tests.reference import mapping as reference
+from tests.reference.graphs import view
 
 FOLDS = 10
 SEARCHES = {
@@ -50,7 +51,8 @@ def grakel_seconds(graphs, grid):
 
 def scipy_seconds(graphs, grid):
     """Each level's distances, once for the whole grid."""
-    alphabet, few = reference.alphabet_of(graphs), graphs[::10]
+    views = [view(graph, {"edge_labels": False}) for graph in graphs]
+    alphabet, few = reference.alphabet_of(views), views[::10]
     levels = [reference.aggregate_labels(graph, alphabet, max(grid["h"])) for graph in few]
     pairs = list(itertools.combinations(levels, 2))
     spent = seconds(lambda: [list(map(reference.md2, a, b)) for a, b in pairs])

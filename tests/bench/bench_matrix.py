@@ -13,7 +13,8 @@ from tests.bench.common import (
     geometric_mean,
     table,
 )
-from tests.reference import kernels as reference
+from tests.reference import mapping as reference
+from tests.reference.graphs import view
 
 KERNELS = ["mdks", "mdkv", "st-mdkv"]
 HEADLINE = ["MUTAG", "ENZYMES", "NCI1", "random"]
@@ -29,8 +30,9 @@ def sample(name):
 
 def subdivided(graph):
     """The baseline knows no edge labels, so it gets the graph that they stand for."""
-    split = reference.subdivide(graph)
-    return split | {"nodes": list(map(str, split["nodes"]))}
+    split = view(graph, {"edge_labels": True})
+    edges = [[u, v] for u, around in enumerate(split["around"]) for v in around if u < v]
+    return {"nodes": list(map(str, split["nodes"])), "edges": edges}
 
 
 def kernel_object(name, h=3, edge_labels=False):
@@ -80,6 +82,19 @@ def others(server):
         yield [f"{name}, edge labels", *against_baseline(server, name, edge_labels=True)]
 
 
+def native_edge_labels(server):
+    for name in ["MUTAG", "PTC_MR", "AIDS", "MOSES"]:
+        graphs = sample(name)
+        path, cells = server.load(name, graphs), [name]
+        for kernel in KERNELS:
+            native, as_vertices = (
+                pair_seconds(server, path, len(graphs), kernel_object(kernel, edge_labels=use))
+                for use in ("native", True)
+            )
+            cells += [native * 1e6, as_vertices / native]
+        yield cells
+
+
 def against_python(server):
     import lap
     from scipy.optimize import linear_sum_assignment
@@ -87,13 +102,15 @@ def against_python(server):
 
     for name in HEADLINE:
         graphs = sample(name)[:1000]
-        alphabet, few = reference.alphabet_of(graphs), graphs[:: len(graphs) // 50]
+        kernel = kernel_object("mdkv")
+        views = [view(graph, kernel) for graph in graphs]
+        alphabet, few = reference.alphabet_of(views), views[:: len(graphs) // 50]
         size = max(len(graph["nodes"]) for graph in few)
         padded = [graph | {"size": len(graph["nodes"])} for graph in few]
         for graph in padded:
             levels = reference.aggregate_labels(graph, alphabet, 3)
             graph["levels"] = [np.pad(x, ((0, size - len(x)), (0, 0))) for x in levels]
-        ours = pair_seconds(server, server.load(f"{name}-part", graphs), len(graphs), "mdkv")
+        ours = pair_seconds(server, server.load(f"{name}-part", graphs), len(graphs), kernel)
         ratios = []
         for solve in (linear_sum_assignment, lap.lapjv):
             start = time.perf_counter()
@@ -135,6 +152,8 @@ def main():
         simd = one.get("/healthz")["simd"]
         table(f"Square matrix, one thread, {simd}", HEADER, headline(one))
         table("Other sets and settings", HEADER, others(one))
+        header = [title.replace("baseline", "edges as vertices") for title in HEADER]
+        table("Native edge labels", header, native_edge_labels(one))
         table("MDKV against Python's solvers", ["set", "× SciPy", "× lap"], against_python(one))
         table("Two threads", ["work", "× one thread"], scaling(one, two))
     table("20,000 × 20,000, streamed", ["matrix", "seconds", "MB above the corpus"], streaming())

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from tests.reference.graphs import PLAIN, neighbours
+from tests.reference.graphs import PLAIN
 
 
 def alphabet_of(graphs):
@@ -23,9 +23,11 @@ def assignment_cost(costs):
 
 
 def stars(graph):
+    """Each vertex's label, and its leaves: a neighbour's label with the type of the edge to it."""
     labels = graph["nodes"]
     return [
-        (labels[v], Counter(labels[u] for u in near)) for v, near in enumerate(neighbours(graph))
+        (labels[v], Counter((edge.type, labels[u]) for u, edge in around.items()))
+        for v, around in enumerate(graph["around"])
     ]
 
 

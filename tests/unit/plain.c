@@ -104,7 +104,7 @@ double *plain_costs(const mapping_model *model, const adjacency *a, const adjace
     for (size_t i = 0; i < a->label_count; i++) add_code(&alphabet, a->labels[i].code);
     for (size_t i = 0; i < b->label_count; i++) add_code(&alphabet, b->labels[i].code);
     for (size_t i = 0; model->standardizer && i < model->standardizer->label_count; i++)
-        add_code(&alphabet, model->standardizer->labels[i].label.code);
+        add_code(&alphabet, model->standardizer->labels[i].name.label.code);
     const uint64_t *codes = BUFFER_ITEMS(&alphabet, uint64_t);
     size_t count = BUFFER_COUNT(&alphabet, uint64_t), size = MAX(a->vertex_count, b->vertex_count);
     const label_moments **moments = ALLOCATE(const label_moments *, count);

@@ -25,6 +25,7 @@ typedef struct {
 static void open_sample(sample *self, const char *name, uint32_t h, const graph *const *graphs,
                         uint32_t count) {
     *self = (sample){spec_named(name, h), .count = count, .graphs = graphs};
+    set_parameter(&self->spec, "edge_labels", EDGE_LABELS_IGNORED);
     self->levels = spec_levels(&self->spec);
     self->list = list_of(&self->spec, graphs, count);
     set_parameter(&self->spec, "sigma", 1); /* which leaves only a standardizer to fit */
@@ -232,12 +233,12 @@ static void the_standardizer_has_each_labels_mean_and_deviation(void **state) {
     const standardizer *fit = self.model.standardizer;
     assert_true(fit->label_count >= 12);
     for (const label_moments *each = fit->labels; each < fit->labels + fit->label_count; each++) {
-        assert_int_equal(each->label.code, label_code(each->label.text, false));
+        assert_int_equal(each->name.label.code, label_code(each->name.label.text, false));
         double count = 0, sum = 0, squares = 0;
         for (uint32_t i = 0; i < 6; i++) {
             adjacency source;
             assert_ok(adjacency_of(graphs[i], (graph_parts){0}, &source, &why));
-            double *x = plain_vectors(&source, &each->label.code, 1, 3);
+            double *x = plain_vectors(&source, &each->name.label.code, 1, 3);
             for (uint32_t v = 0; v < source.vertex_count; v++)
                 count++, sum += x[v], squares += x[v] * x[v];
             free(x);

@@ -5,12 +5,15 @@
 #include "core/engines/mapping/match.h"
 #include "core/engines/mapping/operations.h"
 #include "core/query/search.h"
+#include "tests/unit/parts.h"
 #include "tests/unit/support.h"
 
 typedef struct {
     uint32_t count, most_vertices, most_labels, h;
     double degree;
     double closeness; /* that the bounds must reach */
+    int edge_labels;
+    unsigned parts; /* the GRAPH_ flags of what else the graphs have */
 } recipe;
 
 /* One graph in eight repeats an earlier one. The caller releases the spec. */
@@ -22,6 +25,7 @@ static graph_list make_corpus(const recipe *from, kernel_spec *spec, uint64_t *s
         uint32_t labels = 1 + random_below(seed, from->most_labels);
         graphs[i] = i % 8 == 7 ? renumbered_graph(seed, graphs[random_below(seed, i)])
                                : random_graph(seed, "", vertices, from->degree, labels);
+        if (i % 8 != 7 && from->parts) graphs[i] = with_parts(seed, graphs[i], from->parts);
     }
     set_parameter(spec, "h", from->h);
     graph_list corpus = list_of(spec, graphs, from->count);
@@ -99,7 +103,11 @@ static totals check_bounds(kernel_spec spec, const feature_block *graphs, uint32
 static void bounds_hold_and_are_close(void **state) {
     (void)state;
     static const recipe RECIPES[] = {
-        {70, 12, 3, 3, 2, 0.6},   {40, 20, 12, 2, 3, 0.75}, {40, 9, 4, 0, 2, 0.8},
+        {70, 12, 3, 3, 2, 0.6, EDGE_LABELS_AS_VERTICES},
+        {70, 14, 3, 3, 2, 0.6, EDGE_LABELS_NATIVE},
+        {70, 14, 3, 3, 3, 0.6, EDGE_LABELS_NATIVE, GRAPH_DIRECTED},
+        {40, 20, 12, 2, 3, 0.75},
+        {40, 9, 4, 0, 2, 0.8},
         {40, 24, 1, 20, 9, 0.97}, /* one axis: only the slack keeps these from being exact */
         {12, 90, 2, 20, 160, 0},  /* counts past what a float holds */
     };
@@ -108,7 +116,7 @@ static void bounds_hold_and_are_close(void **state) {
         for (size_t i = 0; (*each)->operations == &MAPPING_OPERATIONS && i < COUNT_OF(RECIPES);
              i++) {
             kernel_spec spec = spec_defaults(*each);
-            set_parameter(&spec, "edge_labels", i == 0);
+            set_parameter(&spec, "edge_labels", RECIPES[i].edge_labels);
             graph_list corpus = make_corpus(&RECIPES[i], &spec, &seed);
             for (uint32_t query = 1; query < 5; query++) {
                 totals sum = check_bounds(spec, corpus.parts->block, query);

@@ -27,9 +27,10 @@ struct mapping_cost {
     bool (*extract)(const adjacency *source, uint32_t level_count, buffer *out,
                     work_context *context, failure *why);
 
-    /* Every vertex's point at one level, ranked. The caller frees `points`, even on failure. */
-    bool (*list_points)(const adjacency *source, uint32_t level, point_list *points,
-                        work_context *context, failure *why);
+    /* Every vertex's point at one level, ranked. Appends the label histogram that names their axes
+     * to `out`, unless that is NULL. `points` is {0}, and the caller frees it, even on failure. */
+    bool (*list_points)(const adjacency *source, const point_space *space, point_list *points,
+                        buffer *out, work_context *context, failure *why);
 
     /* Levels from this one on have a point table. It is 1 if level 0 follows from the label
      * histograms alone, by `histogram_distance`, and otherwise 0. */

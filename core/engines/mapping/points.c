@@ -13,15 +13,11 @@ uint32_t label_histogram_shared(const label_histogram *a, const label_histogram 
     return shared;
 }
 
-void label_histogram_append(const adjacency *source, buffer *out) {
-    BUFFER_PUSH(out, uint32_t, source->vertex_count);
-    BUFFER_PUSH(out, uint32_t, source->label_count);
-    for (uint32_t label = 0; label < source->label_count; label++)
-        BUFFER_PUSH(out, uint64_t, source->labels[label].code);
-    uint32_t *counts = buffer_extend(out, source->label_count * sizeof *counts);
-    if (!counts) return;
-    memset(counts, 0, source->label_count * sizeof *counts);
-    for (uint32_t v = 0; v < source->vertex_count; v++) counts[source->label_of[v]]++;
+void label_histogram_append(const label_histogram *self, buffer *out) {
+    BUFFER_PUSH(out, uint32_t, self->vertex_count);
+    BUFFER_PUSH(out, uint32_t, self->label_count);
+    buffer_append(out, self->codes, self->label_count * sizeof *self->codes);
+    buffer_append(out, self->counts, self->label_count * sizeof *self->counts);
 }
 
 /* A table starts with these, as varints. Its arrays follow in the order of lay_out(). */

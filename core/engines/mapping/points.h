@@ -11,7 +11,8 @@
 #include "core/engines/mapping/narrow.h"
 #include "core/graph/adjacency.h"
 
-/* The labels that occur in a graph. Elsewhere a label is a position in these arrays. */
+/* The labels that occur in a graph, and with a count of 0 its other axes: see axes.h. Elsewhere a
+ * label is a position in these arrays. */
 typedef struct {
     uint32_t vertex_count, label_count;
     const uint64_t *codes;  /* ascending */
@@ -102,7 +103,7 @@ static inline sparse_point point_list_at(const point_list *self, uint32_t vertex
     return (sparse_point){all + self->starts[vertex], all + self->starts[vertex + 1]};
 }
 
-void label_histogram_append(const adjacency *source, buffer *out);
+void label_histogram_append(const label_histogram *self, buffer *out);
 
 /* Appends the table of a ranked list. */
 void point_table_append(const point_list *points, buffer *out);

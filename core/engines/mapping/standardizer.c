@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/base/counter.h"
 #include "core/base/hash.h"
 
 static double squared_offset(const label_moments *moments, uint32_t level) {
@@ -13,15 +14,34 @@ static uint64_t digest_of(const standardizer *self, uint32_t h) {
     uint64_t digest = h;
     for (const label_moments *each = self->labels; each < self->labels + self->label_count;
          each++) {
-        digest = hash_bytes(each->mean + 1, h * sizeof(double), digest ^ each->label.code);
+        digest = hash_bytes(each->mean + 1, h * sizeof(double), digest ^ each->name.label.code);
         digest = hash_bytes(each->deviation + 1, h * sizeof(double), digest);
     }
     return digest;
 }
 
+static size_t size_of_texts(const axis_name *name) {
+    const char *texts[] = {name->label.text, name->arcs[0].label, name->arcs[1].label};
+    size_t size = 0;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) size += texts[i] ? strlen(texts[i]) + 1 : 0;
+    return size;
+}
+
+/* Points the name at copies of its texts in `room`, and returns where they end. */
+static char *move_texts(axis_name *name, char *room) {
+    const char **texts[] = {&name->label.text, &name->arcs[0].label, &name->arcs[1].label};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        if (!*texts[i]) continue;
+        char *end = stpcpy(room, *texts[i]) + 1;
+        *texts[i] = room;
+        room = end;
+    }
+    return room;
+}
+
 const standardizer *standardizer_new(const label_moments *labels, size_t count, uint32_t h) {
     size_t size = sizeof(standardizer) + count * sizeof *labels;
-    for (size_t i = 0; i < count; i++) size += strlen(labels[i].label.text) + 1;
+    for (size_t i = 0; i < count; i++) size += size_of_texts(&labels[i].name);
     standardizer *self = calloc(1, size);
     if (!self) return NULL;
     self->label_count = count;
@@ -29,8 +49,7 @@ const standardizer *standardizer_new(const label_moments *labels, size_t count, 
     for (size_t i = 0; i < count; i++) {
         label_moments *copy = &self->labels[i];
         *copy = labels[i];
-        copy->label.text = texts;
-        texts = stpcpy(texts, labels[i].label.text) + 1;
+        texts = move_texts(&copy->name, texts);
         for (uint32_t level = 0; level < MAX_LEVELS; level++) {
             if (level == 0 || level > h) copy->mean[level] = copy->deviation[level] = 0;
             if (copy->deviation[level] == 0) copy->deviation[level] = 1;
@@ -70,8 +89,8 @@ double standardizer_absent(const standardizer *self, const label_histogram *hist
     /* The subtraction has cancelled too many digits. */
     double absent = 0;
     for (const label_moments *each = self->labels; each < self->labels + self->label_count; each++)
-        if (!bsearch(&each->label.code, histogram->codes, histogram->label_count, sizeof(uint64_t),
-                     compare_uint64))
+        if (!bsearch(&each->name.label.code, histogram->codes, histogram->label_count,
+                     sizeof(uint64_t), compare_uint64))
             absent += squared_offset(each, level);
     return absent;
 }
@@ -79,7 +98,7 @@ double standardizer_absent(const standardizer *self, const label_histogram *hist
 /* ---- Fitting ---- */
 
 typedef struct {
-    coded_label label;
+    axis_name name;
     double vertices; /* of the graphs that have this label; at all others its count is 0 */
     struct level_sums {
         double sum, squares, least, greatest;
@@ -96,41 +115,84 @@ typedef struct {
     double *coordinates; /* room for that many */
 } moment_sums;
 
-/* Sorts the labels and drops the repeats. Returns how many are left. */
-static size_t keep_distinct(buffer *labels) {
-    coded_label *all = BUFFER_ITEMS(labels, coded_label);
-    size_t count = BUFFER_COUNT(labels, coded_label), kept = 0;
-    if (count) qsort(all, count, sizeof *all, compare_uint64);
-    for (size_t i = 0; i < count; i++)
-        if (kept == 0 || all[i].code != all[kept - 1].code) all[kept++] = all[i];
-    labels->size = kept * sizeof *all;
-    return kept;
+/* The names of the axes that the graphs have between them. */
+typedef struct {
+    counter seen;
+    buffer names; /* axis_name */
+    buffer texts; /* char *: for each name, the allocation that holds its texts */
+    size_t size;
+} name_list;
+
+/* A code is seen in some graph's features first, and then named from that graph. */
+enum { CODE_SEEN = 1, CODE_NAMED };
+
+/* Whether the code had not yet come this far. */
+static bool mark(name_list *self, uint64_t code, uint64_t stage) {
+    counter_entry *entry = counter_entry_of(&self->seen, code);
+    if (!entry || entry->count >= stage) return false;
+    entry->count = stage;
+    return true;
+}
+
+/* The texts are copied, since those of a set of labels last only as long as their adjacency. */
+static bool add_name(name_list *self, axis_name name) {
+    size_t size = size_of_texts(&name);
+    char *texts = buffer_reserve(&self->texts, sizeof texts) ? ALLOCATE(char, size) : NULL;
+    if (!texts) return false;
+    move_texts(&name, texts);
+    BUFFER_PUSH(&self->texts, char *, texts);
+    buffer_append(&self->names, &name, sizeof name);
+    self->size += size + 4 * sizeof name;
+    return !self->names.failed;
+}
+
+static bool add_names(name_list *self, const adjacency *source) {
+    bool added = true;
+    for (uint32_t v = 0; added && v < source->vertex_count; v++) {
+        if (mark(self, adjacency_code(source, v), CODE_NAMED))
+            added = add_name(self, (axis_name){source->labels[source->label_of[v]]});
+        for (uint32_t e = source->first[v]; added && e < source->first[v + 1]; e++) {
+            uint64_t type = adjacency_type(source, e);
+            if (type != PLAIN_EDGE && mark(self, type, CODE_NAMED))
+                added = add_name(self, (axis_name){{type},
+                                                   {adjacency_arc(source, e, false),
+                                                    adjacency_arc(source, e, true)}});
+        }
+    }
+    return added && !self->seen.failed;
 }
 
 /* Features hold codes and not texts, so a graph is opened when it brings a new code. */
-static bool collect_labels(const kernel_spec *spec, const moment_sums *self, buffer *labels,
-                           growing_claim *claim, failure *why) {
-    size_t known = 0;
-    for (size_t g = 0; g < self->graphs->count; g++) {
-        label_histogram histogram = label_histogram_of(graph_list_at(self->graphs, g).features);
+static bool collect_names(const kernel_spec *spec, const graph_list *graphs, name_list *self,
+                          growing_claim *claim, failure *why) {
+    counter_start(&self->seen, 0);
+    for (size_t g = 0; !self->seen.failed && g < graphs->count; g++) {
+        graph_entry entry = graph_list_at(graphs, g);
+        label_histogram histogram = label_histogram_of(entry.features);
         bool all_known = true;
         for (uint32_t label = 0; all_known && label < histogram.label_count; label++)
-            all_known = known && bsearch(&histogram.codes[label], labels->data, known,
-                                         sizeof(coded_label), compare_uint64);
+            all_known = !mark(self, histogram.codes[label], CODE_SEEN);
         if (all_known) continue;
-        const graph *subject = graph_list_at(self->graphs, g).graph;
         adjacency source;
         if (!context_continue(claim->context, why) ||
-            !claim_cover(claim, labels->capacity + adjacency_size(subject, kernel_parts(spec)),
+            !claim_cover(claim, self->size + adjacency_size(entry.graph, kernel_parts(spec)),
                          why) ||
-            !adjacency_of(subject, kernel_parts(spec), &source, why))
+            !adjacency_of(entry.graph, kernel_parts(spec), &source, why))
             return false;
-        buffer_append(labels, source.labels, source.label_count * sizeof *source.labels);
+        bool added = add_names(self, &source);
         adjacency_free(&source);
-        if (BUFFER_COUNT(labels, coded_label) >= 2 * known) known = keep_distinct(labels);
+        if (!added) return failure_no_memory(why);
     }
-    keep_distinct(labels);
-    return !labels->failed || failure_no_memory(why);
+    BUFFER_SORT(&self->names, axis_name, compare_uint64);
+    return !self->seen.failed || failure_no_memory(why);
+}
+
+static void name_list_free(name_list *self) {
+    for (size_t i = 0; i < BUFFER_COUNT(&self->texts, char *); i++)
+        free(BUFFER_ITEMS(&self->texts, char *)[i]);
+    buffer_free(&self->texts);
+    buffer_free(&self->names);
+    counter_free(&self->seen);
 }
 
 static double mean_of(const moment_sums *self, const label_statistics *label, uint32_t level) {
@@ -174,7 +236,7 @@ static bool add_graphs(const moment_sums *self, bool squares, work_context *cont
 }
 
 static label_moments moments_of(const moment_sums *self, const label_statistics *label) {
-    label_moments moments = {.label = label->label};
+    label_moments moments = {.name = label->name};
     for (uint32_t level = 1; level <= self->h; level++) {
         double mean = moments.mean[level] = mean_of(self, label, level);
         double elsewhere = (self->vertices - label->vertices) * mean * mean;
@@ -184,7 +246,7 @@ static label_moments moments_of(const moment_sums *self, const label_statistics 
     return moments;
 }
 
-static const standardizer *fit_labels(moment_sums *self, const coded_label *labels,
+static const standardizer *fit_labels(moment_sums *self, const axis_name *named,
                                       work_context *context, failure *why) {
     const standardizer *fitted = NULL;
     label_moments *moments = ALLOCATE(label_moments, self->label_count);
@@ -192,7 +254,7 @@ static const standardizer *fit_labels(moment_sums *self, const coded_label *labe
     self->coordinates = ALLOCATE(double, self->most_vertices);
     bool ok = (moments && self->statistics && self->coordinates) || failure_no_memory(why);
     for (size_t i = 0; ok && i < self->label_count; i++) {
-        self->statistics[i].label = labels[i];
+        self->statistics[i].name = named[i];
         for (uint32_t level = 1; level <= self->h; level++)
             self->statistics[i].levels[level].least = INFINITY;
     }
@@ -217,16 +279,16 @@ const standardizer *standardizer_fit(const kernel_spec *spec, const graph_list *
         self.most_vertices = MAX(self.most_vertices, vertices);
     }
     growing_claim claim = {context};
-    buffer labels = {0};
+    name_list list = {0};
     const standardizer *fitted = NULL;
-    if (collect_labels(spec, &self, &labels, &claim, why)) {
-        self.label_count = BUFFER_COUNT(&labels, coded_label);
-        size_t size = labels.capacity + self.most_vertices * sizeof(double) +
+    if (collect_names(spec, graphs, &list, &claim, why)) {
+        self.label_count = BUFFER_COUNT(&list.names, axis_name);
+        size_t size = list.size + self.most_vertices * sizeof(double) +
                       self.label_count * (sizeof(label_statistics) + 2 * sizeof(label_moments));
         if (claim_cover(&claim, size, why))
-            fitted = fit_labels(&self, BUFFER_ITEMS(&labels, coded_label), context, why);
+            fitted = fit_labels(&self, BUFFER_ITEMS(&list.names, axis_name), context, why);
     }
     claim_release(&claim);
-    buffer_free(&labels);
+    name_list_free(&list);
     return fitted;
 }

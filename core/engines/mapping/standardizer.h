@@ -1,12 +1,19 @@
-/* The mean and deviation of each label's count at each level, over all vertices of a corpus.
- * It is the calibration of st-mdkv. */
+/* The mean and deviation of the count of each label and each type of edge, at each level, over all
+ * vertices of a corpus. It is the calibration of st-mdkv. */
 #pragma once
 
 #include "core/engines/mapping/points.h"
 #include "core/interface/graph_list.h"
 
+/* What an axis counts: a label, or where the label has no text, the type of edge with these arcs.
+ */
 typedef struct {
-    coded_label label; /* its text belongs to the standardizer */
+    coded_label label;
+    shown_arc arcs[2]; /* leaving and arriving */
+} axis_name;
+
+typedef struct {
+    axis_name name; /* its texts belong to the standardizer */
 
     /* By level. Level 0 is never standardized: its mean is 0 and its deviation 1. */
     double mean[MAX_LEVELS], deviation[MAX_LEVELS];

@@ -11,8 +11,8 @@ typedef struct {
 
 static bool open_side(side *self, const point_space *space, const adjacency *source,
                       work_context *context, failure *why) {
-    if (!space->cost->list_points(source, space->level, &self->points, context, why)) return false;
-    label_histogram_append(source, &self->features);
+    if (!space->cost->list_points(source, space, &self->points, &self->features, context, why))
+        return false;
     point_table_append(&self->points, &self->features);
     if (self->features.failed) return failure_no_memory(why);
     ARENA_LAY_OUT(

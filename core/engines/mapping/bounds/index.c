@@ -12,13 +12,13 @@ static short_float shorten(double value) {
     return (wide.bits + (1U << 14)) >> 15;
 }
 
-void bound_index_fold(const bound_index *self, bool euclidean, const label_histogram *histogram,
-                      const double *sums, double rows[SUM_COUNT]) {
+void summed_labels_fold(const summed_labels *self, bool euclidean, const label_histogram *histogram,
+                        const double *sums, double rows[SUM_COUNT]) {
     double rest = 0;
     memset(rows, 0, SUM_COUNT * sizeof *rows);
     for (uint32_t label = 0, row = 0; label < histogram->label_count; label++) {
-        while (row < self->code_count && self->codes[row] < histogram->codes[label]) row++;
-        if (row < self->code_count && self->codes[row] == histogram->codes[label])
+        while (row < self->count && self->codes[row] < histogram->codes[label]) row++;
+        if (row < self->count && self->codes[row] == histogram->codes[label])
             rows[row] = sums[label];
         else
             rest += euclidean ? sums[label] * sums[label] : sums[label];
@@ -37,27 +37,53 @@ static int by_key(const void *a, const void *b) {
     return COMPARE(((const counter_entry *)a)->key, ((const counter_entry *)b)->key);
 }
 
-static bool choose_labels(const feature_block *block, bound_index *self, work_context *context,
-                          failure *why) {
+static bool keep_commonest(counter *labels, summed_labels *kept) {
+    if (labels->failed) return false;
+    counter_sort(labels);
+    kept->count = MIN(labels->used, SUM_LABELS);
+    qsort(labels->entries, labels->used, sizeof *labels->entries, commonest_first);
+    qsort(labels->entries, kept->count, sizeof *labels->entries, by_key);
+    for (uint32_t i = 0; i < kept->count; i++) kept->codes[i] = labels->entries[i].key;
+    return true;
+}
+
+static uint64_t axis_total(const point_table *table, uint32_t axis) {
+    uint64_t total = 0;
+    for (uint32_t point = 0; point < table->count; point++)
+        total += point_copies(table, point) * (uint64_t)point_coordinate(table, axis, point);
+    return total;
+}
+
+/* Where every axis is a vertex label, the histogram tells which are common in the tables too.
+ * Otherwise the first table does. */
+static void count_labels(const mapping_model *model, span features, bool in_tables,
+                         counter *labels) {
+    label_histogram histogram = label_histogram_of(features);
+    bool by_table = false;
+    for (uint32_t label = 0; in_tables && label < histogram.label_count; label++)
+        by_table |= !histogram.counts[label];
+    point_table table = by_table ? point_table_of(features, 0) : (point_table){0};
+    for (uint32_t label = 0; label < histogram.label_count; label++) {
+        uint64_t count = by_table ? axis_total(&table, model->cost->first_label_axis + label)
+                                  : histogram.counts[label];
+        if (count) counter_add(labels, histogram.codes[label], count);
+    }
+}
+
+static bool choose_labels(const mapping_model *model, const feature_block *block, bound_index *self,
+                          work_context *context, failure *why) {
     counter labels = {0};
     size_t most = 0;
     for (uint32_t i = 0; i < self->count; i++)
         most += label_histogram_of(block_features(block, i)).label_count;
     growing_claim claim = {context};
     if (!claim_cover(&claim, 2 * most * sizeof(counter_entry), why)) return false;
-    counter_start(&labels, most);
-    for (uint32_t i = 0; i < self->count; i++) {
-        label_histogram histogram = label_histogram_of(block_features(block, i));
-        for (uint32_t label = 0; label < histogram.label_count; label++)
-            counter_add(&labels, histogram.codes[label], histogram.counts[label]);
-    }
-    bool counted = !labels.failed;
-    if (counted) {
-        counter_sort(&labels);
-        self->code_count = MIN(labels.used, SUM_LABELS);
-        qsort(labels.entries, labels.used, sizeof *labels.entries, commonest_first);
-        qsort(labels.entries, self->code_count, sizeof *labels.entries, by_key);
-        for (uint32_t i = 0; i < self->code_count; i++) self->codes[i] = labels.entries[i].key;
+    bool counted = true;
+    for (uint32_t layer = 0; counted && layer <= MIN(mapping_table_count(model), 1); layer++) {
+        counter_start(&labels, most);
+        for (uint32_t i = 0; i < self->count; i++)
+            count_labels(model, block_features(block, i), layer, &labels);
+        counted = keep_commonest(&labels, layer ? &self->of_tables : &self->of_histograms);
     }
     counter_free(&labels);
     claim_release(&claim);
@@ -90,7 +116,8 @@ static bool add_graph(const bound_index *self, const layout *at, marginal_writer
     const double *sums = BUFFER_ITEMS(&writer->sums, double);
     for (uint32_t layer = 0; layer <= tables; layer++, sums += histogram.label_count + 1) {
         double rows[SUM_COUNT];
-        bound_index_fold(self, layer && writer->model->cost->norm == 2, &histogram, sums, rows);
+        summed_labels_fold(bound_index_labels(self, layer), layer && writer->model->cost->norm == 2,
+                           &histogram, sums, rows);
         for (uint32_t row = 0; row < SUM_COUNT; row++)
             strip[layer].rows[row][i % STRIP_WIDTH] = shorten(rows[row]);
     }
@@ -125,7 +152,7 @@ bound_index *bound_index_new(const mapping_model *model, const feature_block *bl
     bound_index head = {.count = count};
     layout at = lay_out(count, mapping_table_count(model));
     buffer out = {0};
-    bool built = choose_labels(block, &head, context, why) &&
+    bool built = choose_labels(model, block, &head, context, why) &&
                  claim_cover(&writer.claim, at.marginals, why) &&
                  (buffer_extend(&out, at.marginals) || failure_no_memory(why));
     if (built) memset(out.data, 0, at.marginals);

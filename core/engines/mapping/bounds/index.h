@@ -26,11 +26,17 @@ typedef struct {
     short_float rows[SUM_COUNT][STRIP_WIDTH];
 } strip_sums;
 
+/* The labels that have a sum of their own. */
+typedef struct {
+    uint32_t count;
+    uint64_t codes[SUM_LABELS]; /* ascending */
+} summed_labels;
+
 struct bound_index {
     size_t size; /* in bytes */
-    uint32_t count, code_count;
-    uint64_t codes[SUM_LABELS]; /* ascending */
-    const strip_sums *sums;     /* for each strip: each layer in turn */
+    uint32_t count;
+    summed_labels of_histograms, of_tables;
+    const strip_sums *sums; /* for each strip: each layer in turn */
     const float *vertex_counts;
     const size_t *marginal_starts; /* in `marginals`, and then where the last one ends */
     const char *marginals;
@@ -45,6 +51,10 @@ static inline const char *bound_index_marginals(const bound_index *self, size_t 
     return self->marginals + self->marginal_starts[position];
 }
 
-/* Reduces one layer of a marginal_writer's sums to those that this index keeps. */
-void bound_index_fold(const bound_index *self, bool euclidean, const label_histogram *histogram,
-                      const double *sums, double rows[SUM_COUNT]);
+static inline const summed_labels *bound_index_labels(const bound_index *self, uint32_t layer) {
+    return layer ? &self->of_tables : &self->of_histograms;
+}
+
+/* Reduces one layer of a marginal_writer's sums to those that an index keeps. */
+void summed_labels_fold(const summed_labels *self, bool euclidean, const label_histogram *histogram,
+                        const double *sums, double rows[SUM_COUNT]);

@@ -34,15 +34,16 @@ static inline sum_terms terms_of(const prepared_query *self, const bound_index *
     double sigma = self->order.key == ORDER_BY_DISTANCE ? 1 : self->order.sigma[level];
     const double *all = BUFFER_ITEMS(&self->writer.sums, double);
     double sums[SUM_COUNT];
-    bound_index_fold(index, euclidean, &self->histogram,
-                     all + (size_t)layer * (self->histogram.label_count + 1), sums);
+    const summed_labels *labels = bound_index_labels(index, layer);
+    summed_labels_fold(labels, euclidean, &self->histogram,
+                       all + (size_t)layer * (self->histogram.label_count + 1), sums);
 
     sum_terms terms = {0};
     for (uint32_t row = 0; row < SUM_COUNT; row++) {
         double weight = 1 / sigma, mean = 0;
-        if (moments && row >= index->code_count) continue;
+        if (moments && row >= labels->count) continue;
         if (moments) {
-            const label_moments *label = standardizer_find(moments, index->codes[row]);
+            const label_moments *label = standardizer_find(moments, labels->codes[row]);
             weight /= label->deviation[level];
             mean = marginal_cap(label->mean[level]);
         }

@@ -41,7 +41,8 @@ static bool describe(aligned_graph *self, work_context *context, failure *why) {
     for (uint32_t v = 0; v < count; v++) codes[v] = adjacency_code(self->links, v);
     for (int depth = 0; depth < DEPTH; depth++, codes = next, next += count)
         refine_labels(self->links, codes, next);
-    return COST_STARS.list_points(self->links, 0, &self->stars, context, why);
+    return COST_STARS.list_points(self->links, &(point_space){&COST_STARS}, &self->stars, NULL,
+                                  context, why);
 }
 
 /* How far out the two vertices' surroundings are the same. */

@@ -1,23 +1,31 @@
 #include "core/engines/mapping/costs/star_edits.h"
 
-/* Appends the edges of `from` that the mapping does not carry onto edges of `to`. */
+/* Appends the edges of `from` that the mapping does not carry onto edges of `to`, and when
+ * `deleting`, also those that it carries onto edges of another type. */
 static bool list_unmatched_edges(const adjacency *from, const adjacency *to, const uint32_t *image,
                                  bool deleting, buffer *edits) {
-    uint32_t *next_to = ALLOCATE_ZEROED(uint32_t, to->vertex_count);
-    if (!next_to) return false;
+    /* By vertex of `to`: 1 + the last x whose image is next to it, and the half-edge from there. */
+    struct reached {
+        uint32_t by, half_edge;
+    } *reached = ALLOCATE_ZEROED(struct reached, to->vertex_count);
+    if (!reached) return false;
     for (uint32_t x = 0; x < from->vertex_count; x++) {
         if (image[x] != MAPPED_DUMMY)
             for (uint32_t i = to->first[image[x]]; i < to->first[image[x] + 1]; i++)
-                next_to[to->neighbours[i]] = x + 1;
+                reached[to->neighbours[i]] = (struct reached){x + 1, i};
         for (uint32_t i = from->first[x]; i < from->first[x + 1]; i++) {
             uint32_t y = from->neighbours[i];
-            if (y < x || (image[y] != MAPPED_DUMMY && next_to[image[y]] == x + 1)) continue;
-            BUFFER_PUSH(edits, edit_operation,
-                        deleting ? (edit_operation){DELETE_EDGE, .u = {x, y}}
-                                 : (edit_operation){INSERT_EDGE, .v = {x, y}});
+            if (y < x) continue;
+            edit_operation step = {deleting ? DELETE_EDGE : INSERT_EDGE, {x, y}, {x, y}, {i, i}};
+            if (image[y] != MAPPED_DUMMY && reached[image[y]].by == x + 1) {
+                uint32_t j = reached[image[y]].half_edge;
+                if (!deleting || adjacency_type(from, i) == adjacency_type(to, j)) continue;
+                step = (edit_operation){RELABEL_EDGE, {x, y}, {image[x], image[y]}, {i, j}};
+            }
+            BUFFER_PUSH(edits, edit_operation, step);
         }
     }
-    free(next_to);
+    free(reached);
     return true;
 }
 
@@ -26,7 +34,7 @@ bool edit_path(const adjacency *a, const adjacency *b, const mapped_pair *mappin
     uint32_t pairs = MAX(a->vertex_count, b->vertex_count);
     size_t most_edits = (size_t)pairs + a->first[a->vertex_count] + b->first[b->vertex_count];
     if (!claim_cover(&(growing_claim){context},
-                     most_edits * sizeof(edit_operation) + 3 * sizeof(uint32_t) * pairs, why))
+                     most_edits * sizeof(edit_operation) + 4 * sizeof(uint32_t) * pairs, why))
         return false;
     uint32_t *forward = ALLOCATE_ZEROED(uint32_t, 2 * (size_t)pairs);
     if (!forward) return failure_no_memory(why);
@@ -58,7 +66,9 @@ static uint32_t largest_degree(const adjacency *source) {
     return largest;
 }
 
-/* Editing an edge moves the distance by 4 at most, and a label by the vertex's degree plus 1. */
+/* Inserting or deleting an edge moves the distance by 4 at most, and relabeling one by 2.
+ * Relabeling a vertex moves it by the vertex's degree plus 1, and can be done between the edges'
+ * deletions and their insertions. */
 double edit_lower_bound(const adjacency *a, const adjacency *b, double star_distance) {
     uint32_t degree = MAX(largest_degree(a), largest_degree(b));
     return star_distance / MAX(4, degree + 1);

@@ -2,32 +2,63 @@
 
 #include <math.h>
 
-static bool list_points(const adjacency *source, uint32_t level, point_list *stars,
-                        work_context *context, failure *why) {
-    (void)level;
-    if (!point_list_init(stars, source->vertex_count, STAR_LEAVES + source->label_count, context,
-                         why))
+#include "core/engines/mapping/axes.h"
+
+/* A leaf at the end of a plain edge shares the axis of its label. */
+static bool open_axes(const adjacency *source, graph_axes *axes, work_context *context,
+                      failure *why) {
+    if (!source->edge_types) return graph_axes_open(axes, source, NULL, 0, context, why);
+    uint32_t count = source->first[source->vertex_count];
+    growing_claim claim = {context};
+    if (!claim_cover(&claim, count * sizeof(uint64_t), why)) return false;
+    uint64_t *leaves = ALLOCATE(uint64_t, count);
+    for (uint32_t e = 0; leaves && e < count; e++) {
+        uint64_t label = adjacency_code(source, source->neighbours[e]),
+                 type = source->edge_types[e];
+        leaves[e] = type == PLAIN_EDGE ? label : hash_mix(label + type);
+    }
+    bool opened = leaves ? graph_axes_open(axes, source, leaves, count, context, why)
+                         : failure_no_memory(why);
+    free(leaves);
+    claim_release(&claim);
+    return opened;
+}
+
+static bool list_stars(const adjacency *source, const graph_axes *axes, point_list *stars,
+                       work_context *context, failure *why) {
+    const uint32_t *label_of = axes->of_vertex, *leaf_of = axes->of_code;
+    if (!point_list_init(stars, source->vertex_count, STAR_LEAVES + axes->histogram.label_count,
+                         context, why))
         return false;
     for (uint32_t v = 0; v < source->vertex_count; v++) {
-        if (source->label_of[v]) point_list_add(stars, STAR_ROOT, source->label_of[v]);
+        if (label_of[v]) point_list_add(stars, STAR_ROOT, label_of[v]);
         for (uint32_t e = source->first[v]; e < source->first[v + 1]; e++) {
             point_list_add(stars, STAR_DEGREE, 1);
-            point_list_add(stars, STAR_LEAVES + source->label_of[source->neighbours[e]], 1);
+            point_list_add(
+                stars, STAR_LEAVES + (leaf_of ? leaf_of[e] : label_of[source->neighbours[e]]), 1);
         }
         if (!point_list_end_point(stars, why)) return false;
     }
     return point_list_rank(stars, why);
 }
 
+static bool list_points(const adjacency *source, const point_space *space, point_list *stars,
+                        buffer *out, work_context *context, failure *why) {
+    (void)space;
+    graph_axes axes = {0};
+    bool listed =
+        open_axes(source, &axes, context, why) && list_stars(source, &axes, stars, context, why);
+    if (listed && out) label_histogram_append(&axes.histogram, out);
+    graph_axes_close(&axes);
+    return listed;
+}
+
 static bool extract(const adjacency *source, uint32_t level_count, buffer *out,
                     work_context *context, failure *why) {
     (void)level_count;
-    point_list stars;
-    bool listed = list_points(source, 0, &stars, context, why);
-    if (listed) {
-        label_histogram_append(source, out);
-        point_table_append(&stars, out);
-    }
+    point_list stars = {0};
+    bool listed = list_points(source, NULL, &stars, out, context, why);
+    if (listed) point_table_append(&stars, out);
     point_list_free(&stars);
     return listed;
 }

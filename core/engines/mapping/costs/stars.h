@@ -1,6 +1,6 @@
 /* The star cost of Zeng et al., "Comparing stars: on approximating graph edit distance", 2009. A
- * vertex's star is its own label, the root, and how many of its neighbours, the leaves, carry each
- * label. There is one level. */
+ * vertex's star is its own label, the root, and a multiset of leaves: each neighbour's label with
+ * the type of the edge that leads there. There is one level. */
 #pragma once
 
 #include "core/engines/mapping/model.h"
@@ -11,7 +11,7 @@ extern const mapping_cost COST_STARS;
 enum {
     STAR_DEGREE,
     STAR_ROOT,
-    STAR_LEAVES, /* plus a label: the neighbours that carry it */
+    STAR_LEAVES, /* plus a kind of leaf: how many the star has */
 };
 
 /* The cost of two stars, for any numeric type: from whether their roots differ, the sum over the

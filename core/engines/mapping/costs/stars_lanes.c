@@ -24,27 +24,35 @@ LANES_INLINE float cost_scale(const set_pair *pair, const assignment *problem) {
 
 LANES_INLINE float sign_of(float x) { return (float)((x > 0) - (x < 0)); }
 
-/* The cost adds up absolute gaps, so only the sign of the shift on each axis sets its slope. */
+/* Typed edges make many axes, which interleave unpredictably, so this merge has no branches. */
+LANES_INLINE void find_labels(label_histogram rows, label_histogram columns, int32_t *in_columns) {
+    uint32_t i = 0;
+    for (uint32_t j = 0; i < rows.label_count && j < columns.label_count;) {
+        uint64_t left = rows.codes[i], right = columns.codes[j];
+        in_columns[i] = (int32_t)j | -(left != right);
+        i += left <= right;
+        j += right <= left;
+    }
+    while (i < rows.label_count) in_columns[i++] = -1;
+}
+
+/* The cost adds up absolute gaps, so only the sign of the shift on each axis sets its slope. Where
+ * each axis has few leaves, they cost the guess more time than they save the solver. */
 LANES_INLINE void cost_prepare(shape size, const pairing *pair, cost_state *state) {
     const point_set *rows = pair->rows, *columns = pair->columns;
     const label_histogram a = rows->histogram, b = columns->histogram;
+    find_labels(a, b, state->in_columns);
     float_lanes in_registers[MAX_CHUNK],
         *projection = is_narrow(size) ? in_registers : pair->scratch;
     EACH_VECTOR(v, size) projection[v] = (float_lanes){0};
     float degree_shift = columns->axes[STAR_DEGREE].sum - rows->axes[STAR_DEGREE].sum;
     add_projection(size, projection, axis_lanes(columns, STAR_DEGREE), sign_of(degree_shift));
-    for (uint32_t i = 0, j = 0; i < a.label_count || j < b.label_count;) {
-        int order = label_histogram_order(&a, i, &b, j);
-        if (order < 0) {
-            state->in_columns[i++] = -1;
-            continue;
-        }
+    int32_t projected = 3 * b.label_count <= b.vertex_count ? (int32_t)b.label_count : 0;
+    for (int32_t i = 0, j = 0, end = (int32_t)a.label_count; j < projected; j++) {
+        while (i < end && state->in_columns[i] < j) i++;
         float shift = columns->axes[STAR_LEAVES + j].sum;
-        if (order == 0) {
-            shift -= rows->axes[STAR_LEAVES + i].sum;
-            state->in_columns[i++] = (int32_t)j;
-        }
-        add_projection(size, projection, axis_lanes(columns, STAR_LEAVES + j++),
+        if (i < end && state->in_columns[i] == j) shift -= rows->axes[STAR_LEAVES + i].sum;
+        add_projection(size, projection, axis_lanes(columns, STAR_LEAVES + j),
                        0.5f * sign_of(shift));
     }
     guess_duals(size, pair, projection, pair->scale);

@@ -1,80 +1,34 @@
 #include "core/engines/mapping/costs/vectors.h"
 
-static bool list_labels(const adjacency *source, point_list *vectors, work_context *context,
-                        failure *why) {
-    if (!point_list_init(vectors, source->vertex_count, source->label_count, context, why))
-        return false;
-    for (uint32_t v = 0; v < source->vertex_count; v++) {
-        point_list_add(vectors, source->label_of[v], 1);
-        if (!point_list_end_point(vectors, why)) return false;
-    }
+#include "core/engines/mapping/costs/aggregation.h"
+
+static bool open_graph(const adjacency *source, graph_axes *axes, vector_graph *opened,
+                       work_context *context, failure *why) {
+    uint32_t half_edges = source->first[source->vertex_count];
+    if (!graph_axes_open(axes, source, source->edge_types, half_edges, context, why)) return false;
+    *opened = (vector_graph){axes->histogram, axes->of_vertex, source->first, source->neighbours,
+                             axes->of_code};
     return true;
 }
 
-static void add_vector(point_list *sum, sparse_point vector) {
-    for (const coordinate *each = vector.begin; each < vector.end; each++)
-        point_list_add(sum, each->axis, each->value);
-}
-
-/* The neighbour lists again, each in the order of its vertices' vectors. Sums that round then come
- * out the same under any numbering. */
-static uint32_t *neighbours_by_rank(const adjacency *source, const point_list *vectors) {
-    uint32_t count = source->vertex_count, total = source->first[count];
-    uint32_t *sorted = ALLOCATE(uint32_t, (size_t)total + count);
-    if (!sorted) return NULL;
-    uint32_t *next = memcpy(sorted + total, source->first, count * sizeof *next);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t v = vectors->ranked[i];
-        for (uint32_t e = source->first[v]; e < source->first[v + 1]; e++)
-            sorted[next[source->neighbours[e]]++] = v;
-    }
-    return sorted;
-}
-
-/* Replaces `vectors` with those of the next level. */
-static bool advance(const adjacency *source, point_list *vectors, failure *why) {
-    growing_claim claim = {vectors->claim.context};
-    size_t entries = (size_t)source->first[source->vertex_count] + source->vertex_count;
-    if (!claim_cover(&claim, entries * sizeof(uint32_t), why)) return false;
-    point_list before = *vectors;
-    /* Level 0 is not ranked, and need not be: its sums are exact. */
-    uint32_t *sorted = before.distinct_count ? neighbours_by_rank(source, &before) : NULL;
-    const uint32_t *neighbours = sorted ? sorted : source->neighbours;
-    bool ok =
-        point_list_init(vectors, before.count, before.axis_count, before.claim.context, why) &&
-        (sorted || !before.distinct_count || failure_no_memory(why));
-    for (uint32_t v = 0; ok && v < before.count; v++) {
-        add_vector(vectors, point_list_at(&before, v));
-        for (uint32_t e = source->first[v]; e < source->first[v + 1]; e++)
-            add_vector(vectors, point_list_at(&before, neighbours[e]));
-        ok = point_list_end_point(vectors, why);
-    }
-    free(sorted);
-    claim_release(&claim);
-    point_list_free(&before);
-    return ok && point_list_rank(vectors, why);
-}
-
-static bool list_points(const adjacency *source, uint32_t level, point_list *vectors,
-                        work_context *context, failure *why) {
-    bool ok = list_labels(source, vectors, context, why);
-    if (level == 0) return ok && point_list_rank(vectors, why);
-    while (ok && level-- > 0) ok = advance(source, vectors, why);
+static bool list_points(const adjacency *source, const point_space *space, point_list *vectors,
+                        buffer *out, work_context *context, failure *why) {
+    graph_axes axes;
+    vector_graph opened;
+    bool ok = open_graph(source, &axes, &opened, context, why) &&
+              aggregate_to_level(&opened, space->level, vectors, context, why);
+    if (ok && out) label_histogram_append(&axes.histogram, out);
+    graph_axes_close(&axes);
     return ok;
 }
 
 static bool extract(const adjacency *source, uint32_t level_count, buffer *out,
                     work_context *context, failure *why) {
-    label_histogram_append(source, out);
-    growing_claim claim = {context};
-    point_list vectors;
-    bool ok = list_labels(source, &vectors, context, why);
-    for (uint32_t level = 1; ok && level < level_count; level++) {
-        ok = claim_cover(&claim, out->capacity, why) && advance(source, &vectors, why);
-        if (ok) point_table_append(&vectors, out);
-    }
-    point_list_free(&vectors);
-    claim_release(&claim);
+    graph_axes axes;
+    vector_graph opened;
+    bool ok = open_graph(source, &axes, &opened, context, why) &&
+              aggregate_into_tables(&opened, 1, level_count, out, context, why);
+    graph_axes_close(&axes);
     return ok;
 }
 

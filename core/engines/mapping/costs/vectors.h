@@ -1,9 +1,5 @@
-/* The Euclidean distance between label vectors, where a dummy is the zero vector, or the mean under
- * a standardizer.
- *
- * x_0(v) is the one-hot vector of v's label, and x_t(v) adds x_{t-1} over v and its
- * neighbours. Counts are exact up to 2^53 and rounded beyond, in a way that does not depend on how
- * the vertices are numbered. */
+/* The Euclidean distance between the vectors of aggregation.h, where a dummy is the zero vector, or
+ * the mean under a standardizer. */
 #pragma once
 
 #include <math.h>
