@@ -28,14 +28,20 @@ static inline size_t slot_of_key(uint64_t key, size_t slot_count) {
     return (unsigned __int128)key * slot_count >> 64;
 }
 
+/* The key's slot, or the free one where it would go. Whether a key is there is hard to predict, so
+ * one branch tests both, and callers in a hurry use a free slot's count of 0 without testing it. */
+static inline size_t counter_slot(const counter_entry *entries, size_t slot_count, uint64_t key) {
+    size_t slot = slot_of_key(key, slot_count);
+    while (MIN(entries[slot].count, entries[slot].key ^ key))
+        if (++slot == slot_count) slot = 0;
+    return slot;
+}
+
 /* A new key's count is 0, and the caller must raise it. NULL when memory ran out. */
 static inline counter_entry *counter_entry_of(counter *self, uint64_t key) {
     if (2 * self->used >= self->slot_count) counter_grow(self);
     if (self->failed) return NULL;
-    size_t slot = slot_of_key(key, self->slot_count);
-    while (self->entries[slot].count && self->entries[slot].key != key)
-        if (++slot == self->slot_count) slot = 0;
-    counter_entry *entry = &self->entries[slot];
+    counter_entry *entry = &self->entries[counter_slot(self->entries, self->slot_count, key)];
     self->used += !entry->count;
     entry->key = key;
     return entry;

@@ -5,17 +5,28 @@
 #include "core/base/buffer.h"
 #include "core/graph/edits.h"
 
+/* Tells a feature from others of the same vertices, as in "radius": 1. `name` may be NULL. */
+typedef struct {
+    const char *name;
+    uint32_t number;
+} feature_detail;
+
 /* A feature that both graphs have. */
 typedef struct {
-    double overlap; /* what it adds to the level's value */
+    double overlap; /* what it adds to the sum of the level's minima or products */
 
-    /* For each graph: how often it occurs, and at which vertices, as a range of `vertices`. */
+    /* For each graph: how often it occurs, and at which vertices, as a range of `vertices`. Where
+     * the kernel knows both ends of each occurrence, those follow, two by two, up to `pairs_end`.
+     */
     struct {
         uint64_t count;
-        size_t begin, end;
+        size_t begin, end, pairs_end;
     } in[2];
 
-    /* For a feature of two vertices, `length` edges apart, of which `vertices` lists the second. */
+    const char *label;
+    feature_detail detail;
+
+    /* For a feature of two vertices, `length` edges apart, of which `label` is the second's. */
     uint32_t length;
     const char *start_label;
 } shared_feature;

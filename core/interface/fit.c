@@ -2,6 +2,7 @@
 
 static bool is_open(const kernel_spec *spec, const parameter *each) {
     const parameter_value *value = spec_value(spec, each);
+    if (!spec_applies(spec, each)) return false;
     if (each->type == TYPE_SCALE) return value->scale[0] == 0;
     if (each->type == TYPE_CALIBRATION) return !value->fitted;
     if (each->type != TYPE_KERNEL) return false;

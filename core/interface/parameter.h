@@ -43,7 +43,7 @@ typedef struct calibration calibration;
 
 /* Each type has a JSON form, listed in server/json/calibration.c. */
 typedef struct {
-    /* A copy for a smaller depth, or NULL when memory runs out. */
+    /* A copy for a smaller depth, or NULL when memory runs out. Needed only if `depth` is used. */
     const calibration *(*truncate)(const calibration *self, uint32_t depth);
 } calibration_type;
 
@@ -68,6 +68,10 @@ typedef struct {
     const char *const *choices;               /* TYPE_CHOICE; ends at a NULL */
     const calibration_type *calibration_type; /* TYPE_CALIBRATION */
     const struct kernel *default_kernel;      /* TYPE_KERNEL */
+
+    /* TYPE_SCALE and TYPE_CALIBRATION: if not NULL, the name of the kernel's boolean that turns it
+     * on. While that is false, it is neither fitted nor accepted. */
+    const char *only_with;
 
     /* TYPE_SCALE: what to multiply the fitted numbers by, for this spec. NULL stands for 1. */
     double (*fitted_factor)(const kernel_spec *spec);

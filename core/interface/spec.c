@@ -62,6 +62,13 @@ const parameter_value *spec_value(const kernel_spec *self, const parameter *want
     return found ? found : &ABSENT;
 }
 
+bool spec_applies(const kernel_spec *self, const parameter *declared) {
+    const parameter *each;
+    for (size_t i = 0; declared->only_with && (each = spec_parameter(self, i)); i++)
+        if (!strcmp(each->name, declared->only_with)) return self->values[i].integer;
+    return true;
+}
+
 double spec_number(const kernel_spec *self, const parameter *wanted) {
     const parameter_value *value = spec_value(self, wanted);
     return wanted->type == TYPE_NUMBER ? value->number : (double)value->integer;

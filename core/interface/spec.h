@@ -49,6 +49,9 @@ static inline int64_t spec_integer(const kernel_spec *self, const parameter *wan
     return spec_value(self, wanted)->integer;
 }
 
+/* False while the boolean that the parameter is `only_with` is false. */
+bool spec_applies(const kernel_spec *self, const parameter *declared);
+
 /* Booleans, integers, numbers and choices, as a grid lists them. Setting a scale gives every level
  * that number. A parameter that the kernel does not take is left alone. */
 double spec_number(const kernel_spec *self, const parameter *wanted);

@@ -15,6 +15,7 @@
     X(KERNEL_NH)                                                                                   \
     X(KERNEL_CSNH)                                                                                 \
     X(KERNEL_SHORTEST_PATH)                                                                        \
+    X(KERNEL_NSPD)                                                                                 \
     EACH_EXTRA_KERNEL(X)
 
 #define DECLARE(descriptor) extern const kernel descriptor;

@@ -45,7 +45,6 @@ static void advance(bfs *self) {
 
 /* Marks the starts that have just reached the frontier as seen, and counts their paths. */
 static void settle(bfs *self, uint32_t any_start, uint32_t length) {
-    uint32_t label = self->writer->source->label_of[any_start];
     uint64_t stem = hash_mix(hash_mix(self->codes[any_start]) + length);
     for (uint32_t f = 0; f < self->frontier_count; f++) {
         uint32_t v = self->frontier[f];
@@ -58,7 +57,7 @@ static void settle(bfs *self, uint32_t any_start, uint32_t length) {
                                                      .count = __builtin_popcountll(here->fresh),
                                                      .vertex = v,
                                                      .length = length,
-                                                     .start_label = label});
+                                                     .start = any_start});
     }
 }
 

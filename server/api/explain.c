@@ -78,13 +78,24 @@ static void write_shared_feature(json_writer *out, const side sides[2], const ex
         write_string_member(out, "from", feature->start_label);
         write_integer_member(out, "length", feature->length);
     }
-    write_label(out, "label", &sides[0], vertices[feature->in[0].begin]);
+    write_string_member(out, "label", feature->label);
+    if (feature->detail.name)
+        write_integer_member(out, feature->detail.name, feature->detail.number);
     write_number_member(out, "overlap", feature->overlap);
     for (int s = 0; s < 2; s++) {
         write_integer_member(out, COUNT_KEYS[s], (int64_t)feature->in[s].count);
         write_begin_list_member(out, SIDE_KEYS[s]);
         for (size_t i = feature->in[s].begin; i < feature->in[s].end; i++)
             write_vertex(out, &sides[s], vertices[i]);
+        write_end_list(out);
+        if (feature->in[s].pairs_end == feature->in[s].end) continue;
+        write_begin_list_member(out, s ? "pairs_b" : "pairs_a");
+        for (size_t i = feature->in[s].end; i < feature->in[s].pairs_end; i += 2) {
+            write_begin_list(out);
+            write_vertex(out, &sides[s], vertices[i]);
+            write_vertex(out, &sides[s], vertices[i + 1]);
+            write_end_list(out);
+        }
         write_end_list(out);
     }
     write_end_object(out);

@@ -91,6 +91,7 @@ static bool check_kernel(const query *asked, failure *why) {
            query_lacks(
                asked,
                "feature vectors with these parameters, since its value is not a dot product. "
+               "A histogram kernel has them with \"similarity\": \"intersection\" or \"dot\". "
                "The matrix route's \"format\": \"libsvm\" gives any kernel as a precomputed one",
                has_vectors, "no_feature_vectors", why);
 }

@@ -31,4 +31,5 @@ typedef struct {
     bool (*is_long)(const calibration *fitted);
 } calibration_form;
 
+extern const calibration_form RARITY_FORM;       /* calibration_rarity.c */
 extern const calibration_form STANDARDIZER_FORM; /* calibration_standardizer.c */

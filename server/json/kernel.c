@@ -101,6 +101,13 @@ static bool read_spec(const json_t *value, kernel_reading how, kernel_spec *spec
                 !read_value(given, how, spec, i, why))
                 return failure_under_key(why, each->name);
         }
+    for (size_t i = 0; (each = spec_parameter(spec, i)); i++)
+        if (read_member(value, each->name) && !spec_applies(spec, each)) {
+            failure_record(why, FAILURE_INVALID, "conflicting_keys",
+                           "\"%s\" applies only with \"%s\": true. Set that, or leave it out.",
+                           each->name, each->only_with);
+            return failure_under_key(why, each->name);
+        }
     return true;
 }
 

@@ -26,7 +26,7 @@ def test_shared_features_add_up_to_the_value(server, name):
         for level, x, y in zip(reply["levels"], prepare(a), prepare(b), strict=True):
             counts = [(shared["count_a"], shared["count_b"]) for shared in level["shared"]]
             assert sorted(counts) == sorted((x[key], y[key]) for key in x & y)
-            if name != "shortest-path":
+            if name not in ("nspd", "shortest-path"):
                 assert counts == [(len(s["a"]), len(s["b"])) for s in level["shared"]]
 
 

@@ -1,7 +1,5 @@
 #include "core/engines/histogram/histogram.h"
 
-#include "core/base/hash.h"
-
 /* So that positions in the stored form fit 32 bits with room to spare. */
 enum { MAX_ENTRIES = 1 << 26 };
 
@@ -13,7 +11,7 @@ bool histogram_continue(histogram_writer *self, failure *why) {
     if (entries > MAX_ENTRIES)
         return failure_set(why, FAILURE_LIMIT, "feature_limit",
                            "A graph has more than %d distinct features under this kernel. Use "
-                           "fewer distinct labels, a smaller h or another kernel.",
+                           "fewer distinct labels, a smaller h or radius, or another kernel.",
                            MAX_ENTRIES);
     size_t held = self->level.capacity * sizeof(counter_entry) + self->entries.capacity +
                   (self->occurrences ? self->occurrences->capacity : 0);
@@ -77,13 +75,20 @@ static void store(const histogram_writer *self, buffer *out) {
         total += entries[i].count;
         while (count_size < 8 && entries[i].count >> 8 * count_size) count_size++;
     }
-    size_t ends_size = self->level_count * sizeof *self->ends;
-    histogram *stored = buffer_extend(out, sizeof *stored + count * (8 + count_size) + ends_size);
+    bool narrow = histogram_definition_of(self->spec)->narrow_keys;
+    size_t ends_size = self->level_count * sizeof *self->ends, key_size = narrow ? 4 : 8;
+    histogram *stored =
+        buffer_extend(out, sizeof *stored + count * (key_size + count_size) + ends_size);
     if (!stored) return;
-    *stored = (histogram){square, square >> 64, total, count, self->level_count, count_size};
-    uint8_t *bytes = (uint8_t *)(stored->keys + count);
+    *stored =
+        (histogram){square, square >> 64, total, count, self->level_count, count_size, narrow};
+    uint32_t *halves = (void *)stored->keys;
+    uint8_t *bytes = (uint8_t *)histogram_counts(stored);
     for (size_t i = 0; i < count; i++) {
-        stored->keys[i] = entries[i].key;
+        if (narrow)
+            halves[i] = entries[i].key >> 32;
+        else
+            stored->keys[i] = entries[i].key;
         for (size_t byte = 0; byte < count_size; byte++) *bytes++ = entries[i].count >> 8 * byte;
     }
     memcpy(bytes, self->ends, ends_size);

@@ -3,11 +3,17 @@
 #pragma once
 
 #include "core/engines/histogram/histogram.h"
+#include "core/engines/histogram/parameters.h"
 
-extern const kernel_operations HISTOGRAM_OPERATIONS;
+/* These differ in their index. Postings score a whole block at once, but take more memory than the
+ * histograms. Signatures take under a byte a key, and serve only to bound a search. */
+extern const kernel_operations HISTOGRAM_OPERATIONS, SIGNATURE_OPERATIONS;
 
 /* The parameters that the engine reads, which end every histogram kernel's list. */
-#define HISTOGRAM_PARAMETERS &PARAMETER_NORMALIZE, &PARAMETER_EDGE_LABELS, &PARAMETER_DIRECTION
+#define HISTOGRAM_PARAMETERS HISTOGRAM_PARAMETERS_WITH(&PARAMETER_RARITY)
+#define HISTOGRAM_PARAMETERS_WITH(rarity_switch)                                                   \
+    &PARAMETER_NORMALIZE, &PARAMETER_EDGE_LABELS, &PARAMETER_DIRECTION, &PARAMETER_SIMILARITY,     \
+        rarity_switch, &PARAMETER_RARITY_WEIGHTS
 
 /* The members of a descriptor that make it a histogram kernel, from those of its definition. */
 #define HISTOGRAM_KERNEL(...)                                                                      \

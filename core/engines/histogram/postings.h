@@ -1,7 +1,7 @@
 /* The inverted index of a block's histograms: for each key, the graphs that have it and how often.
  *
  * A few frequent keys make nearly all the work, so each of those has a dense run of counts, one a
- * graph, for vector code. The others have a posting list. */
+ * graph, for vector code. The others have a posting list. Keys must not be narrow. */
 #pragma once
 
 #include "core/engines/histogram/histogram.h"

@@ -1,6 +1,8 @@
-/* The step from two histograms to a value. */
+/* The step from two histograms to a value. There are three ways to take it, which give the same
+ * bits: a pair at a time, by the columns' postings, and by a table of the rows. */
 #pragma once
 
+#include "core/engines/histogram/parameters.h"
 #include "core/engines/histogram/postings.h"
 #include "core/simd/simd.h"
 
@@ -8,42 +10,37 @@ static inline wide_count similarity_term(similarity_measure measure, uint64_t a,
     return measure == SIMILARITY_DOT_PRODUCT ? (wide_count)a * b : MIN(a, b);
 }
 
-/* A histogram's products or minima with itself, summed over all levels. */
-static inline wide_count similarity_with_itself(similarity_measure measure, const histogram *self) {
-    return measure == SIMILARITY_DOT_PRODUCT ? histogram_square(self) : self->total;
+static inline uint64_t similarity_weighted_count(similarity rule, const histogram *counts,
+                                                 size_t entry) {
+    return rarity_weigh(rule.weights, histogram_key(counts, entry), histogram_count(counts, entry));
 }
 
-/* What of a spec the values depend on, looked up once a tile. */
-typedef struct {
-    similarity_measure measure;
-    bool normalize;
-} similarity;
+/* A histogram's products or minima with itself, summed over all levels or over one. The second is
+ * for kernels whose levels all have the same total count. */
+wide_count similarity_with_itself(similarity rule, const histogram *counts);
+double similarity_level_with_itself(similarity rule, const histogram *counts, uint32_t level);
 
-static inline similarity similarity_of(const kernel_spec *spec) {
-    return (similarity){histogram_definition_of(spec)->measure,
-                        spec_integer(spec, &PARAMETER_NORMALIZE)};
-}
-
-/* A histogram kernel's `score`. */
+/* A histogram kernel's `score`. A tile's index, if any, must be postings. */
 bool similarity_score(const kernel_spec *spec, const tile *pairs, const tile_scores *out,
                       work_context *context, failure *why);
 
-/* Scores a histogram that postings_accept() against a whole block, into the cells from `first_cell`
- * on. The cells of the columns that the index left out get wrong numbers. */
+/* Scores a histogram that postings_accept() against a whole block, without weights, into the cells
+ * from `first_cell` on. The cells of the columns that the index left out get wrong numbers. */
 typedef void similarity_row_function(similarity rule, const histogram *row, const postings *index,
                                      const tile_scores *out, size_t first_cell);
 SIMD_DECLARE(similarity_row_function, similarity_row);
 
-/* These formulas serve both single pairs and whole rows, so that the two give the same bits. Both
- * graphs must have features. */
-
-/* The root of a rounded square is exact, so a graph scores exactly 1 against itself. */
-static inline double similarity_cosine(double shared, double own_a, double own_b) {
-    return shared / __builtin_sqrt(own_a * own_b);
-}
+/* These formulas serve all three ways. Both graphs must have features. */
 
 static inline double similarity_tanimoto(double shared, double size_a, double size_b) {
     return shared / (size_a + size_b - shared);
+}
+
+/* For the measures that sum over all levels at once. The root of a rounded square is exact, so a
+ * graph scores exactly 1 against itself. */
+static inline double similarity_value(similarity rule, double shared, double own_a, double own_b) {
+    if (rule.measure == SIMILARITY_MINMAX) return similarity_tanimoto(shared, own_a, own_b);
+    return rule.unit ? shared / __builtin_sqrt(own_a * own_b) : shared;
 }
 
 static inline double similarity_unit_distance(double value) {

@@ -95,7 +95,7 @@ void LANES_NAME(similarity_row)(similarity rule, const histogram *row, const pos
     _Alignas(64) double unwanted[BLOCK_CAPACITY];
     double *restrict values = out->values ? out->values + first_cell : unwanted;
     similarity_measure measure = rule.measure;
-    double own = (int32_t)similarity_with_itself(measure, row);
+    double own = (int32_t)similarity_with_itself(rule, row);
     const double *owns = measure == SIMILARITY_DOT_PRODUCT ? index->squares : index->totals;
     uint32_t count = index->count;
 
@@ -109,11 +109,11 @@ void LANES_NAME(similarity_row)(similarity rule, const histogram *row, const pos
         else
             sum_minima(row, 0, row->entry_count, index, sums);
         for (uint32_t c = 0; c < count; c++)
-            values[c] = rule.normalize ? similarity_cosine(sums[c], own, owns[c]) : sums[c];
+            values[c] = similarity_value(rule, sums[c], own, owns[c]);
     }
     if (!out->distances) return;
     double *restrict distances = out->distances + first_cell;
-    if (measure == SIMILARITY_TANIMOTO || rule.normalize)
+    if (rule.unit)
         for (uint32_t c = 0; c < count; c++) distances[c] = similarity_unit_distance(values[c]);
     else
         for (uint32_t c = 0; c < count; c++)

@@ -1,0 +1,145 @@
+/* A feature that d of a sample's n graphs have weighs floor(n / max(d, least)). `least` caps the
+ * weights, and is high enough that few features need be listed. */
+#include "core/base/claim.h"
+#include "core/base/hash.h"
+#include "core/engines/histogram/histogram.h"
+#include "core/engines/histogram/rarity.h"
+
+enum {
+    SAMPLE_GRAPHS = 4096,
+
+    /* These bound a fit's time and memory, however large the graphs are. */
+    SAMPLE_FEATURES = 1 << 21,
+    MOST_FEATURES_A_GRAPH = SAMPLE_FEATURES / 16,
+
+    /* That a feature is in fewer graphs than this is mostly chance. */
+    LEAST_HOLDERS = 4,
+};
+
+typedef struct {
+    uint64_t rank;
+    const histogram *counts;
+} ranked_graph;
+
+typedef struct {
+    growing_claim claim;
+    ranked_graph *sample;
+    size_t sample_size;
+    counter holders; /* for each feature, how many graphs of the sample have it */
+} fitting;
+
+static uint64_t feature_code(uint64_t key, uint64_t occurrence_number) {
+    return hash_mix(key + occurrence_number);
+}
+
+/* No graph has an occurrence without the earlier ones. So later occurrences than these cannot be
+ * among the commonest features, nor change which are. */
+static uint64_t occurrences_that_matter(const histogram *counts, size_t entry) {
+    return MIN(histogram_count(counts, entry), RARITY_MOST_LISTED + 1);
+}
+
+static uint64_t holders_of(const fitting *self, uint64_t code) {
+    const counter *table = &self->holders;
+    return table->entries[counter_slot(table->entries, table->slot_count, code)].count;
+}
+
+/* Orders the graphs by a hash of their features. Copies of one graph are numbered, and the number
+ * is hashed too, so that they enter the sample in proportion and not all or none. */
+static bool rank_graphs(fitting *self, const graph_list *graphs, failure *why) {
+    size_t each = 2 * sizeof(ranked_graph) + 2 * sizeof(counter_entry);
+    if (!claim_grow(&self->claim, graphs->count * each, why)) return false;
+    if (!(self->sample = ALLOCATE(ranked_graph, graphs->count))) return failure_no_memory(why);
+    counter copies = {0};
+    counter_start(&copies, graphs->count);
+    bool ranked = !copies.failed || failure_no_memory(why);
+    for (size_t i = 0; ranked && i < graphs->count; i++) {
+        span features = graph_list_at(graphs, i).features;
+        counter_entry *known =
+            counter_entry_of(&copies, hash_bytes(features.data, features.size, 0));
+        self->sample[i] =
+            (ranked_graph){hash_mix(known->key + known->count++), histogram_of(features)};
+        ranked = context_continue(self->claim.context, why);
+    }
+    counter_free(&copies);
+    if (ranked) qsort(self->sample, graphs->count, sizeof *self->sample, compare_uint64);
+    return ranked;
+}
+
+/* Of the first graphs by rank, keeps those that fit in the sample, and counts their features. */
+static bool count_holders(fitting *self, size_t graph_count, failure *why) {
+    size_t room = SAMPLE_FEATURES, claimed = self->claim.needed;
+    counter_start(&self->holders, 1024);
+    for (size_t g = 0; g < MIN(graph_count, SAMPLE_GRAPHS); g++) {
+        const histogram *counts = self->sample[g].counts;
+        size_t size = 0, most = MIN(room, MOST_FEATURES_A_GRAPH);
+        for (size_t i = 0; i < counts->entry_count && size <= most; i++)
+            size += occurrences_that_matter(counts, i);
+        if (size > most) continue;
+        room -= size;
+        self->sample[self->sample_size++].counts = counts;
+
+        /* While it grows, a counter holds up to six slots a key. */
+        size_t table_size = 6 * (self->holders.used + size) * sizeof(counter_entry);
+        if (!claim_cover(&self->claim, claimed + table_size, why) ||
+            !context_continue(self->claim.context, why))
+            return false;
+        for (size_t i = 0; i < counts->entry_count; i++)
+            for (uint64_t k = occurrences_that_matter(counts, i); k--;)
+                counter_add(&self->holders, feature_code(histogram_key(counts, i), k), 1);
+    }
+    return !self->holders.failed || failure_no_memory(why);
+}
+
+static size_t choose_least(const fitting *self) {
+    uint32_t held_by[SAMPLE_GRAPHS + 1] = {0}; /* how many features have each number of holders */
+    for (size_t slot = 0; slot < self->holders.slot_count; slot++)
+        held_by[self->holders.entries[slot].count]++;
+    size_t least = self->sample_size;
+    for (size_t above = 0; least && above + held_by[least] <= RARITY_MOST_LISTED; least--)
+        above += held_by[least];
+    return MAX(least, MAX(LEAST_HOLDERS, howmany(self->sample_size, RARITY_MOST_WEIGHT)));
+}
+
+/* The keys whose first occurrence has more than `least` holders, ascending. */
+static void collect_common_keys(const fitting *self, size_t least, counter *keys) {
+    counter_start(keys, RARITY_MOST_LISTED);
+    for (size_t g = 0; g < self->sample_size; g++) {
+        const histogram *counts = self->sample[g].counts;
+        for (size_t i = 0; i < counts->entry_count; i++) {
+            uint64_t key = histogram_key(counts, i);
+            if (holders_of(self, feature_code(key, 0)) > least) counter_add(keys, key, 1);
+        }
+    }
+    counter_sort(keys);
+}
+
+static const rarity *weigh_features(const fitting *self, failure *why) {
+    size_t least = choose_least(self), graphs = self->sample_size;
+    counter keys = {0};
+    buffer listed = {0};
+    collect_common_keys(self, least, &keys);
+    for (size_t i = 0; i < keys.used; i++) {
+        uint64_t key = keys.entries[i].key, holders;
+        for (uint64_t k = 0; (holders = holders_of(self, feature_code(key, k))) > least; k++)
+            BUFFER_PUSH(&listed, weighted_feature, {key, graphs / holders});
+    }
+    const rarity *fitted = NULL;
+    if (!keys.failed && !listed.failed)
+        fitted = rarity_new(BUFFER_ITEMS(&listed, weighted_feature),
+                            BUFFER_COUNT(&listed, weighted_feature), MAX(graphs / least, 1));
+    if (!fitted) failure_no_memory(why);
+    counter_free(&keys);
+    buffer_free(&listed);
+    return fitted;
+}
+
+const rarity *rarity_fit(const graph_list *graphs, work_context *context, failure *why) {
+    fitting self = {{context}};
+    const rarity *fitted = NULL;
+    if (rank_graphs(&self, graphs, why) && count_holders(&self, graphs->count, why))
+        fitted = weigh_features(&self, why);
+    free(self.sample);
+    counter_free(&self.holders);
+    claim_release(&self.claim);
+    return fitted;
+}
