@@ -162,7 +162,7 @@ static bool is_long(const calibration *header) {
     if (2 * (size_t)header->depth * fitted->label_count > MOST_BRIEF_NUMBERS) return true;
     size_t bytes = 0;
     for (uint32_t i = 0; i < fitted->label_count && bytes <= MOST_BRIEF_LABEL_BYTES; i++)
-        bytes += strlen(fitted->labels[i].label.text);
+        bytes += axis_name_size(&fitted->labels[i].name);
     return bytes > MOST_BRIEF_LABEL_BYTES;
 }
 

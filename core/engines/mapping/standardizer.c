@@ -20,7 +20,7 @@ static uint64_t digest_of(const standardizer *self, uint32_t h) {
     return digest;
 }
 
-static size_t size_of_texts(const axis_name *name) {
+size_t axis_name_size(const axis_name *name) {
     const char *texts[] = {name->label.text, name->arcs[0].label, name->arcs[1].label};
     size_t size = 0;
     for (size_t i = 0; i < COUNT_OF(texts); i++) size += texts[i] ? strlen(texts[i]) + 1 : 0;
@@ -41,7 +41,7 @@ static char *move_texts(axis_name *name, char *room) {
 
 const standardizer *standardizer_new(const label_moments *labels, size_t count, uint32_t h) {
     size_t size = sizeof(standardizer) + count * sizeof *labels;
-    for (size_t i = 0; i < count; i++) size += size_of_texts(&labels[i].name);
+    for (size_t i = 0; i < count; i++) size += axis_name_size(&labels[i].name);
     standardizer *self = calloc(1, size);
     if (!self) return NULL;
     self->label_count = count;
@@ -136,7 +136,7 @@ static bool mark(name_list *self, uint64_t code, uint64_t stage) {
 
 /* The texts are copied, since those of a set of labels last only as long as their adjacency. */
 static bool add_name(name_list *self, axis_name name) {
-    size_t size = size_of_texts(&name);
+    size_t size = axis_name_size(&name);
     char *texts = buffer_reserve(&self->texts, sizeof texts) ? ALLOCATE(char, size) : NULL;
     if (!texts) return false;
     move_texts(&name, texts);

@@ -12,6 +12,9 @@ typedef struct {
     shown_arc arcs[2]; /* leaving and arriving */
 } axis_name;
 
+/* The bytes of its texts. */
+size_t axis_name_size(const axis_name *name);
+
 typedef struct {
     axis_name name; /* its texts belong to the standardizer */
 
