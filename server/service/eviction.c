@@ -35,6 +35,7 @@ static void free_set(cached_set *set) {
 }
 
 void eviction_free(eviction_list *self) {
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): unlist has taken the freed set out of the list
     for (cached_set *set; (set = unlist(self, TAILQ_FIRST(&self->by_use)));) free_set(set);
 }
 
@@ -115,6 +116,7 @@ void eviction_note_stored(eviction_list *self, corpus *owner, const buffer *rows
 
 void eviction_forget(eviction_list *self, corpus *owner, const feature_key *key) {
     pthread_mutex_lock(&self->lock);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): unlist has taken the freed set out of owner->sets
     for (cached_set *set; (set = unlist(self, key ? *link_to(owner, key) : owner->sets));)
         free_set(set); /* the caller's reference keeps the corpus */
     pthread_mutex_unlock(&self->lock);

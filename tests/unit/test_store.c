@@ -195,13 +195,13 @@ static bool append_fit(void *texts, const calibration_row *row, failure *why) {
 
 static void a_refit_becomes_the_newest_but_a_job_keeps_its_place(void **state) {
     fixture *self = *state;
-    const char *names[] = {"a", "b", "a"};
+    const char *kernels[] = {"a", "b", "a"};
     for (size_t i = 0; i < 3; i++) {
         span text = {&"123"[i], 1};
-        assert_ok(store_put_job(self->store, (job_row){names[i], text}, &why) &&
+        assert_ok(store_put_job(self->store, (job_row){kernels[i], text}, &why) &&
                   store_begin(self->store, &why) &&
                   store_put_calibration(
-                      self->store, &(calibration_row){{self->corpus, names[i], ""}, .fit = text},
+                      self->store, &(calibration_row){{self->corpus, kernels[i], ""}, .fit = text},
                       true, 0, &why));
         commit(self->store);
     }
