@@ -73,3 +73,11 @@ bool store_read_calibration(store *self, calibration_key key, text_visitor *visi
     return store_read_texts(self, "SELECT fit" THE_CALIBRATION, SQL_VALUES(KEY_VALUES(key)), visit,
                             closure, why);
 }
+
+bool store_each_calibration_holder(store *self, const char *digest, text_visitor *visit,
+                                   void *closure, failure *why) {
+    return store_read_texts(self,
+                            "SELECT name FROM calibrations JOIN corpora ON corpora.id = corpus "
+                            "WHERE digest = ? AND NOT deleted",
+                            SQL_VALUES(SQL_TEXT(digest)), visit, closure, why);
+}

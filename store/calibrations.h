@@ -31,3 +31,7 @@ bool store_each_calibration(store *self, int64_t corpus,
 bool store_measure_calibration(store *self, calibration_key key, int64_t *size, failure *why);
 bool store_read_calibration(store *self, calibration_key key, text_visitor *visit, void *closure,
                             failure *why);
+
+/* The name of each corpus that keeps a calibration with this digest. */
+bool store_each_calibration_holder(store *self, const char *digest, text_visitor *visit,
+                                   void *closure, failure *why);

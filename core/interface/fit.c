@@ -129,7 +129,10 @@ static bool apply_one(const kernel_spec *fit, kernel_spec *spec, size_t position
         return true;
     }
     if (each->type == TYPE_CALIBRATION) {
-        own->fitted = calibration_retain(fitted->fitted);
+        /* One that stops short of the kernel's depth leaves the parameter open. */
+        const calibration *table = fitted->fitted;
+        if (table && (!table->type->truncate || table->depth >= spec_depth(spec)))
+            own->fitted = calibration_retain(table);
         return true;
     }
     kernel_spec fit_base = spec_base(fit, each), base = copy_of_base(spec, each);

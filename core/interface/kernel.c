@@ -2,7 +2,14 @@
 
 #include "core/base/claim.h"
 
+/* A framework sees what its base kernel does. */
 graph_parts kernel_parts(const kernel_spec *spec) {
+    const parameter *each;
+    for (size_t i = 0; (each = spec_parameter(spec, i)); i++) {
+        if (each->type != TYPE_KERNEL) continue;
+        kernel_spec base = spec_base(spec, each);
+        return kernel_parts(&base);
+    }
     return (graph_parts){spec_integer(spec, &PARAMETER_EDGE_LABELS),
                          spec_integer(spec, &PARAMETER_DIRECTION),
                          spec_integer(spec, &PARAMETER_EDGE_WEIGHTS),
@@ -10,7 +17,7 @@ graph_parts kernel_parts(const kernel_spec *spec) {
 }
 
 uint64_t kernel_vertex_count(const kernel_spec *spec, const graph *subject) {
-    bool subdivides = spec_integer(spec, &PARAMETER_EDGE_LABELS) == EDGE_LABELS_AS_VERTICES;
+    bool subdivides = kernel_parts(spec).edge_labels == EDGE_LABELS_AS_VERTICES;
     return (uint64_t)subject->vertex_count + (subdivides ? subject->edge_count : 0);
 }
 

@@ -60,11 +60,10 @@ static bool reply_with_corpus(void *request, const edit_outcome *outcome, failur
     return replied;
 }
 
-/* A calibration that is named by its id comes from the corpus, if that exists. */
 static bool read_default_kernel(http_request *request, const json_t *given, corpus *existing,
                                 kernel_choice *chosen, failure *why) {
-    return (read_kernel(given, existing, &chosen->spec, why) || failure_under_key(why, "kernel")) &&
-           resolve_named(request_service(request), existing, chosen, http_context(request), why);
+    return request_kernel(request, given, existing, chosen, http_context(request), why) &&
+           resolve_check_named(chosen, why);
 }
 
 /* The reply needs the summary. Making it first keeps that work outside the write lock. */

@@ -42,13 +42,16 @@ static bool check_batch_size(const query *self, failure *why) {
     return failure_under_key(why, "queries");
 }
 
-static bool read_named_kernel(query *self, failure *why) {
+static bool read_named_kernel(query *self, const http_request *request, failure *why) {
     const json_t *given = read_member(self->body, "kernel");
-    if (self->kernel.spec.kernel) return true;
-    if (!given && self->view.corpus && !self->view.state.automatic)
+    if (self->kernel.spec.kernel || json_is_auto(given)) return true;
+    if (given)
+        return request_kernel(request, given, self->view.corpus, &self->kernel, self->context, why);
+    if (self->view.corpus && !self->view.state.automatic) {
         self->kernel.spec = spec_copy(&self->view.state.kernel);
-    return !given || json_is_auto(given) || read_kernel(given, true, &self->kernel.spec, why) ||
-           failure_under_key(why, "kernel");
+        self->kernel.nameable = true;
+    }
+    return true;
 }
 
 /* On a corpus, the request's own graphs change the choice only by being too large for it. */
@@ -66,7 +69,7 @@ static bool names_attributes(const http_request *request) {
 bool query_read(query *self, const http_request *request, failure *why) {
     import_options reading;
     if (!request_reading(request, &self->view.state.reading, &reading, why) ||
-        !read_named_kernel(self, why) || !check_batch_size(self, why) ||
+        !read_named_kernel(self, request, why) || !check_batch_size(self, why) ||
         !references_read(&self->named, self->body, &self->view, &reading, names_attributes(request),
                          self->context, why))
         return false;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "server/json/kernel.h"
 #include "server/json/parse.h"
 #include "server/service/catalog.h"
 
@@ -121,4 +122,14 @@ bool reply_untagged_stream(http_request *request, stream *body, failure *why) {
     if (met && !not_modified) return http_reply_stream(request, body, why);
     body->close(body);
     return met && http_reply(request, 304, NULL, &(buffer){0}, why);
+}
+
+static bool key_may_use(const void *request, const char *name) {
+    return http_key_covers(request, name);
+}
+
+bool request_kernel(const http_request *request, const json_t *given, corpus *own,
+                    kernel_choice *chosen, work_context *context, failure *why) {
+    return (read_kernel(given, true, &chosen->spec, why) || failure_under_key(why, "kernel")) &&
+           resolve_named(request_service(request), own, key_may_use, request, chosen, context, why);
 }

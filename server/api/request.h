@@ -6,7 +6,7 @@
 #include "server/json/read.h"
 #include "server/json/write.h"
 #include "server/service/corpus.h"
-#include "server/service/service.h"
+#include "server/service/resolve.h"
 
 static inline service *request_service(const http_request *request) {
     return http_application(request);
@@ -55,3 +55,8 @@ static inline bool reply_json(http_request *request, unsigned status, json_write
     write_end_document(body);
     return http_reply(request, status, "application/json", &body->text, why);
 }
+
+/* Reads the body's "kernel". A calibration that it names by id may be that of `own`, which may be
+ * NULL, or of any corpus that the key may use. The caller releases the spec either way. */
+bool request_kernel(const http_request *request, const json_t *given, corpus *own,
+                    kernel_choice *chosen, work_context *context, failure *why);

@@ -52,8 +52,7 @@ static bool read_dataset(training_request *self, failure *why) {
 /* Only a calibration that the request names is taken from the corpus. */
 static bool read_space(training_request *self, failure *why) {
     query *asked = self->query;
-    if (!resolve_named(asked->service, asked->view.corpus, &asked->kernel, asked->context, why))
-        return false;
+    if (!resolve_check_named(&asked->kernel, why)) return false;
     grid_init(&self->plan.space, &asked->kernel.spec);
     return read_grid(read_member(asked->body, "grid"), &self->plan.space, why) ||
            failure_under_key(why, "grid");

@@ -22,10 +22,11 @@ fit_key fit_key_of(const kernel_spec *spec) {
 bool failure_no_calibration(failure *why, failure_kind kind, const char *id) {
     return failure_set(
         why, kind, "unknown_calibration",
-        "No calibration here has the id \"%.*s\". Either it has been dropped, since a "
-        "corpus keeps only the newest %d MiB of those that are not in use, or it "
-        "belongs to another corpus or kernel. Send the whole \"calibration\" object "
-        "if you have it, or leave it out to use the current one.",
+        "No calibration here has the id \"%.*s\". Either it belongs to another server or kernel, "
+        "or "
+        "it has been dropped, since a corpus keeps only the newest %d MiB of those not in use. "
+        "Send "
+        "the whole object, which GET /v1/corpora/NAME/calibrations/ID gives, or leave it out.",
         SHORTENED(id, 40), KEPT_CALIBRATION_BYTES >> 20);
 }
 

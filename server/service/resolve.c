@@ -4,6 +4,8 @@
 #include "server/json/calibration.h"
 #include "server/service/cache.h"
 #include "server/service/calibrations.h"
+#include "server/service/catalog.h"
+#include "store/calibrations.h"
 
 /* A fit on fewer graphs than this is rough, and lasts only until a graph changes. A larger one
  * lasts until more than a quarter as many graphs have been added, replaced or deleted. */
@@ -40,11 +42,40 @@ static bool apply_kept(service *owner, corpus *subject, uint64_t id, bool with_s
     return applied;
 }
 
-bool resolve_named(service *owner, corpus *subject, kernel_choice *choice, work_context *context,
-                   failure *why) {
+bool resolve_check_named(const kernel_choice *choice, failure *why) {
     uint64_t id = spec_wanted_id(&choice->spec);
-    return !id || (apply_kept(owner, subject, id, false, choice, context, why) &&
-                   (spec_calibration(&choice->spec) || failure_unknown(why, id)));
+    return !id || spec_calibration(&choice->spec) || failure_unknown(why, id);
+}
+
+typedef struct {
+    corpus_permission *permitted;
+    const void *closure;
+    char name[MAX_NAME_BYTES + 1]; /* empty until one is found */
+} lender_search;
+
+static bool consider_lender(void *closure, span name, failure *why) {
+    (void)why;
+    lender_search *self = closure;
+    if (*self->name) return true;
+    snprintf(self->name, sizeof self->name, "%.*s", (int)name.size, name.data);
+    if (!self->permitted(self->closure, self->name)) *self->name = '\0';
+    return true;
+}
+
+bool resolve_named(service *owner, corpus *own, corpus_permission *permitted, const void *closure,
+                   kernel_choice *choice, work_context *context, failure *why) {
+    uint64_t id = spec_wanted_id(&choice->spec);
+    if (!id) return true;
+    if (own && !apply_kept(owner, own, id, false, choice, context, why)) return false;
+    if (spec_calibration(&choice->spec)) return true;
+    lender_search found = {permitted, closure};
+    if (!store_each_calibration_holder(owner->store, calibration_id_text(id).text, consider_lender,
+                                       &found, why))
+        return false;
+    corpus *lender = catalog_find(owner->catalog, found.name);
+    bool applied = !lender || apply_kept(owner, lender, id, false, choice, context, why);
+    corpus_release(lender);
+    return applied;
 }
 
 bool resolve_on_graphs(const graph_list *graphs, kernel_choice *choice, work_context *context,

@@ -17,9 +17,16 @@ typedef struct {
     bool nameable;   /* the corpus keeps its calibration, so a reply may give the id alone */
 } kernel_choice;
 
-/* Only looks up a calibration that the request named by its id. */
-bool resolve_named(service *owner, corpus *subject, kernel_choice *choice, work_context *context,
-                   failure *why);
+/* Whether the request may use the corpus of this name. */
+typedef bool corpus_permission(const void *closure, const char *name);
+
+/* Looks up a calibration that the request named by its id: in `own`, which may be NULL, and then in
+ * the other corpora that are permitted. If none keeps it, the choice stays as it is. */
+bool resolve_named(service *owner, corpus *own, corpus_permission *permitted, const void *closure,
+                   kernel_choice *choice, work_context *context, failure *why);
+
+/* Fails if that found nothing. */
+bool resolve_check_named(const kernel_choice *choice, failure *why);
 
 bool resolve_on_corpus(service *owner, const corpus_view *view, kernel_choice *choice,
                        work_context *context, failure *why);

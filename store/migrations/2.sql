@@ -34,6 +34,7 @@ CREATE TABLE calibrations (
     fit BLOB NOT NULL, -- JSON: a kernel, with any typical distances as its sigma
     UNIQUE (corpus, digest, kernel)
 ) STRICT;
+CREATE INDEX calibrations_by_digest ON calibrations (digest);
 
 ALTER TABLE models RENAME TO old_models;
 CREATE TABLE models (

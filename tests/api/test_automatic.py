@@ -173,3 +173,30 @@ def test_graphs_that_are_written_out_get_an_uploads_warnings_and_refusals(server
     plain = sent | {"links": [{"source": 0, "target": 1, "width": "thin"}]}
     [warning] = server.post("/v1/corpora/coloured/search", {"query": plain})["warnings"]
     assert '"colour"' in warning
+
+
+def test_a_replys_kernel_gives_the_same_values_anywhere_on_the_server(server):
+    source, other = server.load("source", MOLECULES), server.load("other", MOLECULES[:9])
+    pair = {"a": MOLECULES[0], "b": MOLECULES[1]}
+    first = server.post(f"{source}/compare", pair)
+    assert isinstance(first["kernel"]["calibration"], str)
+    server.load("source", molecules(70, seed=8))
+    assert server.post(f"{source}/compare", pair)["value"] != first["value"]
+    for path in (source, other, "/v1"):
+        again = server.post(f"{path}/compare", pair | {"kernel": first["kernel"]})
+        assert again["value"] == first["value"]
+    server.call("PUT", "/v1/corpora/copy", {"kernel": first["kernel"]})
+    server.call("DELETE", source)
+    assert server.post("/v1/corpora/copy/compare", pair)["value"] == first["value"]
+
+
+def test_a_key_cannot_use_the_calibration_of_a_corpus_that_it_may_not_see(start_server, tmp_path):
+    keys = [{"name": name, "key": name * 16, "rights": "write", "corpora": [name]} for name in "ab"]
+    (tmp_path / "keys.json").write_text(json.dumps(keys))
+    server = start_server("--keys-file", tmp_path / "keys.json")
+    a, b = ({"headers": {"Authorization": f"Bearer {name * 16}"}} for name in "ab")
+    server.post("/v1/corpora/a/graphs", MOLECULES, **a)
+    pair = {"a": MOLECULES[0], "b": MOLECULES[1]}
+    pair["kernel"] = server.post("/v1/corpora/a/compare", pair, **a)["kernel"]
+    server.post("/v1/compare", pair, **a)
+    assert server.problem(422, "POST", "/v1/compare", pair, **b)["code"] == "unknown_calibration"

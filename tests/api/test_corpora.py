@@ -109,19 +109,20 @@ def test_a_failed_upload_changes_nothing(server):
     server.problem(404, "GET", "/v1/corpora/unborn")
 
 
-def test_two_labels_on_one_edge_are_an_error_only_where_they_matter(server):
-    torn = {"id": "torn", "nodes": ["C", "O"], "edges": [[0, 1, "single"], [1, 0, "double"]]}
-    path = server.load("torn", [torn, ETHANOL])
-    assert len(server.post(f"{path}/row", {"query": "torn"})["values"]) == 2
-    kernel = {"name": "wl", "edge_labels": True}
-    problem = server.problem(422, "POST", f"{path}/matrix", {"kernel": kernel})
-    assert problem["code"] == "ambiguous_edge_label" and "torn" in problem["detail"]
-    server.call("PUT", path, {"kernel": kernel})
-    server.problem(422, "POST", f"{path}/graphs", torn)
+def test_two_labels_on_one_edge_are_a_set(server):
+    def bonded(*labels):
+        return {"nodes": ["C", "O"], "edges": [[0, 1, label] for label in labels]}
+
+    graphs = [bonded("a", "b"), bonded("b", "a", "b"), bonded("a"), bonded("b")]
+    for use in ("native", True):
+        kernel = {"name": "wl", "edge_labels": use}
+        row = server.post("/v1/matrix", {"graphs": graphs, "kernel": kernel})["values"][0]
+        assert row[1] == 1 and row[2] == row[3] < 1
 
 
 def test_a_graph_too_large_to_match_is_stored_and_can_be_filtered_out(start_server):
     server = start_server("--max-assignment-vertices", 30)
+    server.call("PUT", "/v1/corpora/c", {"kernel": "mdkv"})
     reply = server.post("/v1/corpora/c/graphs", molecules(70) + molecules(1, size=31, prefix="big"))
     assert any("too large" in warning for warning in reply["warnings"])
     problem = server.problem(413, "POST", "/v1/corpora/c/row", {"query": "m0"})
@@ -133,6 +134,7 @@ def test_a_graph_too_large_to_match_is_stored_and_can_be_filtered_out(start_serv
 
 def test_a_warning_that_cuts_a_character_of_an_id_does_not_fail_the_upload(server):
     graphs = [{"id": "分" * 40, "nodes": ["C"] * 8193}, {"nodes": ["C"]}]
+    server.call("PUT", "/v1/corpora/cut", {"kernel": "mdkv"})
     reply = server.post("/v1/corpora/cut/graphs", graphs)
     assert reply["inserted"] == 2
     assert "分" * 30 in reply["warnings"][0]

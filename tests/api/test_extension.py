@@ -176,8 +176,9 @@ def test_the_sigma_of_a_base_kernel_is_fitted_and_stored(tmp_path):
 
 
 @pytest.mark.parametrize("name", KERNELS)
-def test_any_kernel_can_be_a_base(server, name):
-    base = {"name": name, "edge_labels": False}
+@pytest.mark.parametrize("edge_labels", [None, False, True])
+def test_any_kernel_can_be_a_base(server, name, edge_labels):
+    base = {"name": name, "edge_labels": edge_labels}
     alone = server.post(f"{CORPUS}/matrix", {"kernel": base})
     squared = server.post(f"{CORPUS}/matrix", {"kernel": {"name": "square", "base": base}})
     assert squared["kernel"]["base"] == alone["kernel"]
@@ -192,9 +193,9 @@ def test_the_calibration_of_a_base_kernel_can_be_named(server):
     kernel["base"]["calibration"] = whole["id"]
     again = server.post(f"{CORPUS}/row", {"query": "m0", "kernel": kernel})
     assert again["values"] == first["values"]
-    kernel["base"]["calibration"] = "f" * 16
-    body = {"query": "m0", "kernel": kernel}
-    assert server.problem(422, "POST", f"{CORPUS}/row", body)["code"] == "unknown_calibration"
+    for wrong in ({"calibration": "f" * 16}, {"h": 3}):
+        body = {"query": "m0", "kernel": kernel | {"base": kernel["base"] | wrong}}
+        assert server.problem(422, "POST", f"{CORPUS}/row", body)["code"] == "unknown_calibration"
 
 
 def test_a_base_kernel_refuses_what_it_would_refuse_alone(server):
@@ -247,7 +248,7 @@ def extreme_values(parameter, resolved):
         case "sigma":
             return ["auto", 1e-300, 1e300, resolved]
         case "calibration":
-            return [resolved, resolved["id"]]
+            return [resolved, resolved["id"]] if resolved else []
         case "kernel":
             return [resolved, resolved["name"]]
 
@@ -263,7 +264,7 @@ def test_the_schema_accepts_every_value_that_any_kernel_accepts(server):
         resolved = server.post(f"{path}/matrix", {"kernel": described["name"]})["kernel"]
         schema.validate(resolved)
         for name, parameter in described["parameters"].items():
-            for value in extreme_values(parameter, resolved[name]):
+            for value in extreme_values(parameter, resolved.get(name)):
                 kernel = {"name": described["name"], name: value}
                 server.call("PUT", path, {"kernel": kernel})
                 schema.validate(kernel)

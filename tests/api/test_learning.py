@@ -140,7 +140,8 @@ def test_what_the_kernel_fixes_is_not_searched(server, corpora):
         reply = server.post(f"{corpora[2]}/evaluate", {"folds": 2, **body})
         return {key for key, values in reply["grid"].items() if len(values) > 1}, reply["kernel"]
 
-    assert searched()[0] == {"edge_labels", "h", "form", "sigma_scale", "C"}
+    assert searched()[0] == {"edge_labels", "radius", "distance", "C"}
+    assert searched(kernel="mdkv")[0] == {"edge_labels", "h", "form", "sigma_scale", "C"}
     assert searched(kernel={"name": "wl", "h": 2})[0] == {"edge_labels", "C"}
     keys, kernel = searched(kernel={"name": "mdkv", "h": 0, "sigma": 7}, grid={"h": [2, 3]})
     assert (keys, kernel["sigma"]) == ({"h", "C"}, 7)
@@ -293,7 +294,7 @@ def test_nothing_to_learn_is_refused(server, request, classes, body, code):
         ({"kernel": {"name": "mdkv", "h": 1, "sigma": [1, 2]}, "grid": {"h": [2]}}, "/grid/h"),
         ({"grid": {"C": []}}, "/grid/C"),
         ({"grid": {"C": [1, 0]}}, "/grid/C/1"),
-        ({"grid": {"form": ["round"]}}, "/grid/form/0"),
+        ({"kernel": "mdkv", "grid": {"form": ["round"]}}, "/grid/form/0"),
         ({"grid": [1]}, "/grid"),
         ({"folds": 1}, "/folds"),
         ({"protocol": "generous"}, "/protocol"),
@@ -332,7 +333,8 @@ def test_limits(start_server):
     problem = server.problem(413, "POST", f"{corpus}/evaluate?async=true")
     assert problem["code"] == "memory_limit" and "2500 graphs" in problem["detail"]
     wide = dict.fromkeys(["sigma", "sigma_scale", "C"], list(range(1, 100)))
-    assert server.problem(413, "POST", f"{corpus}/evaluate", {"grid": wide})["code"] == "grid_limit"
+    body = {"kernel": "mdkv", "grid": wide}
+    assert server.problem(413, "POST", f"{corpus}/evaluate", body)["code"] == "grid_limit"
     server.call("PUT", f"{corpus}/models/m", {"kernel": "wl", "filter": {"meta.mass": {"lt": 20}}})
     problem = server.problem(413, "POST", f"{corpus}/models/m/predict", {"queries": ["m1"] * 3})
     assert problem["code"] == "batch_limit"

@@ -76,6 +76,7 @@ def test_calibrating_does_not_undo_a_later_default_kernel(start_server):
 
 def test_calibrating_does_not_undo_a_later_calibration(start_server):
     server = start_server()
+    server.call("PUT", C, {"kernel": "mdkv"})
     server.load("c", molecules(40, size=400))
     with under_way(server, "POST", f"{C}/calibrate", {"kernel": "mdkv"}) as earlier:
         server.load("c", molecules(40, size=4))

@@ -9,9 +9,9 @@ from tests.graphs import KERNELS
 
 # Each with its numbers given, so that its values do not depend on a calibration.
 FIXED_KERNELS = [
-    {"name": name} | ({"sigma": 3} if name.startswith("md") else {})
+    {"name": name} | ({"sigma": 3} if name.startswith("md") else {"rarity": False})
     for name in KERNELS
-    if name != "st-mdkv"
+    if name not in ("st-mdkv", "mdka")
 ]
 
 

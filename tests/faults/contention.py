@@ -69,6 +69,7 @@ def apply(state, write, reply):
 class ContendedCorpus:
     def __init__(self, server, name, writers):
         self.server, self.writers, self.rng = server, writers, random.Random(name)
+        server.call("PUT", f"/v1/corpora/{name}", {"kernel": "mdkv"})
         self.path = server.load(name, molecules(64, size=4))
         self.state = self.observe()
 

@@ -31,12 +31,12 @@ def fill(server):
     """Gives the requests whose answers depend on what it stored."""
     server.load("drugs", molecules(70, size=6))
     server.post(f"{DRUGS}/calibrate", {"kernel": "st-mdkv"})
-    lessons = {
+    trainings = {
         "kind": {"kernel": {"name": "st-mdkv", "h": 1}},
         "mass": {"kernel": "wl", "task": "regression", "target": "meta.mass"},
     }
-    for name, lesson in lessons.items():
-        server.call("PUT", f"{DRUGS}/models/{name}", lesson | {"folds": 2})
+    for name, training in trainings.items():
+        server.call("PUT", f"{DRUGS}/models/{name}", training | {"folds": 2})
     server.call("PUT", f"{DRUGS}/graphs/m1", RING | {"class": "active"})
     server.call("DELETE", f"{DRUGS}/graphs/m2")
 
@@ -56,7 +56,7 @@ def fill(server):
         ("GET", f"{DRUGS}/models", None),
         *(
             ("POST", f"{DRUGS}/models/{name}/predict", {"queries": ["m0", RING]})
-            for name in lessons
+            for name in trainings
         ),
         *(
             ("POST", f"{DRUGS}/row", {"query": "m0", "columns": ["m1", "m69"], "kernel": kernel})
@@ -70,7 +70,7 @@ def main():
         db = Path(folder) / "fixture.db"
         with Server(db) as server:
             answers = [{"request": each, "reply": server.call(*each)} for each in fill(server)]
-            # Stores every kernel's vectors, so that a layout which moves unannounced is caught.
+            # Stores every kernel's features, so that a layout which moves unannounced is caught.
             for kernel in KERNELS:
                 server.post(f"{DRUGS}/row", {"query": "m0", "kernel": kernel})
         server.log.unlink()

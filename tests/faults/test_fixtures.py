@@ -27,6 +27,13 @@ def assert_holds(found, expected):
         assert found == (pytest.approx(expected, 1e-5) if isinstance(expected, float) else expected)
 
 
+def as_in_its_release(version, method, path, body):
+    """The changelog's upgrade step: in 0.1.0, a kernel's name alone left edge labels out."""
+    if version == "1" and isinstance((body or {}).get("kernel"), str):
+        body = body | {"kernel": {"name": body["kernel"], "edge_labels": False}}
+    return method, path, body
+
+
 def extract(version, folder):
     with zipfile.ZipFile(FIXTURES / f"{version}.zip") as archive:
         archive.extractall(folder)
@@ -39,7 +46,9 @@ def test_it_gives_the_same_answers_and_takes_writes(start_server, tmp_path, vers
         for kernel in server.get("/v1/kernels")["kernels"]:  # brings in the stored vectors
             server.post(f"{DRUGS}/row", {"query": "m0", "kernel": kernel["name"]})
         for answer in json.loads((FIXTURES / f"{version}.json").read_text()):
-            assert_holds(server.call(*answer["request"]), answer["reply"])
+            assert_holds(
+                server.call(*as_in_its_release(version, *answer["request"])), answer["reply"]
+            )
         assert server.metric("graphkin_cache_damaged_total") == 0
         assert server.post(f"{DRUGS}/graphs", RING)["ids"] == ["auto-71"]
     assert run_sql(server.db, "PRAGMA user_version") == [(len(VERSIONS),)]

@@ -85,7 +85,7 @@ def test_queries(server, path, client, shared):
         server.send("POST", f"{path}/features", {"kernel": "wl"}).text
     )
     assert shared.embedding(limit=20) == server.post(f"{path}/embedding", {"limit": 20})
-    assert len(client.compare("CCO", "CCN", explain=True)["levels"]) == 4
+    assert len(client.compare("CCO", "CCN", kernel="mdkv", explain=True)["levels"]) == 4
     assert len(shared.compare("m0", "m1", kernel="mdks", explain=True)["levels"]) == 1
 
 

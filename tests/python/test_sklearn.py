@@ -24,7 +24,7 @@ TRAIN, TEST = GRAPHS[:40], GRAPHS[40:]
 def test_calibration_sees_the_training_graphs_only(server, name):
     kernel = GraphKernel(name, server.url)
     square = kernel.fit_transform(iter(TRAIN))
-    fitted = server.post("/v1/matrix", {"graphs": molecules(40), "kernel": name})
+    fitted = server.post("/v1/matrix?edge_label=none", {"graphs": molecules(40), "kernel": name})
     assert kernel.kernel_ == fitted["kernel"] and square.tolist() == fitted["values"]
     assert np.array_equal(kernel.transform(TRAIN), square)
     strangers = ["[Xe]", "C" * 90]
