@@ -6,6 +6,7 @@ const kernel KERNEL_MDKS = {
     .name = "mdks",
     .summary = "Mapping distance between stars: each vertex with its neighbours' labels.",
     .features_name = "stars-2",
-    .parameters = {MAPPING_PARAMETERS},
-    MAPPING_KERNEL(&COST_STARS, .bounds_edits = true),
+    .parameters = {&PARAMETER_SIGMA, &PARAMETER_FORM, MAPPING_PARAMETERS},
+    MAPPING_KERNEL(MAPPING_OPERATIONS, &COST_STARS, &PARAMETER_SIGMA, &PARAMETER_FORM,
+                   .bounds_edits = true),
 };

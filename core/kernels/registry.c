@@ -9,6 +9,7 @@
     X(KERNEL_MDKV)                                                                                 \
     X(KERNEL_MDKS)                                                                                 \
     X(KERNEL_ST_MDKV)                                                                              \
+    X(KERNEL_MDKA)                                                                                 \
     X(KERNEL_LAK)                                                                                  \
     X(KERNEL_WL)                                                                                   \
     X(KERNEL_WL_OA)                                                                                \

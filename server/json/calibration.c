@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-static const calibration_form *const FORMS[] = {&RARITY_FORM, &STANDARDIZER_FORM};
+static const calibration_form *const FORMS[] = {&RARITY_FORM, &SCALER_FORM, &STANDARDIZER_FORM};
 
 static const calibration_form *form_of(const calibration_type *type) {
     const calibration_form *const *form = FORMS;

@@ -23,6 +23,9 @@ void write_calibration(json_writer *out, const calibration *fitted);
 /* Whether it is too long to repeat in every reply. */
 bool calibration_is_long(const calibration *fitted);
 
+/* What a calibration may hold and not be long: about 64 KiB of them. */
+enum { MOST_BRIEF_NUMBERS = 3000 };
+
 /* What the form of one type supplies. Its writer gives the members that follow the id. */
 typedef struct {
     const calibration_type *type;
@@ -33,3 +36,4 @@ typedef struct {
 
 extern const calibration_form RARITY_FORM;       /* calibration_rarity.c */
 extern const calibration_form STANDARDIZER_FORM; /* calibration_standardizer.c */
+extern const calibration_form SCALER_FORM;       /* calibration_scaler.c */

@@ -10,8 +10,7 @@
 #include "server/json/calibration.h"
 #include "server/json/read.h"
 
-/* That many numbers also take about 64 KiB. */
-enum { MOST_BRIEF_NUMBERS = 3000, MOST_BRIEF_LABEL_BYTES = 64 << 10 };
+enum { MOST_BRIEF_LABEL_BYTES = 64 << 10 };
 
 static const char *const GROUPS[] = {"vertex_labels", "edge_labels"}, *const ARC_KEYS[] = {"out",
                                                                                            "in"};

@@ -1,5 +1,6 @@
 """The mapping distance kernels, over views of graphs."""
 
+import statistics
 from collections import Counter
 
 import numpy as np
@@ -80,6 +81,52 @@ def standardize(levels, fitted):
     ]
 
 
+def measurements_of(graph):
+    """By vertex. One that stands for an edge has none."""
+    pairs = zip(graph["nodes"], graph["measurements"], strict=True)
+    return [[] if isinstance(label, tuple) else row for label, row in pairs]
+
+
+def weight_from(edge):
+    """That of the arc that arrives, or failing one, of the arc that leaves."""
+    return edge.in_weight if edge.type[1] else edge.out_weight
+
+
+def fit_scaler(corpus):
+    """The calibration of mdka."""
+    edges = [edge for g in corpus for around in g["around"] for edge in around.values()]
+    sizes = [abs(weight_from(edge)) for edge in edges if weight_from(edge)]
+    rows = [row for graph in corpus for row in measurements_of(graph)]
+    width = max(map(len, rows), default=0)
+    columns = [[row[i] for row in rows if i < len(row)] for i in range(width)]
+    return {
+        "weight_unit": statistics.geometric_mean(sizes) if sizes else 1,
+        "mean": [statistics.mean(column) for column in columns],
+        "deviation": [statistics.pstdev(column) or 1 for column in columns],
+    }
+
+
+def aggregate_attributes(graph, alphabet, width, scaler, h):
+    """As aggregate_labels, with weights, and with `width` more axes for the measurements."""
+    level = np.pad(aggregate_labels(graph, alphabet, 0)[0], ((0, 0), (0, width)))
+    moments = dict(enumerate(zip(scaler["mean"], scaler["deviation"], strict=True)))
+    for v, row in enumerate(measurements_of(graph)):
+        for i, value in enumerate(row):
+            mean, deviation = moments.get(i, (0, 1))
+            level[v, len(alphabet) + i] = (value - mean) / deviation
+    levels = [level]
+    for _ in range(h):
+        previous, level = level, level.copy()
+        for v, around in enumerate(graph["around"]):
+            for u, edge in around.items():
+                weight = weight_from(edge) / scaler["weight_unit"]
+                level[v] += weight * previous[u]
+                if edge.type != PLAIN:
+                    level[v, alphabet[edge.type]] += weight
+        levels.append(level)
+    return levels
+
+
 def md2(x, y):
     """The mapping distance between two sets of vectors, the smaller padded with zero vectors."""
     size = max(len(x), len(y))
@@ -95,7 +142,7 @@ def similarity(distances, spec):
 
 def kernel_function(spec, corpus, others):
     """As in kernels.py. None for a kernel of another family."""
-    name, h = spec["name"], spec.get("h", 3)
+    name, h = spec["name"], spec.get("h", 1 if spec["name"] == "mdka" else 3)
     alphabet = alphabet_of([*corpus, *others])
 
     def vectors(graph):
@@ -104,6 +151,11 @@ def kernel_function(spec, corpus, others):
     def mdkv(a, b):
         return similarity([md2(x, y) for x, y in zip(a, b, strict=True)], spec)
 
+    if name == "mdka":
+        scaler = fit_scaler(corpus)
+        rows = [row for graph in [*corpus, *others] for row in graph["measurements"]]
+        width = max(map(len, rows), default=0)
+        return (lambda graph: aggregate_attributes(graph, alphabet, width, scaler, h)), mdkv
     if name == "st-mdkv":
         fitted = fit_standardizer([vectors(graph) for graph in corpus])
         return (lambda graph: standardize(vectors(graph), fitted)), mdkv

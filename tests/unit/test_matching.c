@@ -7,6 +7,7 @@
 #include "core/engines/mapping/operations.h"
 #include "core/graph/builder.h"
 #include "core/simd/simd.h"
+#include "tests/unit/parts.h"
 #include "tests/unit/plain.h"
 #include "tests/unit/support.h"
 
@@ -22,15 +23,22 @@ typedef struct {
     graph_list list;
 } sample;
 
-static void open_sample(sample *self, const char *name, uint32_t h, const graph *const *graphs,
-                        uint32_t count) {
-    *self = (sample){spec_named(name, h), .count = count, .graphs = graphs};
-    set_parameter(&self->spec, "edge_labels", EDGE_LABELS_IGNORED);
+static void open_sample_of(sample *self, kernel_spec spec, const graph *const *graphs,
+                           uint32_t count) {
+    *self = (sample){spec, .count = count, .graphs = graphs};
     self->levels = spec_levels(&self->spec);
     self->list = list_of(&self->spec, graphs, count);
-    set_parameter(&self->spec, "sigma", 1); /* which leaves only a standardizer to fit */
+    set_parameter(&self->spec, "sigma", 1); /* which leaves only a calibration to fit */
     assert_ok(mapping_fit(&self->spec, &self->list, &self->context, &why));
     self->model = mapping_model_of(&self->spec);
+}
+
+/* Without the edge labels, which the plain costs do not know. */
+static void open_sample(sample *self, const char *name, uint32_t h, const graph *const *graphs,
+                        uint32_t count) {
+    kernel_spec spec = spec_named(name, h);
+    set_parameter(&spec, "edge_labels", EDGE_LABELS_IGNORED);
+    open_sample_of(self, spec, graphs, count);
 }
 
 static void close_sample(sample *self) {
@@ -316,6 +324,38 @@ static void a_pair_has_the_same_bits_in_any_tile(void **state) {
     release_graphs(graphs, COUNT);
 }
 
+/* tests/api/test_mapping.py holds these distances to the reference. */
+static void typed_and_attributed_pairs_have_the_same_bits_everywhere(void **state) {
+    (void)state;
+    enum { COUNT = 24, LEVELS = 3 };
+    static const char *const KERNEL_NAMES[] = {"mdks", "mdkv", "st-mdkv", "mdka"};
+    static double triangle[COUNT * COUNT * LEVELS];
+    uint64_t seed = 11;
+    const graph *graphs[COUNT];
+    for (uint32_t i = 0; i < COUNT; i++)
+        graphs[i] = with_parts(&seed, random_graph(&seed, "", i * 7 % 80, 3, 1 + 9 * i),
+                               GRAPH_DIRECTED | GRAPH_HAS_WEIGHTS | GRAPH_HAS_MEASUREMENTS);
+    for (size_t k = 0; k < COUNT_OF(KERNEL_NAMES); k++) {
+        sample self;
+        open_sample_of(&self, spec_named(KERNEL_NAMES[k], LEVELS - 1), graphs, COUNT);
+        block_slice all = block_whole(self.list.parts->block);
+        assert_ok(mapping_match(&self.model, &(tile){all, all, .upper_only = true}, triangle,
+                                &self.context, &why));
+        for (unsigned set = 0; set < simd_supported_count(); set++) {
+            assert_ok(simd_choose(simd_name(set), &why));
+            for (size_t r = 0; r < COUNT; r++) {
+                size_t c = r + random_below(&seed, COUNT - r);
+                double alone[LEVELS];
+                assert_ok(match_one(&self, c, r, alone, &why));
+                assert_memory_equal(alone, triangle + (r * COUNT + c) * self.levels,
+                                    self.levels * sizeof *alone);
+            }
+        }
+        close_sample(&self);
+    }
+    release_graphs(graphs, COUNT);
+}
+
 static void a_large_pair_shares_threads_and_heeds_its_limits(void **state) {
     (void)state;
     uint64_t seed = 8;
@@ -374,6 +414,7 @@ int main(void) {
         cmocka_unit_test(numbering_changes_no_byte_of_the_features),
         cmocka_unit_test(features_grow_with_the_graph_and_not_with_its_labels),
         cmocka_unit_test(a_pair_has_the_same_bits_in_any_tile),
+        cmocka_unit_test(typed_and_attributed_pairs_have_the_same_bits_everywhere),
         cmocka_unit_test(a_large_pair_shares_threads_and_heeds_its_limits),
         cmocka_unit_test(extraction_claims_the_memory_of_a_large_graph),
     };

@@ -130,6 +130,58 @@ static void bounds_hold_and_are_close(void **state) {
         }
 }
 
+/* Returns the share of the distances that the second stage reaches. */
+static double check_best_cases(const kernel_spec *spec, const feature_block *graphs,
+                               uint32_t query) {
+    const kernel_bounds *filters = operations_of(spec)->bounds;
+    rank_order order = query % 2 ? BY_VALUE : BY_DISTANCE;
+    work_context context = {0};
+    double bounded = 0, total = 0;
+    for (unsigned set = 0; set < simd_supported_count(); set++) {
+        assert_ok(simd_choose(simd_name(set), &why));
+        void *prepared;
+        assert_ok(prepared =
+                      filters->prepare(spec, block_features(graphs, query), order, &context, &why));
+        quantized_bound first_stage[BLOCK_CAPACITY];
+        filters->bound_block(prepared, graphs, first_stage);
+        for (uint32_t c = 0; c < graphs->count; c++) {
+            block_slice other = {graphs, c, 1};
+            pair_score exact = score_pair(spec, (block_slice){graphs, query, 1}, other), best;
+            filters->bound_each(prepared, &other, 1, &best);
+            assert_in_range(first_stage[c], 0, filters->quantize(prepared, exact));
+            assert_true(best.distance <= exact.distance && best.value >= exact.value);
+            bounded += best.distance;
+            total += exact.distance;
+        }
+        filters->release(prepared, &context);
+    }
+    return bounded / total;
+}
+
+static void bounds_hold_with_weights_and_measurements(void **state) {
+    (void)state;
+    enum { ALL = GRAPH_DIRECTED | GRAPH_HAS_WEIGHTS | GRAPH_HAS_MEASUREMENTS };
+    static const recipe RECIPES[] = {
+        {60, 14, 3, 3, 3, 0.7, EDGE_LABELS_NATIVE, ALL},
+        {30, 10, 3, 2, 2, 0.6, EDGE_LABELS_AS_VERTICES, ALL},
+        {60, 6, 1, 0, 2, 0.7, EDGE_LABELS_IGNORED, GRAPH_HAS_MEASUREMENTS},
+        {40, 1, 1, 20, 2, 0.7, EDGE_LABELS_IGNORED,
+         ALL}, /* only the slack keeps some from being exact */
+        {30, 16, 1, 20, 9, 0.5, EDGE_LABELS_IGNORED, GRAPH_HAS_WEIGHTS},
+        {5, 420, 900, 1, 1, 0, EDGE_LABELS_IGNORED, ALL}, /* more axes than the bound reads */
+    };
+    uint64_t seed = 6;
+    for (size_t i = 0; i < COUNT_OF(RECIPES); i++) {
+        kernel_spec spec = spec_defaults(kernel_named("mdka"));
+        set_parameter(&spec, "edge_labels", RECIPES[i].edge_labels);
+        graph_list corpus = make_corpus(&RECIPES[i], &spec, &seed);
+        for (uint32_t query = 1; query < 5; query++)
+            assert_true(check_best_cases(&spec, corpus.parts->block, query) > RECIPES[i].closeness);
+        spec_release(&spec);
+        graph_list_free(&corpus);
+    }
+}
+
 static void cutoffs_past_any_distance_admit_every_graph(void **state) {
     (void)state;
     assert_int_equal(quantized_bound_of_distance(0), 0);
@@ -200,8 +252,10 @@ static void check_search(search_terms terms, const search_query *query, pool *th
         assert_int_equal(found.hit_count, count);
         assert_memory_equal(found.hits, wanted, count * sizeof(hit));
         assert_int_equal(found.considered, allowed);
+        /* Random measurements leave all graphs about equally far apart, so that few are pruned. */
+        bool measured = spec_integer(terms.spec, &PARAMETER_NODE_ATTRIBUTES);
         if (operations_of(terms.spec)->bounds && terms.k <= 10)
-            assert_true(found.solved < allowed / 4);
+            assert_true(found.solved < (measured ? allowed : allowed / 4));
         search_results_free(&found, 1, &context);
         assert_int_equal(budget.used, 0);
     }
@@ -220,7 +274,10 @@ static void hits_are_those_of_the_whole_row(void **state) {
     pool *threads = pool_new(3);
     for (const kernel *const *each = KERNELS; *each; each++) {
         kernel_spec spec = spec_defaults(*each);
-        graph_list corpus = make_corpus(&(recipe){COUNT, 7, 4, 2, 2}, &spec, &seed);
+        unsigned parts = spec_integer(&spec, &PARAMETER_EDGE_WEIGHTS)
+                             ? GRAPH_HAS_WEIGHTS | GRAPH_HAS_MEASUREMENTS
+                             : 0;
+        graph_list corpus = make_corpus(&(recipe){COUNT, 7, 4, 2, 2, .parts = parts}, &spec, &seed);
         assert_ok(graph_list_index(&corpus, &spec, &(work_context){0}, &why));
         for (size_t i = 0; i < COUNT_OF(SIGMAS); i++) {
             set_parameter(&spec, "sigma", SIGMAS[i]);
@@ -241,6 +298,7 @@ static void hits_are_those_of_the_whole_row(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bounds_hold_and_are_close),
+        cmocka_unit_test(bounds_hold_with_weights_and_measurements),
         cmocka_unit_test(cutoffs_past_any_distance_admit_every_graph),
         cmocka_unit_test(the_index_claims_its_size_and_can_be_cancelled),
         cmocka_unit_test(hits_are_those_of_the_whole_row),

@@ -1,8 +1,9 @@
-/* Fits what a mapping distance kernel takes from its data: the standardizer, and each level's
+/* Fits what a mapping distance kernel takes from its data: its calibration, and each level's
  * median distance, from which an automatic sigma follows. */
 #include "core/base/hash.h"
 #include "core/engines/mapping/match.h"
 #include "core/engines/mapping/operations.h"
+#include "core/engines/mapping/scaler_fit.h"
 
 /* Large graphs get a smaller sample, since each of their pairs takes milliseconds. */
 enum { SAMPLE_PAIRS = 1024, LARGE_SAMPLE_PAIRS = 256, LARGE_VERTICES = 128, PAIRS_A_TASK = 8 };
@@ -84,6 +85,10 @@ bool mapping_fit(kernel_spec *spec, const graph_list *graphs, work_context *cont
     if (moments && !moments->fitted &&
         !(moments->fitted = (const calibration *)standardizer_fit(spec, graphs, context, why)))
         return false;
-    double *sigma = spec_find(spec, &PARAMETER_SIGMA)->scale;
+    parameter_value *units = spec_find(spec, &PARAMETER_SCALER);
+    if (units && !units->fitted &&
+        !(units->fitted = (const calibration *)scaler_fit(graphs, context, why)))
+        return false;
+    double *sigma = spec_find(spec, mapping_definition_of(spec)->sigma)->scale;
     return sigma[0] != 0 || fit_distances(spec, graphs, sigma, context, why);
 }

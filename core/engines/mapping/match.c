@@ -3,10 +3,11 @@
 #include "core/assign/refine.h"
 
 enum {
-    SUBTILE_SIDE = 64,    /* a tile is unpacked this many rows and columns at a time */
-    QUEUE_LENGTH = 256,   /* pairs that wait to be matched together */
-    WIDTH_CLASSES = 40,   /* graphs are sorted by their size in eights, up to this many */
-    LARGE_VERTICES = 200, /* from here a level is worth a thread of its own */
+    SUBTILE_SIDE = 64,        /* a tile is unpacked this many rows and columns at a time */
+    QUEUE_LENGTH = 256,       /* pairs that wait to be matched together */
+    WIDTH_CLASSES = 40,       /* graphs are sorted by their size in eights, up to this many */
+    LARGE_VERTICES = 200,     /* from here a level is worth a thread of its own */
+    DERIVED_BYTES = 32 << 20, /* about what a subtile's derived points may take */
 };
 
 typedef struct {
@@ -36,10 +37,6 @@ typedef struct {
     set_pair queue[QUEUE_LENGTH];
 } level_run;
 
-static bool has_table(const point_space *space) {
-    return space->level >= space->cost->first_table_level;
-}
-
 static bool drain(level_run *run, failure *why) {
     size_t count = run->queued;
     run->queued = 0;
@@ -49,7 +46,7 @@ static bool drain(level_run *run, failure *why) {
 }
 
 static bool match_pair(level_run *run, uint32_t a, uint32_t b, double *distance, failure *why) {
-    if (!has_table(&run->space)) {
+    if (follows_from_histograms(&run->space, &run->sets[a], &run->sets[b])) {
         *distance =
             run->space.cost->histogram_distance(&run->sets[a].histogram, &run->sets[b].histogram);
         return true;
@@ -95,7 +92,7 @@ static void lay_out_sets(level_run *run) {
 
 static bool unpack(level_run *run, failure *why) {
     const subtile *part = run->part;
-    if (!has_table(&run->space)) {
+    if (!space_has_table(&run->space)) {
         for (uint32_t i = 0; i < part->count; i++)
             run->sets[i].histogram = label_histogram_of(part->members[i].features);
         return true;
@@ -123,7 +120,7 @@ static void close_run(level_run *run) {
 }
 
 static bool match_level(level_run *run, uint32_t level, failure *why) {
-    run->space = (point_space){run->part->model->cost, level, run->part->model->standardizer};
+    run->space = mapping_space(run->part->model, level);
     bool ok = unpack(run, why) && match_pairs(run, why);
     if (run->scratch.claimed) arena_free(&run->scratch);
     return ok;
@@ -154,6 +151,32 @@ static void sort_members(subtile *part) {
         part->members[starts[width_class(&unsorted[i])]++] = unsorted[i];
 }
 
+static bool match_levels(subtile *part, level_run *run, size_t largest, failure *why) {
+    uint32_t levels = part->model->level_count;
+    if (largest >= LARGE_VERTICES)
+        return pool_run(part->context->pool, levels, match_level_apart, part, why);
+    for (uint32_t level = 0; level < levels; level++)
+        if (!match_level(run, level, why)) return false;
+    return true;
+}
+
+static bool derive_and_match(subtile *part, level_run *run, size_t largest, failure *why) {
+    buffer derived[2 * SUBTILE_SIDE] = {0};
+    growing_claim claim = {part->context};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < part->count; i++) {
+        span *features = &part->members[i].features;
+        ok = part->model->cost->derive(part->model, *features, &derived[i], part->context, why) &&
+             (!derived[i].failed || failure_no_memory(why)) &&
+             claim_grow(&claim, derived[i].capacity, why);
+        *features = buffer_span(&derived[i]);
+    }
+    ok = ok && match_levels(part, run, largest, why);
+    for (uint32_t i = 0; i < part->count; i++) buffer_free(&derived[i]);
+    claim_release(&claim);
+    return ok;
+}
+
 static bool match_subtile(subtile *part, level_run *run, failure *why) {
     sort_members(part);
     size_t largest = 0;
@@ -164,20 +187,30 @@ static bool match_subtile(subtile *part, level_run *run, failure *why) {
                            "A graph has %zu vertices, and no matching can have more than %d. Use a "
                            "histogram kernel such as wl.",
                            largest, REFINE_MAX_COLUMNS);
-    uint32_t levels = part->model->level_count;
-    if (largest >= LARGE_VERTICES)
-        return pool_run(part->context->pool, levels, match_level_apart, part, why);
-    for (uint32_t level = 0; level < levels; level++)
-        if (!match_level(run, level, why)) return false;
-    return true;
+    return (part->model->cost->derive ? derive_and_match : match_levels)(part, run, largest, why);
 }
 
-static void add_members(subtile *part, block_slice graphs, uint32_t first, bool is_column) {
-    for (uint32_t i = first; i < MIN(first + SUBTILE_SIDE, graphs.count); i++) {
+static void add_members(subtile *part, block_slice graphs, uint32_t first, uint32_t side,
+                        bool is_column) {
+    for (uint32_t i = first; i < MIN(first + side, graphs.count); i++) {
         span each = slice_features(graphs, i);
         part->members[part->count++] =
             (member){each, label_histogram_of(each).vertex_count, i, is_column};
     }
+}
+
+/* Derived points are held for a whole subtile, so graphs with many coordinates get a small one. */
+static uint32_t subtile_side(const mapping_model *model, const tile *pairs) {
+    if (!model->cost->derive) return SUBTILE_SIDE;
+    size_t coordinates = 0, count = pairs->rows.count + pairs->columns.count;
+    for (size_t i = 0; i < count; i++) {
+        label_histogram histogram = label_histogram_of(
+            i < pairs->rows.count ? slice_features(pairs->rows, i)
+                                  : slice_features(pairs->columns, i - pairs->rows.count));
+        coordinates += (size_t)histogram.vertex_count * histogram.label_count;
+    }
+    size_t bytes = coordinates * sizeof(double) * (model->level_count + 2);
+    return MIN(MAX(DERIVED_BYTES * count / (2 * bytes + 1), 2), SUBTILE_SIDE);
 }
 
 bool mapping_match(const mapping_model *model, const tile *pairs, double *distances,
@@ -189,14 +222,14 @@ bool mapping_match(const mapping_model *model, const tile *pairs, double *distan
     part.context = context;
     level_run run;
     open_run(&run, &part);
+    uint32_t side = subtile_side(model, pairs);
     bool ok = true;
-    for (uint32_t r = 0; r < pairs->rows.count; r += SUBTILE_SIDE) {
-        for (uint32_t c = pairs->upper_only ? r : 0; ok && c < pairs->columns.count;
-             c += SUBTILE_SIDE) {
+    for (uint32_t r = 0; r < pairs->rows.count; r += side) {
+        for (uint32_t c = pairs->upper_only ? r : 0; ok && c < pairs->columns.count; c += side) {
             part.diagonal = pairs->upper_only && c == r;
             part.count = 0;
-            add_members(&part, pairs->rows, r, false);
-            if (!part.diagonal) add_members(&part, pairs->columns, c, true);
+            add_members(&part, pairs->rows, r, side, false);
+            if (!part.diagonal) add_members(&part, pairs->columns, c, side, true);
             ok = match_subtile(&part, &run, why);
         }
     }

@@ -9,6 +9,7 @@
 #include "core/engines/mapping/point_set.h"
 #include "core/simd/simd.h"
 
+typedef struct mapping_model mapping_model;
 typedef struct prepared_query prepared_query;
 typedef struct bound_index bound_index;
 
@@ -27,12 +28,17 @@ struct mapping_cost {
     bool (*extract)(const adjacency *source, uint32_t level_count, buffer *out,
                     work_context *context, failure *why);
 
+    /* NULL if the features are a label histogram and point tables. Points that depend on the scaler
+     * cannot be stored, so this then makes those from the features, for each subtile. */
+    bool (*derive)(const mapping_model *model, span features, buffer *out, work_context *context,
+                   failure *why);
+
     /* Every vertex's point at one level, ranked. Appends the label histogram that names their axes
      * to `out`, unless that is NULL. `points` is {0}, and the caller frees it, even on failure. */
     bool (*list_points)(const adjacency *source, const point_space *space, point_list *points,
                         buffer *out, work_context *context, failure *why);
 
-    /* Levels from this one on have a point table. It is 1 if level 0 follows from the label
+    /* Levels from this one on have a point table. It is 1 if level 0 always follows from the label
      * histograms alone, by `histogram_distance`, and otherwise 0. */
     uint32_t first_table_level;
     double (*histogram_distance)(const label_histogram *a, const label_histogram *b);
@@ -60,11 +66,29 @@ struct mapping_cost {
 };
 
 /* All that the distances depend on. */
-typedef struct {
+struct mapping_model {
     const mapping_cost *cost;
     uint32_t level_count;             /* from 1 to MAX_LEVELS, and 1 for stars */
     const standardizer *standardizer; /* borrowed, or NULL; stars take none */
-} mapping_model;
+    const scaler *scaler; /* borrowed, or NULL; only for a cost that derives its points */
+};
+
+static inline point_space mapping_space(const mapping_model *self, uint32_t level) {
+    return (point_space){self->cost, level, self->standardizer, self->scaler};
+}
+
+static inline bool space_has_table(const point_space *space) {
+    return space->level >= space->cost->first_table_level;
+}
+
+/* Whether the cost's `histogram_distance` applies: at level 0, to points that are their labels
+ * alone. A label makes a point 1 long, so any other coordinate makes it longer, or is not a count.
+ */
+static inline bool follows_from_histograms(const point_space *space, const point_set *a,
+                                           const point_set *b) {
+    return space->level == 0 && space->cost->histogram_distance &&
+           (!space_has_table(space) || (!a->real && !b->real && MAX(a->radius, b->radius) <= 1));
+}
 
 static inline uint32_t mapping_table_count(const mapping_model *self) {
     return self->level_count - self->cost->first_table_level;

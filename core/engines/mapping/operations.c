@@ -74,6 +74,13 @@ static double pair_cost(const kernel_spec *spec, double row_vertices, double col
     return 0.5 * row_vertices * column_vertices * spec_levels(spec);
 }
 
+/* Each tile derives its graphs' points anew, which costs a graph as much as several pairs. Calling
+ * the pairs cheaper than they are gets tiles large enough to spread that over. */
+static double derived_pair_cost(const kernel_spec *spec, double row_vertices,
+                                double column_vertices) {
+    return pair_cost(spec, row_vertices, column_vertices) / 64;
+}
+
 static void *index_block(const kernel_spec *spec, const feature_block *block, size_t *size,
                          work_context *context, failure *why) {
     mapping_model model = mapping_model_of(spec);
@@ -82,14 +89,19 @@ static void *index_block(const kernel_spec *spec, const feature_block *block, si
     return built;
 }
 
+#define SHARED_OPERATIONS                                                                          \
+    .extract = extract, .score = score, .accepts = accepts, .combine_levels = combine_levels,      \
+    .fit = mapping_fit, .explain = mapping_explain
+
 const kernel_operations MAPPING_OPERATIONS = {
-    .extract = extract,
-    .score = score,
-    .accepts = accepts,
+    SHARED_OPERATIONS,
     .pair_cost = pair_cost,
     .index = index_block,
     .bounds = &MAPPING_BOUNDS,
-    .combine_levels = combine_levels,
-    .fit = mapping_fit,
-    .explain = mapping_explain,
+};
+
+const kernel_operations ATTRIBUTED_OPERATIONS = {
+    SHARED_OPERATIONS,
+    .pair_cost = derived_pair_cost,
+    .bounds = &ATTRIBUTED_BOUNDS,
 };

@@ -11,7 +11,11 @@ void point_set_lay_out(point_set *self, const point_space *space, span features,
                        arena *memory) {
     self->histogram = label_histogram_of(features);
     self->table = point_table_of(features, table);
-    self->dense = self->histogram.label_count <= MAX_DENSE_LABELS;
+    self->dense = self->histogram.label_count <= (space->scaler && !self->table.sparse &&
+                                                          self->table.values.width == sizeof(double)
+                                                      ? MAX_DENSE_AXES
+                                                      : MAX_DENSE_LABELS);
+    self->real = false;
 
     /* Padding lanes lie at one more point, which is all zeros. */
     size_t points = self->table.count + 1, axes = self->table.axis_count;
@@ -85,7 +89,7 @@ static void fill_lanes(point_set *self, const point_space *space) {
     double per_unit = 1 / self->unit;
     self->squared_radius = (float)pow(self->radius * per_unit, 2);
     self->squared_dummy_radius = (float)pow(self->dummy_radius * per_unit, 2);
-    self->rounded = space->standardizer || self->radius > 0x1p24;
+    self->rounded = space->standardizer || self->real || self->radius > 0x1p24;
     self->most_labels = most_labels_at_a_point(self, space->cost->first_label_axis);
 
     /* The lanes, the slots and point_at lie side by side, so one call clears them. A 1 then marks

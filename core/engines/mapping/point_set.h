@@ -3,6 +3,7 @@
 
 #include "core/assign/arena.h"
 #include "core/base/hash.h"
+#include "core/engines/mapping/scaler.h"
 #include "core/engines/mapping/standardizer.h"
 
 typedef struct mapping_cost mapping_cost;
@@ -12,10 +13,12 @@ typedef struct {
     const mapping_cost *cost;
     uint32_t level;
     const standardizer *standardizer; /* or NULL */
+    const scaler *scaler;             /* likewise */
 } point_space;
 
-/* Past this, a dense form would be too large, and mostly zeros. */
-enum { MAX_DENSE_LABELS = 512 };
+/* Past the first, a dense form would be too large, and mostly zeros. Measurements fill their axes,
+ * so a table of those may have up to the second. */
+enum { MAX_DENSE_LABELS = 512, MAX_DENSE_AXES = 4096 };
 
 typedef struct {
     uint64_t key;           /* a hash that is the same for equal points of any two graphs */
@@ -43,6 +46,8 @@ typedef struct {
     /* The greatest weighted Euclidean length of a point, or 0 if the cost has no use for it; and
      * the greatest of the dummy costs. */
     double radius, dummy_radius;
+
+    bool real; /* whether some coordinate is not a count */
 
     /* The dense form, with a lane for each vertex. Its floats are weighted but not centred, and
      * count in a `unit`: a power of two that keeps their squares in range, and nearly always 1. */
@@ -83,10 +88,10 @@ static inline const double *point_set_read_axis(const point_set *self, uint32_t 
 
 /* A point's key is the sum of these over its labels. A count of 0 adds nothing, so the key does not
  * depend on which other labels the graph has. */
-static inline uint64_t point_key_term(uint64_t code, double count) {
+static inline uint64_t point_key_term(uint64_t code, double value, bool is_count) {
     uint64_t bits;
-    memcpy(&bits, &count, sizeof bits);
-    return code * (count <= UINT32_MAX ? (uint32_t)count : hash_mix(bits));
+    memcpy(&bits, &value, sizeof bits);
+    return code * (is_count && value <= UINT32_MAX ? (uint32_t)value : hash_mix(bits));
 }
 
 static inline float *point_set_lanes(const point_set *self, uint32_t axis) {

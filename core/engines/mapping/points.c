@@ -119,6 +119,20 @@ static size_t size_of(const point_list *self) {
     return self->fixed_size + self->coordinates.capacity;
 }
 
+/* Marking the axes a word at a time keeps each addition from waiting for the one before. */
+void point_list_add_point(point_list *self, sparse_point point, double factor) {
+    double *restrict sums = self->sums;
+    for (const coordinate *each = point.begin; each < point.end;) {
+        uint32_t word = each->axis / 64;
+        uint64_t bits = 0;
+        for (; each < point.end && each->axis / 64 == word; each++) {
+            sums[each->axis] += factor * each->value;
+            bits |= (uint64_t)1 << each->axis % 64;
+        }
+        self->touched[word] |= bits;
+    }
+}
+
 bool point_list_end_point(point_list *self, failure *why) {
     coordinate *room = (void *)buffer_reserve(&self->coordinates, self->axis_count * sizeof *room);
     if (!room) return failure_no_memory(why);
@@ -126,7 +140,9 @@ bool point_list_end_point(point_list *self, failure *why) {
     for (uint32_t word = 0; word < howmany(self->axis_count, 64); word++) {
         for (uint64_t bits = self->touched[word]; bits; bits &= bits - 1) {
             uint32_t axis = 64 * word + __builtin_ctzll(bits);
-            *next++ = (coordinate){axis, self->sums[axis]};
+            double sum = self->sums[axis];
+            *next = (coordinate){axis, self->real ? coordinate_clamped(sum) : sum};
+            next += sum != 0;
             self->sums[axis] = 0;
         }
         self->touched[word] = 0;
@@ -191,10 +207,11 @@ static table_shape shape_of(const point_list *points) {
         if (!ends_run(points, i)) continue;
         sparse_point point = point_list_at(points, points->ranked[i]);
         shape.value_count += point.end - point.begin;
-        for (; point.begin < point.end; point.begin++) largest = MAX(largest, point.begin->value);
+        for (; !points->real && point.begin < point.end; point.begin++)
+            largest = MAX(largest, point.begin->value);
     }
     shape.copies_width = narrow_width(points->count);
-    shape.values_width = narrow_width(largest);
+    shape.values_width = points->real ? sizeof(double) : narrow_width(largest);
     /* A dense table is quicker to read, so it may be a few times the larger. */
     size_t cells = (size_t)shape.count * shape.axis_count;
     if (shape.axis_count <= 32 || cells <= 4 * shape.value_count) shape.value_count = cells;

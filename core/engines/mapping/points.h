@@ -1,5 +1,5 @@
-/* The stored form of a graph's features, under any cost. Each vertex is a point with non-negative
- * integer coordinates, and the features are
+/* The stored form of a graph's features, under any cost. Each vertex is a point, whose coordinates
+ * are counts unless weights or measurements went into them. The features are
  *
  *   a label_histogram, then a point_table for each level that has one.
  *
@@ -60,6 +60,18 @@ void point_table_read(const point_table *self, uint32_t axis, double *coordinate
 
 /* ---- Making them ---- */
 
+/* Beyond any count, and small enough that products of two, and sums of those, stay finite. */
+#define MAX_COORDINATE 1e140
+
+static inline double coordinate_clamped(double value) {
+    return MAX(MIN(value, MAX_COORDINATE), -MAX_COORDINATE);
+}
+
+/* Every double from 2^52 on is whole. */
+static inline bool coordinate_is_count(double value) {
+    return value >= 0x1p52 || ((double)(int64_t)MAX(value, 0) == value);
+}
+
 typedef struct {
     uint32_t axis;
     double value;
@@ -78,7 +90,10 @@ typedef struct {
     buffer coordinates;
     size_t *starts;
     double *sums;      /* the point under way, by axis */
-    uint64_t *touched; /* a bit for each axis on which that is not 0 */
+    uint64_t *touched; /* a bit for each axis on which that may not be 0 */
+
+    /* The caller sets this if it may add numbers that are not counts. */
+    bool real;
 
     /* After point_list_rank: each vertex's row of the table, and the vertices in that order. */
     uint32_t distinct_count;
@@ -95,6 +110,10 @@ static inline void point_list_add(point_list *self, uint32_t axis, double value)
     self->touched[axis / 64] |= (uint64_t)1 << axis % 64;
 }
 
+/* Adds `factor` times a point of a list with the same axes. */
+void point_list_add_point(point_list *self, sparse_point point, double factor);
+
+/* Coordinates that are not counts are cut off at ±MAX_COORDINATE. */
 bool point_list_end_point(point_list *self, failure *why);
 bool point_list_rank(point_list *self, failure *why);
 

@@ -49,7 +49,8 @@ static void name_vertices(side *rows, const side *columns, bool rows_are_first,
 /* The precise costs differ from the distance that mapping_match reports in their last digits. */
 static bool rescale(const point_space *space, const set_pair *pair, double *costs, arena *memory,
                     failure *why) {
-    if (space->cost->integral || space->level < space->cost->first_table_level) return true;
+    if (space->cost->integral || follows_from_histograms(space, pair->rows, pair->columns))
+        return true;
     uint32_t count = pair->columns->histogram.vertex_count;
     double sum = 0;
     for (uint32_t i = 0; i < count; i++) sum += costs[i];
@@ -63,7 +64,7 @@ static bool rescale(const point_space *space, const set_pair *pair, double *cost
 bool mapping_match_vertices(const mapping_model *model, const adjacency *a, const adjacency *b,
                             uint32_t level, mapped_pair *mapping, work_context *context,
                             failure *why) {
-    const point_space *space = &(point_space){model->cost, level, model->standardizer};
+    const point_space of_level = mapping_space(model, level), *space = &of_level;
     size_t count = MAX(a->vertex_count, b->vertex_count);
     growing_claim claim = {context};
     if (!claim_cover(&claim, count * (sizeof(uint32_t) + sizeof(double)), why)) return false;

@@ -34,10 +34,8 @@ static void bound_block(const void *query, const feature_block *block, quantized
 
 static quantized_bound quantize(const void *query, pair_score cutoff) {
     const mapping_query *self = query;
-    if (self->query.order.key == ORDER_BY_DISTANCE)
-        return quantized_bound_of_distance(cutoff.distance);
-    return quantized_bound_of_value(cutoff.value /
-                                    (self->rule.normalize ? 1 : self->rule.level_count));
+    return quantized_bound_of_score(&self->rule, self->query.order.key == ORDER_BY_DISTANCE,
+                                    cutoff);
 }
 
 static const char *marginals_of(block_slice one) {
@@ -69,9 +67,7 @@ static void bound_each(const void *query, const block_slice *graphs, size_t coun
         double bounds[MAX_LEVELS];
         prepared_query_bound_one(&self->query, slice_features(graphs[i], 0),
                                  marginals_of(graphs[i]), bounds);
-        best_cases[i] = (pair_score){mapping_value(&self->rule, bounds)};
-        for (uint32_t level = 0; level < self->rule.level_count; level++)
-            best_cases[i].distance += bounds[level];
+        best_cases[i] = mapping_score(&self->rule, bounds);
     }
 }
 

@@ -7,9 +7,6 @@
 #include "core/engines/mapping/bounds/query.h"
 #include "core/simd/lanes.h"
 
-/* mapping_match may give a distance that is short by 1e-5 of itself. */
-static const double MATCH_SHORTFALL = 1 - 2e-5;
-
 typedef float float_group __attribute__((vector_size(MARGINAL_GROUP * sizeof(float))));
 typedef int32_t integer_group __attribute__((vector_size(sizeof(float_group))));
 

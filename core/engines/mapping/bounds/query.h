@@ -4,6 +4,10 @@
 #pragma once
 
 #include "core/engines/mapping/bounds/index.h"
+#include "core/engines/mapping/parameters.h"
+
+/* mapping_match may give a distance that is short by 1e-5 of itself. */
+#define MATCH_SHORTFALL (1 - 2e-5)
 
 /* What the first stage's bounds order the graphs by. */
 typedef struct {
@@ -52,6 +56,12 @@ void prepared_query_close(prepared_query *self);
  * that value. */
 quantized_bound quantized_bound_of_distance(double distance);
 quantized_bound quantized_bound_of_value(double value);
+
+static inline quantized_bound quantized_bound_of_score(const value_rule *rule, bool by_distance,
+                                                       pair_score score) {
+    if (by_distance) return quantized_bound_of_distance(score.distance);
+    return quantized_bound_of_value(score.value / (rule->normalize ? 1 : rule->level_count));
+}
 
 static inline quantized_bound quantize_bound(float bound) {
     union {

@@ -71,7 +71,7 @@ static void measure(point_set *set, const point_space *space) {
         set->axes[STAR_LEAVES + label] = (point_axis){.weight = 1};
         uint64_t code = set->histogram.codes[label];
         const double *leaves = point_set_read_axis(set, STAR_LEAVES + label);
-        for (size_t i = 0; i < count; i++) points[i].key += point_key_term(code, leaves[i]);
+        for (size_t i = 0; i < count; i++) points[i].key += point_key_term(code, leaves[i], true);
     }
     set->axes[STAR_DEGREE] = set->axes[STAR_ROOT] = (point_axis){.weight = 1};
     set->radius = 0;

@@ -33,7 +33,8 @@ static bool extract(const adjacency *source, uint32_t level_count, buffer *out,
 }
 
 /* Adds a label's part to each point's key, squared length and squared distance from a dummy. */
-static void add_label(point_set *set, const point_space *space, uint32_t label) {
+static inline void add_label(point_set *set, const point_space *space, uint32_t label,
+                             bool may_be_real) {
     uint64_t code = set->histogram.codes[label];
     double mean = 0, weight = 1;
     if (space->standardizer) {
@@ -45,15 +46,19 @@ static void add_label(point_set *set, const point_space *space, uint32_t label) 
     const double *counts = point_set_read_axis(set, label);
     distinct_point *restrict points = set->points;
     double *restrict lengths = set->lengths, *restrict dummy_costs = set->dummy_costs;
+    bool all_counts = true;
     for (size_t i = 0, count = set->table.count; i < count; i++) {
-        points[i].key += point_key_term(code, counts[i]);
+        bool is_count = !may_be_real || coordinate_is_count(counts[i]);
+        all_counts &= is_count;
+        points[i].key += point_key_term(code, counts[i], is_count);
         double plain = counts[i] * weight, centred = (counts[i] - mean) * weight;
         lengths[i] += plain * plain;
         dummy_costs[i] += centred * centred;
     }
+    if (!all_counts) set->real = true;
 }
 
-static void measure(point_set *set, const point_space *space) {
+void vectors_measure(point_set *set, const point_space *space) {
     double absent = standardizer_absent(space->standardizer, &set->histogram, space->level),
            longest = 0;
     size_t count = set->table.count;
@@ -61,8 +66,12 @@ static void measure(point_set *set, const point_space *space) {
         set->lengths[i] = 0;
         set->dummy_costs[i] = absent;
     }
-    for (uint32_t label = 0; label < set->histogram.label_count; label++)
-        add_label(set, space, label);
+    for (uint32_t label = 0; label < set->histogram.label_count; label++) {
+        if (set->table.values.width == sizeof(double))
+            add_label(set, space, label, true);
+        else
+            add_label(set, space, label, false);
+    }
     for (size_t i = 0; i < count; i++) {
         set->dummy_costs[i] = sqrt(set->dummy_costs[i]);
         longest = MAX(longest, set->lengths[i]);
@@ -70,7 +79,7 @@ static void measure(point_set *set, const point_space *space) {
     set->radius = sqrt(longest);
 }
 
-static void finish_costs(const set_pair *pair, uint32_t point, double *sums, double *spare) {
+void vectors_finish_costs(const set_pair *pair, uint32_t point, double *sums, double *spare) {
     (void)point, (void)spare;
     for (uint32_t i = 0; i < pair->columns->table.count; i++) sums[i] = sqrt(sums[i]);
 }
@@ -79,11 +88,7 @@ const mapping_cost COST_VECTORS = {
     .extract = extract,
     .list_points = list_points,
     .first_table_level = 1,
-    .histogram_distance = one_hot_distance,
-    .norm = 2,
-    .measure = measure,
-    .finish_costs = finish_costs,
-    .match_dense = {SIMD_VERSIONS(vectors_match_dense)},
+    EUCLIDEAN_COST,
     .bound_by_sums = {SIMD_VERSIONS(vectors_bound_by_sums)},
     .bound_by_marginals = {SIMD_VERSIONS(vectors_bound_by_marginals)},
 };

@@ -10,9 +10,13 @@ typedef struct {
     const float_lanes *columns;
 } shared_axis;
 
+/* Adding up hundreds of squares one by one would lose more than the distance may. So between real
+ * points they are added in blocks of this many axes, and then the blocks are. */
+enum { BLOCK_AXES = 64 };
+
 typedef struct {
-    uint32_t shared_count;
-    shared_axis shared[MAX_DENSE_LABELS];
+    uint32_t shared_count, first_block_count;
+    shared_axis shared[MAX_DENSE_AXES];
 
     /* By vertex, the sum of squares over the labels that the other point set lacks. */
     const float *row_rest;
@@ -24,13 +28,16 @@ LANES_INLINE bool cost_wants_smoothing(const assignment *problem) {
     return true;
 }
 
-/* The greatest power of two that keeps every cost in the solver's range. No coordinate is negative,
- * so x·y >= 0 and |x - y|² <= |x|² + |y|². The exponent of the root is read from the bits of that
- * square, which is ldexpf() of half an ilogbf() without the calls. */
+/* The greatest power of two that keeps every cost in the solver's range. Where no coordinate is
+ * negative, x·y >= 0 and |x - y|² <= |x|² + |y|². Otherwise |x - y| <= |x| + |y|. The exponent of
+ * the root is read from the bits of that square, which is ldexpf() of half an ilogbf() without the
+ * calls. */
 LANES_INLINE float cost_scale(const set_pair *pair, const assignment *problem) {
     (void)problem;
     enum { MANTISSA = 23, BIAS = 127 };
     float square = pair->rows->squared_radius + pair->columns->squared_radius;
+    if (pair->rows->real || pair->columns->real)
+        square += 2 * sqrtf(pair->rows->squared_radius) * sqrtf(pair->columns->squared_radius);
     union {
         float value;
         int32_t bits;
@@ -73,26 +80,53 @@ LANES_INLINE void cost_prepare(shape size, const pairing *pair, cost_state *stat
         squared_shift += shift * shift;
     }
     state->shared_count = count;
+    state->first_block_count = rows->real || columns->real ? MIN(count, BLOCK_AXES) : count;
     state->row_rest = (const float *)row_rest;
     state->column_rest = column_rest;
     guess_duals(size, pair, projection, pair->scale / sqrtf(squared_shift));
 }
 
+LANES_INLINE void add_gaps(shape size, const shared_axis *axis, uint32_t count, uint32_t vertex,
+                           size_t first, float_lanes *squares) {
+    for (const shared_axis *end = axis + count; axis < end; axis++) {
+        EACH_IN_CHUNK(v, size) {
+            squares[v] =
+                lanes_add_square(squares[v], axis->rows[vertex] - axis->columns[first + v]);
+        }
+    }
+}
+
 LANES_INLINE void cost_row(shape size, const pairing *pair, const cost_state *state,
                            uint32_t vertex, lanes *costs) {
-    const shared_axis *end = state->shared + state->shared_count;
+    uint32_t count = state->shared_count, first_block = state->first_block_count;
     float scale = pair->scale;
     EACH_CHUNK(first, size) {
         float_lanes squares[MAX_CHUNK];
         EACH_IN_CHUNK(v, size) squares[v] = state->column_rest[first + v] + state->row_rest[vertex];
-        for (const shared_axis *axis = state->shared; axis < end; axis++) {
-            EACH_IN_CHUNK(v, size) {
-                squares[v] =
-                    lanes_add_square(squares[v], axis->rows[vertex] - axis->columns[first + v]);
-            }
+        add_gaps(size, state->shared, first_block, vertex, first, squares);
+        for (uint32_t done = first_block; __builtin_expect(done < count, 0); done += BLOCK_AXES) {
+            float_lanes block[MAX_CHUNK];
+            EACH_IN_CHUNK(v, size) block[v] = (float_lanes){0};
+            add_gaps(size, state->shared + done, MIN(count - done, BLOCK_AXES), vertex, first,
+                     block);
+            EACH_IN_CHUNK(v, size) squares[v] += block[v];
         }
         EACH_IN_CHUNK(v, size) costs[first + v] = rounded_cost(lanes_sqrt(squares[v]), scale);
     }
+}
+
+/* The most additions that any one square goes through, other than those of a 0. */
+static uint32_t most_additions(const point_set *rows, const point_set *columns) {
+    const label_histogram *a = &rows->histogram, *b = &columns->histogram;
+    uint32_t one_by_one = rows->most_labels + columns->most_labels, shared = 0, unshared = 0;
+    if (one_by_one <= BLOCK_AXES || !(rows->real || columns->real)) return one_by_one;
+    for (uint32_t i = 0, j = 0; i < a->label_count || j < b->label_count;) {
+        int order = label_histogram_order(a, i, b, j);
+        *(order ? &unshared : &shared) += 1;
+        i += order <= 0;
+        j += order >= 0;
+    }
+    return MIN(one_by_one, unshared + MIN(shared, BLOCK_AXES) + shared / BLOCK_AXES);
 }
 
 /* Rounding a cost to the solver's unit moves it by up to half a unit, and rounded coordinates can
@@ -101,7 +135,7 @@ LANES_INLINE void cost_row(shape size, const pairing *pair, const cost_state *st
 static bool cost_is_accurate(const set_pair *pair, uint32_t vertices, uint64_t total) {
     const point_set *rows = pair->rows, *columns = pair->columns;
     double by_vertex = rows->rounded || columns->rounded ? 0.86 : 0.5;
-    double relative = 0x1p-24 * (0.5 * (rows->most_labels + columns->most_labels) + 5);
+    double relative = 0x1p-24 * (0.5 * most_additions(rows, columns) + 5);
     return vertices * by_vertex <= (0.99e-5 - relative) * (double)total;
 }
 

@@ -1,0 +1,82 @@
+/* The two stages of lower bounds for COST_ATTRIBUTED. Its points depend on the scaler, so no index
+ * can hold them. The first stage reads the label histograms, and the second bounds each axis alone:
+ * see slabs.h. */
+#include "core/engines/mapping/costs/attributed.h"
+#include "core/engines/mapping/bounds/query.h"
+#include "core/engines/mapping/bounds/slabs.h"
+#include "core/engines/mapping/costs/vectors.h"
+#include "core/engines/mapping/operations.h"
+
+typedef struct {
+    slab_query slabs;
+    const scaler *scaler;
+    value_rule rule;
+    bool by_distance;
+    growing_claim claim;
+} attributed_query;
+
+static void release(void *query, work_context *context) {
+    (void)context;
+    attributed_query *self = query;
+    claim_release(&self->claim);
+    free(self->slabs.groups);
+    free(self);
+}
+
+static void *prepare(const kernel_spec *spec, span features, rank_order order,
+                     work_context *context, failure *why) {
+    attributed_query *self = malloc(sizeof *self);
+    if (!self) return failure_no_memory(why), NULL;
+    const scaler *units = mapping_model_of(spec).scaler;
+    vector_graph own = attributed_graph_of(features, units);
+    *self = (attributed_query){{own.histogram, spec_levels(spec)},
+                               units,
+                               value_rule_of(spec),
+                               order == BY_DISTANCE,
+                               {context}};
+    size_t groups = (size_t)slab_group_count(&own.histogram) * spec_levels(spec);
+    if (claim_cover(&self->claim, groups * sizeof(query_group), why) &&
+        (((self->slabs.groups = ALLOCATE(query_group, groups)) &&
+          SIMD_CHOSEN(slabs_prepare)(&self->slabs, &own)) ||
+         failure_no_memory(why)))
+        return self;
+    release(self, context);
+    return NULL;
+}
+
+static quantized_bound quantize(const void *query, pair_score cutoff) {
+    const attributed_query *self = query;
+    return quantized_bound_of_score(&self->rule, self->by_distance, cutoff);
+}
+
+/* Leaving out the measurements brings no two points further apart. */
+static double bound_by_labels(const attributed_query *self, span features) {
+    label_histogram other = label_histogram_of(features);
+    return one_hot_distance(&self->slabs.histogram, &other) * MATCH_SHORTFALL;
+}
+
+static void bound_block(const void *query, const feature_block *block, quantized_bound *bounds) {
+    const attributed_query *self = query;
+    double by_level[MAX_LEVELS] = {0};
+    for (uint32_t i = 0; i < block->count; i++) {
+        by_level[0] = bound_by_labels(self, block_features(block, i));
+        bounds[i] = quantize(self, mapping_score(&self->rule, by_level));
+    }
+}
+
+static void bound_each(const void *query, const block_slice *graphs, size_t count,
+                       pair_score *best_cases) {
+    const attributed_query *self = query;
+    for (size_t i = 0; i < count; i++) {
+        span features = slice_features(graphs[i], 0);
+        vector_graph other = attributed_graph_of(features, self->scaler);
+        double bounds[MAX_LEVELS];
+        SIMD_CHOSEN(slabs_bound)(&self->slabs, &other, bounds);
+        for (uint32_t level = 0; level < self->rule.level_count; level++)
+            bounds[level] *= MATCH_SHORTFALL;
+        bounds[0] = fmax(bounds[0], bound_by_labels(self, features));
+        best_cases[i] = mapping_score(&self->rule, bounds);
+    }
+}
+
+const kernel_bounds ATTRIBUTED_BOUNDS = {prepare, release, bound_block, quantize, bound_each};
