@@ -2,7 +2,19 @@
 
 import random
 
-KERNELS = ["mdks", "mdkv", "st-mdkv", "lak", "wl", "wl-oa", "nh", "csnh", "nspd", "shortest-path", "mdka"]
+KERNELS = [
+    "mdks",
+    "mdkv",
+    "st-mdkv",
+    "lak",
+    "wl",
+    "wl-oa",
+    "nh",
+    "csnh",
+    "nspd",
+    "shortest-path",
+    "mdka",
+]
 
 
 def molecules(count, seed=0, size=None, prefix="m"):

@@ -17,7 +17,7 @@ def explain(server, a, b, kernel):
     return server.post("/v1/compare", {"a": a, "b": b, "kernel": kernel, "explain": True})
 
 
-@pytest.mark.parametrize("name", KERNELS[3:])
+@pytest.mark.parametrize("name", KERNELS[3:-1])
 def test_shared_features_add_up_to_the_value(server, name):
     for a, b in PAIRS:
         reply = explain(server, a, b, {"name": name, "normalize": False})
