@@ -32,7 +32,7 @@ static inline size_t slot_of_key(uint64_t key, size_t slot_count) {
  * one branch tests both, and callers in a hurry use a free slot's count of 0 without testing it. */
 static inline size_t counter_slot(const counter_entry *entries, size_t slot_count, uint64_t key) {
     size_t slot = slot_of_key(key, slot_count);
-    while (MIN(entries[slot].count, entries[slot].key ^ key))
+    while ((entries[slot].key ^ key) & -(uint64_t)(entries[slot].count != 0))
         if (++slot == slot_count) slot = 0;
     return slot;
 }

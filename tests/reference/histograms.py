@@ -1,5 +1,6 @@
 """The histogram kernels, over views of graphs."""
 
+import functools
 import hashlib
 import math
 import struct
@@ -164,6 +165,7 @@ def rarity_weights(sample):
     ranked = sorted(holders.values(), reverse=True)
     least = max(4, math.ceil(len(sample) / 64), *ranked[4096:4097])
 
+    @functools.cache
     def weighted(level, key, count):
         return sum(max(1, len(sample) // max(holders[level, key, k], least)) for k in range(count))
 

@@ -1,6 +1,7 @@
 /* tests/api compares these kernels with the reference. Here: what that cannot reach. */
 #include "core/engines/histogram/operations.h"
 #include "core/graph/builder.h"
+#include "core/interface/fit.h"
 #include "core/simd/simd.h"
 #include "tests/unit/support.h"
 
@@ -47,8 +48,62 @@ static void check_against_single_pairs(const kernel_spec *spec, const feature_bl
     }
 }
 
+/* A tile of many rows takes another way through the row tables than one row does. */
+static void check_whole_tile(const kernel_spec *spec, const feature_block *graphs) {
+    size_t count = graphs->count, rows = 45;
+    double *values = ALLOCATE(double, (rows * count));
+    tile all = {{graphs, 0, rows}, block_whole(graphs), graphs->index};
+    for (unsigned set = 0; set < simd_supported_count(); set++) {
+        assert_ok(simd_choose(simd_name(set), &why));
+        assert_ok(operations_of(spec)->score(spec, &all, &(tile_scores){values, .stride = count},
+                                             &(work_context){0}, &why));
+        for (size_t cell = 0; cell < rows * count; cell += 37) {
+            block_slice row = {graphs, cell / count, 1}, column = {graphs, cell % count, 1};
+            assert_true(values[cell] == score_pair(spec, row, column).value);
+        }
+    }
+    free(values);
+}
+
+static void check_bounds(const kernel_spec *spec, const feature_block *graphs) {
+    const kernel_bounds *filters = operations_of(spec)->bounds;
+    work_context context = {0};
+    for (uint32_t r = 0; filters && r < graphs->count; r += r < 8 ? 1 : 16) {
+        void *query;
+        assert_ok(query =
+                      filters->prepare(spec, block_features(graphs, r), BY_VALUE, &context, &why));
+        quantized_bound bounds[SIMD_MAX_SETS][BLOCK_CAPACITY];
+        for (unsigned set = 0; set < simd_supported_count(); set++) {
+            assert_ok(simd_choose(simd_name(set), &why));
+            filters->bound_block(query, graphs, bounds[set]);
+            assert_memory_equal(bounds[set], bounds[0], graphs->count * sizeof **bounds);
+        }
+        for (uint32_t c = 0; c < graphs->count; c++) {
+            block_slice column = {graphs, c, 1};
+            pair_score exact = score_pair(spec, (block_slice){graphs, r, 1}, column), best;
+            filters->bound_each(query, &column, 1, &best);
+            assert_true(best.value >= exact.value && best.distance <= exact.distance);
+            assert_true(bounds[0][c] >= 0 && bounds[0][c] <= filters->quantize(query, exact));
+        }
+        filters->release(query, &context);
+    }
+}
+
+/* One kernel of each index is enough for the measures that are not a kernel's own. */
+static void check_measures(kernel_spec spec, const graph_list *list) {
+    bool all = spec.kernel == kernel_named("wl") || spec.kernel == kernel_named("nspd");
+    for (int choice = 0; PARAMETER_SIMILARITY.choices[choice] && (all || !choice); choice++)
+        for (int normalize = 0; normalize < 2; normalize++) {
+            set_parameter(&spec, "similarity", choice);
+            set_parameter(&spec, "normalize", normalize);
+            check_against_single_pairs(&spec, list->parts->block);
+            check_whole_tile(&spec, list->parts->block);
+            check_bounds(&spec, list->parts->block);
+        }
+}
+
 /* The stars have counts past 8 bits, products past 16, and squares too large for the index. */
-static void postings_give_the_bits_of_single_pairs(void **state) {
+static void tiles_and_bounds_agree_with_single_pairs(void **state) {
     (void)state;
     enum { COUNT = 150 };
     const graph *graphs[COUNT] = {graph_of("", "", ""), graph_of("", "CN", ""), star(300, 2),
@@ -57,12 +112,15 @@ static void postings_give_the_bits_of_single_pairs(void **state) {
     for (uint32_t i = 6; i < COUNT; i++)
         graphs[i] = random_graph(&seed, "", 1 + i % 60, 1 + i % 3, 1 + i % 5);
     for (const kernel *const *each = KERNELS; *each; each++) {
-        if ((*each)->operations != &HISTOGRAM_OPERATIONS) continue;
-        kernel_spec spec = spec_defaults(*each);
+        if (strcmp((*each)->family, "histogram") != 0) continue;
+        kernel_spec spec = spec_defaults(*each), fit;
         graph_list list = list_of(&spec, graphs, COUNT);
-        check_against_single_pairs(&spec, list.parts->block);
-        set_parameter(&spec, "normalize", false);
-        check_against_single_pairs(&spec, list.parts->block);
+        for (int weighted = 0; weighted < 2; weighted++) {
+            set_parameter(&spec, "rarity", weighted);
+            assert_ok(fit_of(&spec, &list, &fit, &(work_context){0}, &why));
+            check_measures(fit, &list);
+            spec_release(&fit);
+        }
         graph_list_free(&list);
     }
     for (uint32_t i = 0; i < COUNT; i++) graph_release(graphs[i]);
@@ -139,7 +197,7 @@ static void shortest_paths_can_be_cancelled(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(postings_give_the_bits_of_single_pairs),
+        cmocka_unit_test(tiles_and_bounds_agree_with_single_pairs),
         cmocka_unit_test(sums_past_32_bits_are_exact),
         cmocka_unit_test(distances_survive_squares_past_53_bits),
         cmocka_unit_test(few_bits_collide_as_the_seed_decides),

@@ -5,8 +5,8 @@
 const calibration_type RARITY_TYPE = {NULL};
 
 const rarity *rarity_new(const weighted_feature *listed, size_t count, uint32_t other_weight) {
-    /* Scoring looks up every key of every graph, and in a table this empty one probe is usual. */
-    size_t slot_count = 8 * count + 1;
+    /* Scoring looks up every key of every graph, and with spare slots one probe is usual. */
+    size_t slot_count = 4 * count + 1;
     rarity *self = calloc(1, sizeof *self + slot_count * sizeof *self->slots +
                                  count * sizeof *listed + (count + 1) * sizeof(uint32_t));
     if (!self) return NULL;

@@ -1,7 +1,7 @@
 #include "core/engines/histogram/row_table.h"
 
 /* A table takes at most about 12 MiB. */
-enum { MOST_ENTRIES = 1 << 16 };
+enum { MOST_ENTRIES = 1 << 16, CACHE_LINE = 64 };
 
 /* Returns how many entries the chosen rows have. */
 static size_t choose_rows(row_table *self, block_slice rows) {
@@ -25,12 +25,13 @@ bool row_table_open(row_table *self, similarity rule, block_slice rows, work_con
     size_t width = self->width = self->row_count > 1 ? ROW_TABLE_WIDTH : 1;
 
     /* With spare slots, a lookup seldom takes a second probe. Several rows share many keys. */
-    size_t expected = (width > 1 ? 2 : 4) * entries, line_size = width * sizeof *self->counts;
+    size_t expected = (width > 1 ? 1 : 8) * entries, line_size = width * sizeof *self->counts;
     if (!claim_grow(&self->claim, 2 * expected * sizeof(counter_entry) + entries * line_size, why))
         return false;
     counter_start(&self->lines, expected);
-    self->counts = ALLOCATE_ZEROED(uint32_t, (entries + 1) * width);
+    self->counts = aligned_alloc(CACHE_LINE, roundup((entries + 1) * line_size, CACHE_LINE));
     if (self->lines.failed || !self->counts) return failure_no_memory(why);
+    memset(self->counts, 0, (entries + 1) * line_size);
 
     for (uint32_t r = 0; r < self->row_count; r++) {
         const histogram *row = histogram_of(slice_features(rows, r));

@@ -8,7 +8,7 @@
 enum {
     /* The lightest keys are the commonest, and rule out few graphs. The first stage saves reading
      * those that together make up one part in this many of the query's weight. */
-    UNREAD_PARTS = 16,
+    UNREAD_PARTS = 40,
 
     /* The query weighs this many units. Rounding up adds at most a third and one unit a key, so
      * sums fit 16 bits. */
@@ -132,6 +132,8 @@ static void bound_each(const void *query, const block_slice *graphs, size_t coun
                        pair_score *best_cases) {
     enum { CACHE_LINE = 64, PREFETCHED_BYTES = 2048 };
     const prepared_query *self = query;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(graphs[i].block->ranges + graphs[i].first);
     for (size_t i = 0; i < count; i++) {
         span next = slice_features(graphs[MIN(i + 1, count - 1)], 0);
         for (size_t at = 0; at < MIN(next.size, PREFETCHED_BYTES); at += CACHE_LINE)

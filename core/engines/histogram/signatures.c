@@ -1,8 +1,8 @@
 #include "core/engines/histogram/signatures.h"
 
-/* About one bit in seven is then set. A slice takes the same room however few graphs the block has,
+/* About one bit in eight is then set. A slice takes the same room however few graphs the block has,
  * so short blocks get shorter signatures. */
-enum { BITS_A_KEY = 7, LEAST_GRAPHS = 256 };
+enum { BITS_A_KEY = 8, LEAST_GRAPHS = 256 };
 
 void *signatures_build(const kernel_spec *spec, const feature_block *block, size_t *size,
                        work_context *context, failure *why) {
