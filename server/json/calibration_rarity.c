@@ -30,10 +30,9 @@ static uint64_t number_at(span digits, size_t position, size_t width) {
     return number;
 }
 
-static bool refuse(const char *key, const char *rule, int limit, failure *why) {
+static bool refuse(const char *key, const char *fault, failure *why) {
     failure_record(why, FAILURE_INVALID, "invalid_value",
-                   "\"%s\" must hold %s %d. Send the calibration as a reply gave it.", key, rule,
-                   limit);
+                   "\"%s\" %s. Send the calibration as a reply gave it.", key, fault);
     return failure_under_key(why, key);
 }
 
@@ -41,17 +40,15 @@ static bool read_features(span keys, span weights, buffer *listed, failure *why)
     size_t count = weights.size / WEIGHT_DIGITS;
     size_t width = keys.size == count * NARROW_DIGITS ? NARROW_DIGITS : KEY_DIGITS;
     if (weights.size % WEIGHT_DIGITS || count > RARITY_MOST_LISTED)
-        return refuse("weights", "two digits a feature, and of features at most",
-                      RARITY_MOST_LISTED, why);
+        return refuse("weights", "must have two digits a feature, for at most 4096 features", why);
     if (keys.size != count * width)
-        return refuse("keys", "a key for each weight, all of 8 digits or all of", KEY_DIGITS, why);
+        return refuse("keys", "must have 8 or 16 digits for each weight", why);
     for (uint64_t i = 0, previous = 0; i < count; i++) {
         weighted_feature feature = {number_at(keys, i, width) << 4 * (KEY_DIGITS - width),
                                     number_at(weights, i, WEIGHT_DIGITS)};
         if (feature.weight < 1 || feature.weight > RARITY_MOST_WEIGHT)
-            return refuse("weights", "numbers from 1 to", RARITY_MOST_WEIGHT, why);
-        if (feature.key < previous)
-            return refuse("keys", "keys that never fall, unlike key number", (int)i, why);
+            return refuse("weights", "must each be from 1 to 64", why);
+        if (feature.key < previous) return refuse("keys", "must be in ascending order", why);
         previous = feature.key;
         BUFFER_PUSH(listed, weighted_feature, feature);
     }

@@ -22,7 +22,8 @@ KERNELS = {
     "wl-oa": "wl-oa",
     "mdkv": "mdkv",
 }
-NEAREST, MOST_QUERIES = 5, 400
+NEAREST = 5
+MOST_QUERIES = dict.fromkeys(SETS, 400) | {"DD": 60}  # mdkv is slow on DD's large graphs
 
 
 def matrix(server, path, kernel, rows):
@@ -58,7 +59,7 @@ def nearest_shares(server, name, kernels):
     path = server.load(name.lower(), require(DATA / f"tu/{name}.zip").read_bytes())
     graphs = datasets.read_tu(DATA / f"tu/{name}.zip")
     classes = np.array([graph["class"] for graph in graphs])
-    queries = np.random.default_rng(0).permutation(len(graphs))[:MOST_QUERIES]
+    queries = np.random.default_rng(0).permutation(len(graphs))[: MOST_QUERIES[name]]
     ids = [graphs[q]["id"] for q in queries]
     return [same_class_share(matrix(server, path, k, ids), queries, classes) for k in kernels]
 
