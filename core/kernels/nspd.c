@@ -103,7 +103,7 @@ static inline void add_pair(const pairing *self, uint32_t u, uint32_t v, uint32_
 /* A pair counts if each end is in the other's ball. It is added at its later end, when the reach of
  * both is known. */
 static void add_pairs_of(const pairing *self, uint32_t v) {
-    ball near;
+    ball near = {0};
     uint32_t reach = self->reach[v] = fill_ball(self, v, &near);
     for (uint32_t distance = 0, i = 0; distance <= reach; distance++)
         for (; i < near.ends[distance]; i++) {

@@ -5,9 +5,9 @@
 static const calibration_form *const FORMS[] = {&RARITY_FORM, &STANDARDIZER_FORM};
 
 static const calibration_form *form_of(const calibration_type *type) {
-    const calibration_form *const *form = FORMS;
-    while ((*form)->type != type) form++;
-    return *form;
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(FORMS) && FORMS[i]->type != type) i++;
+    return FORMS[i];
 }
 
 calibration_name calibration_id_text(uint64_t id) {

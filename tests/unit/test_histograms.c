@@ -50,7 +50,7 @@ static void check_against_single_pairs(const kernel_spec *spec, const feature_bl
 
 /* A tile of many rows takes another way through the row tables than one row does. */
 static void check_whole_tile(const kernel_spec *spec, const feature_block *graphs) {
-    size_t count = graphs->count, rows = 45;
+    size_t count = MAX(graphs->count, 1), rows = 45;
     double *values = ALLOCATE(double, (rows * count));
     tile all = {{graphs, 0, rows}, block_whole(graphs), graphs->index};
     for (unsigned set = 0; set < simd_supported_count(); set++) {
@@ -72,7 +72,7 @@ static void check_bounds(const kernel_spec *spec, const feature_block *graphs) {
         void *query;
         assert_ok(query =
                       filters->prepare(spec, block_features(graphs, r), BY_VALUE, &context, &why));
-        quantized_bound bounds[SIMD_MAX_SETS][BLOCK_CAPACITY];
+        quantized_bound bounds[SIMD_MAX_SETS][BLOCK_CAPACITY] = {0};
         for (unsigned set = 0; set < simd_supported_count(); set++) {
             assert_ok(simd_choose(simd_name(set), &why));
             filters->bound_block(query, graphs, bounds[set]);
