@@ -103,7 +103,7 @@ def test_search_is_exact_under_every_measure_and_changing_calibrations(server):
     for query in queries:
         for variant in variants:
             body = {"query": query, "kernel": {"name": "nspd", **variant}}
-            row = np.array(server.post(f"{path}/row", body)["values"])
+            row = np.array(server.post(f"{path}/row", body)["values"], float)
             best = np.sort(row)[::-1]
             found = server.post(f"{path}/search", body | {"k": 10})
             assert [hit["value"] for hit in found["hits"]] == best[:10].tolist()
