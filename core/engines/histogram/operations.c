@@ -48,7 +48,7 @@ static void vector(const kernel_spec *spec, span features, buffer *out) {
 
 const kernel_operations HISTOGRAM_OPERATIONS = {
     SHARED_OPERATIONS,
-    .score = similarity_score,
+    .score = histogram_score,
     .index = postings_build,
 };
 
@@ -58,7 +58,7 @@ static bool score_without_index(const kernel_spec *spec, const tile *pairs, cons
                                 work_context *context, failure *why) {
     tile plain = *pairs;
     plain.index = NULL;
-    return similarity_score(spec, &plain, out, context, why);
+    return histogram_score(spec, &plain, out, context, why);
 }
 
 const kernel_operations SIGNATURE_OPERATIONS = {

@@ -22,6 +22,10 @@ extern const kernel_operations HISTOGRAM_OPERATIONS, SIGNATURE_OPERATIONS;
         __VA_ARGS__                                                                                \
     }
 
+/* In score.c. A tile's index, if it has one, must be postings. */
+bool histogram_score(const kernel_spec *spec, const tile *pairs, const tile_scores *out,
+                     work_context *context, failure *why);
+
 /* In explain.c. */
 bool histogram_explain(const kernel_spec *spec, const adjacency *a, const adjacency *b,
                        explanation *out, work_context *context, failure *why);

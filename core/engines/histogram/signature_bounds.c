@@ -116,12 +116,20 @@ static quantized_bound quantize(const void *query, pair_score cutoff) {
 
 static pair_score best_case(const prepared_query *self, block_slice one) {
     const histogram *counts = histogram_of(slice_features(one, 0));
-    uint64_t found = 0;
-    for (uint32_t i = 0; i < counts->entry_count; i++)
-        found += self->weight_at[slot_of_key(histogram_key(counts, i), self->position_count)];
+    similarity rule = self->first_stage.rule;
+    uint64_t found = 0, most_for_one = rule.weights ? RARITY_MOST_WEIGHT : 1;
+    for (uint32_t i = 0; i < counts->entry_count; i++) {
+        uint64_t weight =
+            self->weight_at[slot_of_key(histogram_key(counts, i), self->position_count)];
+        /* The graph's own count is worth looking up only where the query's is high. */
+        if (weight > most_for_one) {
+            uint64_t own = similarity_weighted_count(rule, counts, i);
+            weight = MIN(weight, own);
+        }
+        found += weight;
+    }
     if (!found) return (pair_score){0, similarity_unit_distance(0)};
     float total;
-    similarity rule = self->first_stage.rule;
     signatures_totals(rule, one, &total);
     double shared = fmin((double)MIN(found, self->total), total);
     double value = fmin(similarity_value(rule, shared, self->total, total) + ROUNDING_ERROR, 1);

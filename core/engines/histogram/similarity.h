@@ -1,5 +1,4 @@
-/* The step from two histograms to a value. There are three ways to take it, which give the same
- * bits: a pair at a time, by the columns' postings, and by a table of the rows. */
+/* The step from two histograms to a value. */
 #pragma once
 
 #include "core/engines/histogram/parameters.h"
@@ -20,9 +19,9 @@ static inline uint64_t similarity_weighted_count(similarity rule, const histogra
 wide_count similarity_with_itself(similarity rule, const histogram *counts);
 double similarity_level_with_itself(similarity rule, const histogram *counts, uint32_t level);
 
-/* A histogram kernel's `score`. A tile's index, if any, must be postings. */
-bool similarity_score(const kernel_spec *spec, const tile *pairs, const tile_scores *out,
-                      work_context *context, failure *why);
+/* Exact at any size: nothing is rounded until the sums are complete. `own_a` is `a` with itself. */
+pair_score similarity_of_pair(similarity rule, const histogram *a, wide_count own_a,
+                              const histogram *b);
 
 /* Scores a histogram that postings_accept() against a whole block, without weights, into the cells
  * from `first_cell` on. The cells of the columns that the index left out get wrong numbers. */
@@ -30,7 +29,8 @@ typedef void similarity_row_function(similarity rule, const histogram *row, cons
                                      const tile_scores *out, size_t first_cell);
 SIMD_DECLARE(similarity_row_function, similarity_row);
 
-/* These formulas serve all three ways. Both graphs must have features. */
+/* Single pairs, postings and row tables share these formulas, and so give the same bits. Both
+ * graphs must have features. */
 
 static inline double similarity_tanimoto(double shared, double size_a, double size_b) {
     return shared / (size_a + size_b - shared);
