@@ -6,7 +6,7 @@
 #include "core/base/common.h"
 #include "core/base/failure.h"
 
-#define GRAPHKIN_VERSION "0.1.0"
+#define GRAPHKIN_VERSION "0.2.0"
 
 typedef struct {
     const char *db;        /* --db */

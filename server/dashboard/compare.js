@@ -195,7 +195,8 @@ async function results(page) {
     post(corpusPath(corpus.name, "compare"), { a, b, kernel, explain: true }),
   );
   const graphs = await Promise.all([a, b].map((reference) => graphOf(corpus, reference, signal)));
-  const sideOf = (s, mirror) => new Side([a, b][s], graphs[s], reply.kernel.edge_labels, mirror);
+  const withEdges = reply.kernel.edge_labels === true;
+  const sideOf = (s, mirror) => new Side([a, b][s], graphs[s], withEdges, mirror);
   const sides = [sideOf(0), sideOf(1)], mirror = mirrorFor(reply.levels, sides);
   if (mirror.includes(-1)) sides[1] = sideOf(1, mirror);
   const edits = reply.edit_distance;

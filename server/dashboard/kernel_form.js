@@ -25,9 +25,10 @@ function control(name, { type, summary, minimum, maximum, choices }, value, chan
         caption(name),
       );
     case "integer":
+    case "number":
       return labelled(
         input(
-          { type: "number", min: minimum, max: maximum, value },
+          { type: "number", min: minimum, max: maximum, step: type === "number" && "any", value },
           (box) => box.value ? Number(box.value) : undefined,
         ),
       );
@@ -36,7 +37,7 @@ function control(name, { type, summary, minimum, maximum, choices }, value, chan
         input({ value: String(value), placeholder: "auto" }, (box) => sigmaOf(box.value)),
       );
     case "choice":
-      return labelled(select(choices, value, change));
+      return labelled(select(choices.map((each) => [each, String(each)]), value, change));
   }
 }
 

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from graphkin import ServerError
+from graphkin import GraphkinWarning, ServerError
 from graphkin.sklearn import GraphKernel
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from tests.graphs import as_grakel, molecules
+from tests.graphs import as_grakel, molecules, networks
 
 GRAPHS = list(map(as_grakel, molecules(50)))
 TRAIN, TEST = GRAPHS[:40], GRAPHS[40:]
@@ -68,3 +68,29 @@ def test_parameters(server):
         GraphKernel("wl", server.url, sigma=1).fit(TRAIN)
     with pytest.raises(ValueError, match="no graphs"):
         kernel.fit([])
+
+
+def test_a_grid_may_cover_kernels_that_lack_a_parameter(server):
+    pipeline = make_pipeline(GraphKernel(url=server.url, h=2), SVC(kernel="precomputed"))
+    search = GridSearchCV(
+        pipeline, {"graphkernel__kernel": ["auto", "mdks"]}, cv=2, error_score="raise"
+    )
+    assert len(search.fit(TRAIN, [0, 1] * 20).cv_results_["params"]) == 2
+    fitted = GraphKernel(url=server.url, h=2, bits=9).fit(TRAIN).kernel_
+    assert (fitted["name"], fitted["h"]) == ("mdkv", 2)
+
+
+def test_a_pipeline_can_ask_for_data_frames(server):
+    pipeline = make_pipeline(GraphKernel(url=server.url)).set_output(transform="pandas")
+    frame = pipeline.fit(TRAIN).transform(TEST)
+    assert frame.shape == (10, 40) and frame.columns[39] == "graphkernel39"
+
+
+def test_the_default_uses_measurements_and_a_named_kernel_warns(server):
+    graphs = networks(8)
+    assert GraphKernel(url=server.url).fit(graphs).kernel_["name"] == "mdka"
+    with pytest.warns(GraphkinWarning):
+        kernel = GraphKernel("wl", server.url).fit(graphs)
+    with pytest.warns(GraphkinWarning) as caught:
+        kernel.transform(graphs[:2])
+    assert any("ignores the graphs' node_attributes" in str(each.message) for each in caught)

@@ -9,7 +9,7 @@ from graphkin.errors import GraphkinError, GraphkinWarning, InputError, ServerEr
 from graphkin.graphs import as_graph, smiles
 from graphkin.jobs import Job
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Client",
     "Corpus",

@@ -1,6 +1,6 @@
 """A scikit-learn transformer from graphs to their kernel values against the training graphs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any, Literal, Self
 
 from graphkin.client import Client
@@ -10,19 +10,21 @@ from graphkin.npy import Array
 from graphkin.wire import Reading
 
 with needs_extra("sklearn"):
-    from sklearn.base import BaseEstimator, TransformerMixin
+    from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
     from sklearn.utils.validation import check_is_fitted
 
 _KERNEL_PARAMETERS = ("h", "sigma", "form", "normalize", "edge_labels", "bits", "seed")
 
 
-class GraphKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Goes ahead of `SVC(kernel="precomputed")`, or any estimator that takes a kernel matrix.
 
     `kernel` is a name or a kernel object, and the parameters from `h` to `seed` override it. Those
     left at None take the server's defaults. "auto" is the best kernel for the training graphs, or
-    "mdkv" if any of those parameters is set. The training graphs stay in this object and travel
-    with each request, so the server stores nothing, and any server will do after unpickling.
+    "mdkv" if any of those parameters is set. One that the kernel does not take is ignored.
+
+    The training graphs stay in this object and travel with each request, so the server stores
+    nothing, and any server will do after unpickling.
 
     `fit` sets `kernel_`, the kernel with its calibration fitted on the training graphs.
     """
@@ -65,6 +67,7 @@ class GraphKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.progress = progress
 
     def fit(self, X: Iterable[GraphLike], y: object = None) -> Self:
+        X = X if isinstance(X, Sized) else list(X)
         graphs = listed(X)
         if graphs is None or graphs == b"[]":
             raise InputError("There are no graphs to fit on.")
@@ -76,8 +79,9 @@ class GraphKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             direction=self.direction,
         )
         with self._client() as client:
-            self.kernel_ = client.resolve(graphs, kernel=self._requested_kernel(), **reading)
+            self.kernel_ = client.resolve(graphs, kernel=self._requested_kernel(client), **reading)
         self._graphs, self._reading = graphs, reading
+        self._n_features_out = len(X)
         return self
 
     def transform(self, X: Iterable[GraphLike]) -> Array:
@@ -98,14 +102,17 @@ class GraphKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.string = tags.input_tags.dict = True
         return tags
 
-    def _requested_kernel(self) -> str | Mapping[str, Any]:
+    def _requested_kernel(self, client: Client) -> str | Mapping[str, Any]:
         given = {name: getattr(self, name) for name in _KERNEL_PARAMETERS}
         given = {name: value for name, value in given.items() if value is not None}
-        if not isinstance(self.kernel, str):
-            return {**self.kernel, **given}
         if not given:
             return self.kernel
-        return {"name": "mdkv" if self.kernel == "auto" else self.kernel, **given}
+        named = "mdkv" if self.kernel == "auto" else self.kernel
+        kernel = {"name": named} if isinstance(named, str) else dict(named)
+        for described in client.kernels():
+            if kernel.get("name") in (described["name"], *described["aliases"]):
+                kernel |= {name: given[name] for name in given if name in described["parameters"]}
+        return kernel
 
     def _client(self) -> Client:
         return Client(self.url, self.api_key, progress=self.progress)
