@@ -65,7 +65,7 @@ def test_parameters(server):
     with pytest.raises(NotFittedError):
         clone(kernel).transform(TEST)
     with pytest.raises(ServerError, match="sigma"):
-        GraphKernel("wl", server.url, sigma=1).fit(TRAIN)
+        GraphKernel({"name": "wl", "sigma": 1}, server.url).fit(TRAIN)
     with pytest.raises(ValueError, match="no graphs"):
         kernel.fit([])
 

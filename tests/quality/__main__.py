@@ -1,4 +1,4 @@
-"""python -m tests.quality [TOPIC...] measures the answers beside the peers', or just those named."""
+"""python -m tests.quality [TOPIC...] measures the answers beside those of other methods."""
 
 from tests.bench.common import run_topics
 
