@@ -283,7 +283,9 @@ static void hits_are_those_of_the_whole_row(void **state) {
             set_parameter(&spec, "sigma", SIGMAS[i]);
             set_parameter(&spec, "normalize", random_below(&seed, 2));
             set_parameter(&spec, "form", random_below(&seed, 2));
+            /* Every graph ties against the empty one, so no bound could prune for that query. */
             size_t own = random_below(&seed, COUNT);
+            while (!graph_list_at(&corpus, own).graph->vertex_count) own = (own + 1) % COUNT;
             search_query query = {graph_list_slice(&corpus, own, 1), own, own + i % 2};
             for (rank_order order = BY_VALUE; order <= BY_DISTANCE; order++)
                 check_search((search_terms){&spec, &corpus, i / 2 ? NULL : mask, .order = order},
