@@ -1,5 +1,6 @@
 #include "server/json/grid.h"
 
+#include "core/interface/fit.h"
 #include "server/json/parameter.h"
 #include "server/json/read.h"
 
@@ -44,12 +45,13 @@ static bool is_given(const kernel_spec *spec, const parameter *each) {
     return each->type == TYPE_SCALE && spec_value(spec, each)->scale[0] != 0;
 }
 
-/* Whether the kernel brings numbers that belong to its own features, and so has none for others. */
-static bool fixes_features(const kernel_spec *base) {
+/* Whether the kernel brings numbers for each of its own levels, and so has none for others. */
+static bool has_numbers_by_level(const kernel_spec *base) {
     const parameter *each;
     for (size_t i = 0; (each = spec_parameter(base, i)); i++) {
         const parameter_value *value = &base->values[i];
-        if (each->type == TYPE_CALIBRATION && value->fitted) return true;
+        if (each->type == TYPE_CALIBRATION && value->fitted && value->fitted->type->truncate)
+            return true;
         for (uint32_t level = 1; each->type == TYPE_SCALE && level < spec_levels(base); level++)
             if (value->scale[level] != value->scale[0]) return true;
     }
@@ -58,7 +60,8 @@ static bool fixes_features(const kernel_spec *base) {
 
 static bool check_depth(const grid *space, const axis *depths, failure *why) {
     uint32_t own = spec_depth(&space->base);
-    if (!depths->count || axis_last(depths) <= own || !fixes_features(&space->base)) return true;
+    if (!depths->count || axis_last(depths) <= own || !has_numbers_by_level(&space->base))
+        return true;
     return read_conflict(
         why, depths->parameter->name,
         "The kernel's list of sigmas or its calibration stops at %s = %u, and the grid "
@@ -98,7 +101,8 @@ bool axis_is_open(const grid *space, const axis *asked, const json_t *kernel_giv
     const parameter *declared = asked->parameter, *each;
     if (declared == &PARAMETER_C) return true;
     if (declared->type != TYPE_SCALE && read_member(kernel_given, declared->name)) return false;
-    if (declared->effect <= AFFECTS_DEPTH) return !fixes_features(&space->base);
+    if (declared->effect <= AFFECTS_DEPTH)
+        return !spec_calibration(&space->base) && !has_numbers_by_level(&space->base);
     /* A given scale was chosen for the kernel's own way of turning distances into values. */
     for (size_t i = 0; (each = spec_parameter(&space->base, i)); i++)
         if (is_given(&space->base, each)) return false;
