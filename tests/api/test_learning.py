@@ -147,6 +147,8 @@ def test_what_the_kernel_fixes_is_not_searched(server, corpora):
     assert (keys, kernel["sigma"]) == ({"h", "C"}, 7)
     _, resolved = searched(kernel="st-mdkv", grid={"h": [1, 2], "sigma_scale": [2, 3]})
     assert searched(kernel=resolved) == ({"C"}, resolved)
+    _, weighted = searched(kernel={"name": "wl", "h": 1, "rarity": True})
+    assert searched(kernel=weighted, grid={"h": [1, 2]})[0] == {"h", "C"}
 
 
 def test_a_models_scores_are_scikit_learns(server, corpora):

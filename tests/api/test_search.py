@@ -8,7 +8,10 @@ import pytest
 from tests.graphs import KERNELS, molecules, renumbered
 
 MAPPING_KERNELS = KERNELS[:3]
-STRANGER = {"nodes": ["C", "C", "Xe", "O", "N"], "edges": [[0, 1], [1, 2], [1, 3], [3, 4]]}
+STRANGER = {
+    "nodes": ["C", "C", "Xe", "O", "N"],
+    "edges": [[0, 1, "single"], [1, 2], [1, 3, "single"], [3, 4, "double"]],
+}
 FILTER = {"class": "active", "meta.mass": {"gte": 60}, "vertices": {"lt": 9}}
 
 
