@@ -5,7 +5,8 @@ set -eu
 case $1 in
 build)
     packages="gcc g++ libc6-dev libmicrohttpd-dev libjansson-dev libsqlite3-dev libarchive-dev
-        zlib1g-dev libgmp-dev libxxhash-dev libunistring-dev libsvm-dev liblapacke-dev liblapack-dev libblas-dev"
+        zlib1g-dev libgmp-dev libxxhash-dev libunistring-dev libsvm-dev liblapacke-dev liblapack-dev libblas-dev
+        librdkit-dev libboost-dev libexpat1-dev libcsv-dev"
     ;;
 test)
     packages="libcmocka-dev libsimde-dev python3-venv curl git openssl clang libclang-rt-dev qemu-user"

@@ -42,6 +42,7 @@ RESTRICTED = {
     "sqlite3.h": ("store",),
     "microhttpd.h": ("server/http",),
     "jansson.h": ("server",),
+    "GraphMol/": ("server/chemistry",),
 }
 
 

@@ -5,6 +5,9 @@
 /* How to read graphs that are written out in the body. */
 #define READING "node_label edge_label node_attributes edge_weight direction"
 
+/* The same, where the body is a file. */
+#define FILE_READING READING " format smiles_column id_column class_column"
+
 #define TAKES_BOTH (TAKES_BODY | TAKES_CONDITIONS)
 
 const http_route ROUTES[] = {
@@ -26,9 +29,10 @@ const http_route ROUTES[] = {
     {"POST", CORPUS "/calibrate", ACCESS_WRITE, post_calibrate, TAKES_BOTH},
     {"GET", CORPUS "/calibrations/{id}", ACCESS_READ, get_calibration, TAKES_CONDITIONS},
 
-    {"POST", CORPUS "/graphs", ACCESS_WRITE, post_graphs, TAKES_BOTH, READING " on_error"},
+    {"POST", CORPUS "/graphs", ACCESS_WRITE, post_graphs, TAKES_BOTH, FILE_READING " on_error"},
+    {"POST", CORPUS "/convert", ACCESS_READ, post_convert, TAKES_BODY, FILE_READING " on_error"},
     {"GET", CORPUS "/graphs", ACCESS_READ, get_graphs, 0, "limit cursor"},
-    {"PUT", CORPUS "/graphs/{id}", ACCESS_WRITE, put_graph, TAKES_BOTH, READING},
+    {"PUT", CORPUS "/graphs/{id}", ACCESS_WRITE, put_graph, TAKES_BOTH, FILE_READING},
     {"GET", CORPUS "/graphs/{id}", ACCESS_READ, get_graph, TAKES_CONDITIONS},
     {"DELETE", CORPUS "/graphs/{id}", ACCESS_WRITE, delete_graph, TAKES_CONDITIONS},
     {"GET", CORPUS "/export", ACCESS_READ, get_export},

@@ -10,7 +10,7 @@ http_handler get_health, get_readiness, get_metrics, get_openapi;          /* st
 http_handler get_dashboard, get_dashboard_file;                            /* dashboard.c */
 http_handler get_kernels;                                                  /* kernels.c */
 http_handler get_corpora, put_corpus, get_corpus, delete_corpus;           /* corpora.c */
-http_handler post_graphs, put_graph;                                       /* upload.c */
+http_handler post_graphs, post_convert, put_graph;                         /* upload.c */
 http_handler get_graphs, get_graph, delete_graph, get_export;              /* graphs.c */
 http_handler post_row, post_matrix;                                        /* matrix.c */
 http_handler post_compare;                                                 /* compare.c */

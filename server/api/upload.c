@@ -1,4 +1,6 @@
-/* Graphs on their way in: many with POST, or one with PUT. */
+/* Graphs on their way in: many with POST, one with PUT, or only to see how they are read. */
+#include <stdio.h>
+
 #include "core/kernels/registry.h"
 #include "server/api/request.h"
 #include "server/service/writes.h"
@@ -19,6 +21,12 @@ static bool suits_default_kernel(const void *spec, const graph *subject, failure
     return kernel_accepts(spec, subject, &(kernel_limits){UINT32_MAX}, why);
 }
 
+/* NULL when the option is absent or empty. */
+static const char *text_option(const http_request *request, const char *key) {
+    const char *value = http_query_value(request, key);
+    return value && *value ? value : NULL;
+}
+
 /* upload_end must follow, whether this succeeds or not. */
 static bool upload_begin(upload *self, http_request *request, failure *why) {
     *self = (upload){request, .default_kernel = spec_defaults(KERNELS[0])};
@@ -37,6 +45,13 @@ static bool upload_begin(upload *self, http_request *request, failure *why) {
     if (!request_check_name(request, "corpus", why) ||
         !request_reading(request, &self->reading.used, &self->options, why))
         return false;
+    unsigned skip = false;
+    if (!request_choice(request, "on_error", WORDS("fail", "skip"), &skip, why)) return false;
+    self->options.skip_errors = skip;
+    self->options.format = text_option(request, "format");
+    self->options.smiles_column = text_option(request, "smiles_column");
+    self->options.id_column = text_option(request, "id_column");
+    self->options.class_column = text_option(request, "class_column");
     self->options.accept = suits_default_kernel;
     self->options.closure = &self->default_kernel;
     return true;
@@ -90,6 +105,16 @@ static void write_warnings(json_writer *out, const upload *self,
     write_end_list(out);
 }
 
+static void write_skipped(json_writer *out, const upload *self) {
+    const import_result *read = &self->read;
+    if (!self->options.skip_errors) return;
+    write_integer_member(out, "skipped", (int64_t)read->skipped);
+    write_begin_list_member(out, "errors");
+    for (size_t i = 0; i < BUFFER_COUNT(&read->failures, failure); i++)
+        http_write_problem(out, &BUFFER_ITEMS(&read->failures, failure)[i]);
+    write_end_list(out);
+}
+
 static bool reply_with_ids(void *closure, const edit_outcome *outcome, failure *why) {
     upload *self = closure;
     const import_result *read = &self->read;
@@ -99,13 +124,7 @@ static bool reply_with_ids(void *closure, const edit_outcome *outcome, failure *
     write_integer_member(out, "replaced", (int64_t)outcome->replaced);
     write_integer_member(out, "revision", (int64_t)outcome->after.state.revision);
     write_warnings(out, self, &outcome->after.state.kernel);
-    if (self->options.skip_errors) {
-        write_integer_member(out, "skipped", (int64_t)read->skipped);
-        write_begin_list_member(out, "errors");
-        for (size_t i = 0; i < BUFFER_COUNT(&read->failures, failure); i++)
-            http_write_problem(out, &BUFFER_ITEMS(&read->failures, failure)[i]);
-        write_end_list(out);
-    }
+    write_skipped(out, self);
     write_begin_list_member(out, "ids");
     for (size_t i = 0; i < BUFFER_COUNT(&read->graphs, const graph *); i++)
         write_string(out, graph_id(BUFFER_ITEMS(&read->graphs, const graph *)[i]));
@@ -123,14 +142,23 @@ static bool claim_reply(const upload *self, failure *why) {
     return context_reserve(http_context(self->request), bytes, why);
 }
 
+/* Skipping every graph must not leave a new, empty corpus behind. */
+static bool check_something_was_read(const upload *self, failure *why) {
+    const import_result *read = &self->read;
+    if (self->base || read->graphs.size || !read->skipped) return true;
+    const failure *first = BUFFER_ITEMS(&read->failures, failure);
+    *why = *first;
+    snprintf(why->detail, sizeof why->detail,
+             "No graph could be read, so no corpus was made. The first fault of %zu: %.540s",
+             read->skipped, first->detail);
+    return false;
+}
+
 bool post_graphs(http_request *request, failure *why) {
     upload self;
-    unsigned skip = false;
-    bool begun = upload_begin(&self, request, why) &&
-                 request_choice(request, "on_error", WORDS("fail", "skip"), &skip, why);
-    self.options.skip_errors = skip;
     bool stored =
-        begun && upload_read(&self, why) && claim_reply(&self, why) &&
+        upload_begin(&self, request, why) && upload_read(&self, why) &&
+        check_something_was_read(&self, why) && claim_reply(&self, why) &&
         upload_store(&self,
                      (corpus_edit){.graphs = BUFFER_ITEMS(&self.read.graphs, const graph *),
                                    .graph_count = BUFFER_COUNT(&self.read.graphs, const graph *),
@@ -138,6 +166,31 @@ bool post_graphs(http_request *request, failure *why) {
                      why);
     upload_end(&self);
     return stored;
+}
+
+static bool reply_with_graphs(upload *self, failure *why) {
+    const import_result *read = &self->read;
+    json_writer *out = &self->reply;
+    write_begin_object(out);
+    write_begin_list_member(out, "warnings");
+    write_serialized(out, buffer_span(&read->warnings.text));
+    write_end_list(out);
+    write_skipped(out, self);
+    write_begin_list_member(out, "graphs");
+    for (size_t i = 0; i < BUFFER_COUNT(&read->graphs, const graph *); i++)
+        if (!write_graph(self->request, out, BUFFER_ITEMS(&read->graphs, const graph *)[i], why))
+            return false;
+    write_end_list(out);
+    write_end_object(out);
+    return reply_json(self->request, 200, out, why);
+}
+
+bool post_convert(http_request *request, failure *why) {
+    upload self;
+    bool replied = upload_begin(&self, request, why) && upload_read(&self, why) &&
+                   claim_reply(&self, why) && reply_with_graphs(&self, why);
+    upload_end(&self);
+    return replied;
 }
 
 /* The body's one graph, under the id in the path. */
@@ -175,8 +228,9 @@ bool put_graph(http_request *request, failure *why) {
     const graph *named = NULL;
     corpus_edit edit = {
         .graphs = &named, .graph_count = 1, .target_id = id, .prepare_reply = reply_with_graph};
-    bool stored = upload_begin(&self, request, why) && upload_read(&self, why) &&
-                  (named = graph_to_put(&self.read, id, why)) &&
+    bool begun = upload_begin(&self, request, why);
+    self.options.id_is_in_path = true;
+    bool stored = begun && upload_read(&self, why) && (named = graph_to_put(&self.read, id, why)) &&
                   context_reserve(http_context(request), named->size, why) &&
                   write_graph(request, &self.reply, named, why) && upload_store(&self, edit, why);
     graph_release(named);

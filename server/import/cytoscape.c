@@ -3,7 +3,7 @@
  *
  *   [{"data": {"id": "a"}}, {"data": {"source": "a", "target": "a"}}] */
 #include "server/import/elements.h"
-#include "server/import/formats.h"
+#include "server/import/json_graph.h"
 
 static const json_t *data_of(const json_t *item) { return json_object_get(item, "data"); }
 

@@ -1,19 +1,7 @@
-/* A reader for each format. Each adds one graph's parts to `self`, and leaves the rest to
- * reader_finish. */
+/* The formats that an upload can be in. */
 #pragma once
 
-#include "server/import/metadata.h"
+#include "server/import/records.h"
 
-/* Tells the format by the content, reads it and finishes the graph. */
-const graph *read_any_format(reader *self, const json_t *value, failure *why);
-
-bool is_cytoscape(const json_t *value);
-bool read_cytoscape(reader *self, const json_t *value, failure *why);
-
-bool is_geometric(const json_t *value);
-bool read_geometric(reader *self, const json_t *object, failure *why);
-
-bool is_node_link(const json_t *value);
-bool read_node_link(reader *self, const json_t *object, failure *why);
-
-bool read_native(reader *self, const json_t *object, failure *why);
+/* The one that the options name, or else the one that the body's content shows. */
+const upload_format *format_choose(const spool *body, const import_options *options, failure *why);

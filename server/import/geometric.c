@@ -6,7 +6,7 @@
  * those with a fraction anywhere in the graph are numbers, and whole or one-hot ones are labels. */
 #include <math.h>
 
-#include "server/import/formats.h"
+#include "server/import/json_graph.h"
 
 bool is_geometric(const json_t *value) {
     return !json_object_get(value, "nodes") &&

@@ -1,42 +1,53 @@
 #include "server/import/import.h"
 
 #include <errno.h>
-#include <unistr.h>
+#include <iconv.h>
 
+#include "server/import/fields.h"
 #include "server/import/formats.h"
-#include "server/import/json_body.h"
-#include "server/import/tudataset.h"
-#include "server/json/parse.h"
+#include "server/import/json_graph.h"
+#include "server/import/pipeline.h"
 
-/* Windows PowerShell saves text as UTF-16. It goes into another spool, a piece at a time. */
+/* Windows PowerShell and Excel save text as UTF-16. It goes into another spool, a piece at a time.
+ */
 static bool convert_utf16(collector *self, const spool *body, spool *utf8, failure *why) {
-    const uint16_t *at = (const void *)body->bytes.data, *end = at + body->bytes.size / 2;
-    for (size_t count; at < end; at += count) {
-        count = MIN((size_t)(end - at), MEBIBYTE / 4);
-        count += at + count < end && (at[count - 1] & 0xfc00) == 0xd800; /* surrogate */
-        size_t size;
-        char *text = (char *)u16_to_u8(at, count, NULL, &size);
-        if (!text && errno == ENOMEM) return failure_no_memory(why);
-        if (!text)
-            return failure_set(
-                why, FAILURE_MALFORMED, "invalid_json",
-                "The body starts as UTF-16, but does not go on so. Save it as UTF-8.");
-        bool ok =
-            spool_append(utf8, (span){text, size}, why) && context_continue(self->context, why);
-        free(text);
-        if (!ok) return false;
-        spool_forget(body, (span){(const char *)at, 2 * count});
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1) return failure_no_memory(why);
+    char *at = (char *)body->bytes.data, piece[32 << 10];
+    bool ok = true;
+    for (size_t left = body->bytes.size; ok && left;) {
+        char *start = at, *end = piece;
+        size_t room = sizeof piece;
+        ok = (iconv(converter, &at, &left, &end, &room) != SIZE_MAX || errno == E2BIG ||
+              failure_set(why, FAILURE_MALFORMED, "invalid_text",
+                          "The body starts as UTF-16, but does not go on so. Save it as UTF-8.")) &&
+             spool_append(utf8, (span){piece, end - piece}, why) &&
+             context_continue(self->context, why);
+        spool_forget(body, (span){start, at - start});
     }
-    return spool_seal(utf8, why);
+    iconv_close(converter);
+    return ok && spool_seal(utf8, why);
+}
+
+static bool read_format(collector *self, const spool *body, bool was_utf16, failure *why) {
+    const upload_format *format = format_choose(body, self->options, why);
+    if (!format || !(format->read_whole ? format->read_whole(self, body, why)
+                                        : read_records(self, format, body, was_utf16, why)))
+        return false;
+    /* JSON alone has a way to say that no graphs are meant: an empty list. */
+    if (self->result->graphs.size) return fields_check_found(self->options, self->warnings, why);
+    return self->result->skipped || !strcmp(format->name, "json") ||
+           failure_set(why, FAILURE_MALFORMED, "empty_body",
+                       "The body was read as %s, and holds no graph. With curl, use --data-binary "
+                       "@FILE, since -d drops line breaks.",
+                       format->name);
 }
 
 static bool read_body(collector *self, const spool *body, failure *why) {
-    span bytes = body->bytes;
-    if (span_starts_with(bytes, "PK\3\4") || span_starts_with(bytes, "PK\5\6"))
-        return read_tudataset(self, body, why);
-    if (!span_starts_with(bytes, "\xff\xfe")) return read_json_body(self, body, why);
+    if (!span_starts_with(body->bytes, "\xff\xfe") && !span_starts_with(body->bytes, "\xfe\xff"))
+        return read_format(self, body, false, why);
     spool utf8 = {.directory = body->directory};
-    bool ok = convert_utf16(self, body, &utf8, why) && read_json_body(self, &utf8, why);
+    bool ok = convert_utf16(self, body, &utf8, why) && read_format(self, &utf8, true, why);
     spool_free(&utf8);
     return ok;
 }
@@ -60,7 +71,7 @@ import_reader *import_reader_new(const import_options *options, work_context *co
 }
 
 const graph *import_reader_read(import_reader *self, const json_t *value, failure *why) {
-    return read_any_format(self, value, why);
+    return reader_finish(self, read_json_graph(self, value, why), why);
 }
 
 bool import_reader_finish(import_reader *self, json_writer *warnings, failure *why) {

@@ -17,7 +17,12 @@ typedef struct {
     const char *node_attributes;
     const char *edge_weight;                 /* one name */
     bool ignore_direction, refuse_direction; /* with neither, it is kept */
+
+    /* For uploads alone. Each text may be NULL. */
+    const char *format;
+    const char *smiles_column, *id_column, *class_column;
     bool skip_errors;
+    bool id_is_in_path; /* so none is made for a graph that lacks one */
 
     uint64_t max_body, max_graph_bytes, max_vertices;
 
@@ -36,7 +41,7 @@ typedef struct {
     buffer failures; /* failure: why the first MAX_LISTED_FAILURES of those were skipped */
 } import_result;
 
-/* A whole upload, read in parallel and never as one tree. The graphs' memory stays claimed in
+/* A whole upload, read in parallel and never all at once. The graphs' memory stays claimed in
  * `context`. Free the result whether this succeeds or not. */
 bool import_upload(const spool *body, const import_options *options, import_result *result,
                    work_context *context, failure *why);

@@ -59,11 +59,23 @@ static const char *serialize(const json_t *value, void (*write)(json_writer *, c
     return terminated(scratch);
 }
 
-void reader_add_meta(reader *self, const char *key, const json_t *value) {
+static bool add_key(reader *self, const char *key) {
     uint32_t known = self->meta_keys.count;
-    if (!builder_claim(&self->builder, strlen(key) + 1 + NAMES_ENTRY_BYTES) ||
-        names_add(&self->meta_keys, key) != known)
-        return;
+    return builder_claim(&self->builder, strlen(key) + 1 + NAMES_ENTRY_BYTES) &&
+           names_add(&self->meta_keys, key) == known;
+}
+
+void reader_set_smiles(reader *self, const char *smiles) {
+    buffer_append(&self->smiles, smiles, strlen(smiles) + 1);
+    if (add_key(self, "smiles"))
+        builder_add_metadata(&self->builder, &(metadata_field){"smiles", METADATA_TEXT, smiles});
+}
+
+void reader_add_meta(reader *self, const char *key, const json_t *value) {
+    if (self->smiles.size && !strcmp(key, "smiles") &&
+        !(json_is_string(value) && !strcmp(json_string_value(value), self->smiles.data)))
+        key = "original_smiles";
+    if (!add_key(self, key)) return;
     metadata_field entry = {key, METADATA_TEXT, json_string_value(value), json_number_value(value)};
     if (!entry.text) {
         entry.type = json_is_number(value) ? METADATA_NUMBER : METADATA_JSON;

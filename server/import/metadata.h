@@ -10,6 +10,10 @@ bool reader_set_class(reader *self, const json_t *value, failure *why);
 /* The first value for a key stands. */
 void reader_add_meta(reader *self, const char *key, const json_t *value);
 
+/* Keeps a molecule's canonical SMILES as the field "smiles". Call it before adding other fields:
+ * one of that name is then kept as "original_smiles", if it differs. */
+void reader_set_smiles(reader *self, const char *smiles);
+
 /* Takes the members "id", "class", "meta" and "directed", which mean the same in every format. */
 bool reader_take_common(reader *self, const json_t *object, failure *why);
 

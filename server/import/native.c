@@ -6,7 +6,7 @@
  * It has no attributes to choose from, so an option that names one does not bear on it. */
 #include <stdio.h>
 
-#include "server/import/formats.h"
+#include "server/import/json_graph.h"
 #include "server/json/write.h"
 
 static const char *native_label(reader *self, const json_t *value, failure *why) {

@@ -5,7 +5,7 @@
  *   JGF 2          {"metadata": {}, "nodes": {"a": {"metadata": {}}}, "edges": [...]}
  *   graphology     {"attributes": {}, "nodes": [{"key": "a", "attributes": {}}], "edges": [...]} */
 #include "server/import/elements.h"
-#include "server/import/formats.h"
+#include "server/import/json_graph.h"
 
 static const char *const *const ATTRIBUTE_HOLDERS = WORDS("graph", "metadata", "attributes");
 

@@ -8,7 +8,10 @@ bool is_one_of(const char *word, const char *const *words) {
 }
 
 bool reader_init(reader *self, const import_options *options, work_context *context, failure *why) {
-    *self = (reader){.options = options, .context = context, .builder.claim = {context}};
+    *self = (reader){.options = options,
+                     .context = context,
+                     .builder.claim = {context},
+                     .arena.claim = {context}};
     buffer *scratch = &self->text;
     return choice_parse(&self->node_label, PART_NODE_LABEL, options->node_label, scratch, why) &&
            choice_parse(&self->edge_label, PART_EDGE_LABEL, options->edge_label, scratch, why) &&
@@ -26,8 +29,10 @@ void reader_free(reader *self) {
     builder_free(&self->builder);
     names_free(&self->vertex_ids);
     names_free(&self->meta_keys);
+    tree_arena_free(&self->arena);
     buffer_free(&self->id);
     buffer_free(&self->class);
+    buffer_free(&self->smiles);
     buffer_free(&self->label);
     buffer_free(&self->text);
     buffer_free(&self->numbers);
@@ -168,7 +173,8 @@ static const graph *build(reader *self, failure *why) {
  * memory overrules any other failure. */
 static bool check_memory(const reader *self, failure *why) {
     if (self->label.failed || self->text.failed || self->numbers.failed ||
-        self->vertex_ids.failed || self->meta_keys.failed || self->id.failed || self->class.failed)
+        self->vertex_ids.failed || self->meta_keys.failed || self->id.failed ||
+        self->class.failed || self->smiles.failed)
         return failure_no_memory(why);
     failure refusal;
     if (builder_check(&self->builder, &refusal) || refusal.kind == FAILURE_INVALID) return true;
@@ -186,7 +192,7 @@ const graph *reader_finish(reader *self, bool read, failure *why) {
     }
     if (self->vertex_ids.count) names_clear(&self->vertex_ids);
     names_clear(&self->meta_keys);
-    self->id.size = self->class.size = self->dropped = 0;
+    self->id.size = self->class.size = self->smiles.size = self->dropped = 0;
     self->wrapped = self->states_direction = self->directed = false;
     self->lists_both_arcs = self->ignored_arcs = false;
     return built;

@@ -5,6 +5,7 @@
 #include "server/import/choice.h"
 #include "server/import/import.h"
 #include "server/import/labels.h"
+#include "server/json/parse.h"
 
 typedef struct import_reader {
     const import_options *options;
@@ -14,7 +15,7 @@ typedef struct import_reader {
 
     graph_builder builder;
     names vertex_ids, meta_keys;
-    buffer id, class;      /* with a NUL, or empty while there is none */
+    buffer id, class, smiles; /* with a NUL, or empty while there is none */
     unsigned dropped;      /* a bit for each graph_part that the file has and an option set aside */
     bool wrapped;          /* it stands under "graph" or "graphs", as in JSON Graph Format */
     bool states_direction; /* the file says whether the graph is directed */
@@ -22,6 +23,7 @@ typedef struct import_reader {
     bool lists_both_arcs;  /* the format writes an undirected edge as two opposite arcs */
     bool ignored_arcs;     /* direction=ignore made an edge of some arc */
 
+    tree_arena arena;                      /* for a record of JSON */
     buffer label, text, numbers;           /* scratch */
     uint64_t counts_before[WARNING_KINDS]; /* the warnings' counts when this graph began */
 } reader;

@@ -4,13 +4,12 @@
  *   NAME_A.txt                 the two vertices of each edge, once in each direction
  *   NAME_graph_indicator.txt   each vertex's graph
  *   NAME_{node,edge,graph}_{labels,attributes}.txt   optional */
-#include "server/import/tudataset.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
-#include "server/import/tu_file.h"
+#include "server/import/datasets.h"
+#include "server/import/row_file.h"
 
 enum {
     EDGES,
@@ -32,9 +31,9 @@ typedef struct {
 typedef struct {
     collector *owner;
     reader reader;
-    zip_file zip;
+    zip_file *zip;
     span prefix; /* of every file's path: "MUTAG/MUTAG" */
-    tu_file files[FILE_COUNT];
+    row_file files[FILE_COUNT];
     unsigned dropped; /* as in the reader, but for every graph */
     size_t graph_count;
     growing_claim claim; /* for the three below */
@@ -46,8 +45,8 @@ typedef struct {
 static const char *find_file(const dataset *self, const char *kind, const char *part) {
     char suffix[40];
     snprintf(suffix, sizeof suffix, "_%s_%s.txt", kind, part);
-    for (uint32_t i = 0; i < self->zip.paths.count; i++) {
-        const char *path = names_text(&self->zip.paths, i);
+    for (uint32_t i = 0; i < self->zip->paths.count; i++) {
+        const char *path = names_text(&self->zip->paths, i);
         if (!strncasecmp(path, self->prefix.data, self->prefix.size) &&
             !strcasecmp(path + self->prefix.size, suffix))
             return path;
@@ -55,13 +54,21 @@ static const char *find_file(const dataset *self, const char *kind, const char *
     return NULL;
 }
 
+/* Where "_A.txt" starts in a path, or NULL. Some sets have "_A_sparse.txt". */
+static const char *edges_suffix(const char *path) {
+    for (const char *const *suffix = WORDS("_A.txt", "_A_sparse.txt"); *suffix; suffix++) {
+        const char *start = path + strlen(path) - MIN(strlen(path), strlen(*suffix));
+        if (!strcasecmp(start, *suffix)) return start;
+    }
+    return NULL;
+}
+
 static bool find_edges_file(dataset *self, failure *why) {
-    static const char SUFFIX[] = "_A.txt";
     const char **found = &self->files[EDGES].path;
-    for (uint32_t i = 0; i < self->zip.paths.count; i++) {
-        const char *path = names_text(&self->zip.paths, i), *suffix = strrchr(path, '_');
+    for (uint32_t i = 0; i < self->zip->paths.count; i++) {
+        const char *path = names_text(&self->zip->paths, i), *suffix = edges_suffix(path);
         /* A zip made on macOS also holds a hidden "._NAME" for each file. */
-        if (!suffix || strcasecmp(suffix, SUFFIX) != 0 || *basename(path) == '.') continue;
+        if (!suffix || *basename(path) == '.') continue;
         if (*found)
             return failure_set(why, FAILURE_INVALID, "invalid_dataset",
                                "The zip holds several datasets, \"%.*s\" and \"%.*s\". Send "
@@ -73,8 +80,9 @@ static bool find_edges_file(dataset *self, failure *why) {
     return (*found && (self->files[GRAPH_OF].path = find_file(self, "graph", "indicator"))) ||
            failure_set(why, FAILURE_INVALID, "invalid_dataset",
                        "A zip must hold a TUDataset, with NAME_A.txt and NAME_graph_indicator.txt, "
-                       "but this one has %s. Send JSON as it is, or as gzip.",
-                       self->zip.paths.count ? list_names(&self->zip.paths).text : "no files");
+                       "or an OGB dataset, with num-node-list.csv. This one has %s. Send other "
+                       "files as they are, or as gzip.",
+                       self->zip->paths.count ? list_names(&self->zip->paths).text : "no files");
 }
 
 /* Nodes, and likewise edges, have at most two attributes here: "label" and "attributes". */
@@ -123,7 +131,7 @@ static bool choose_files(dataset *self, bool nodes, failure *why) {
 
 /* Several numbers an edge are no weight. That is an error only if the user asked for them. */
 static bool check_weights(dataset *self, failure *why) {
-    tu_file *weights = &self->files[WEIGHTS];
+    row_file *weights = &self->files[WEIGHTS];
     if (weights->width <= 1) return true;
     if (self->reader.edge_weight.source == CHOICE_NAMED)
         return failure_set(why, FAILURE_INVALID, "invalid_value",
@@ -135,41 +143,33 @@ static bool check_weights(dataset *self, failure *why) {
     return true;
 }
 
-static bool check_rows(const tu_file *self, size_t expected, const char *each, failure *why) {
-    return !self->path || self->rows == expected ||
-           failure_set(why, FAILURE_INVALID, "invalid_dataset",
-                       "Expected %zu lines, one for each %s, but found %zu.", expected, each,
-                       self->rows) ||
-           failure_in_file(self, why);
-}
-
-static bool read_files(dataset *self, const spool *body, failure *why) {
-    tu_file *files = self->files;
-    if (!zip_open(&self->zip, body, self->owner->options->max_body, self->owner->context, why) ||
-        !find_edges_file(self, why) || !choose_files(self, true, why) ||
+static bool read_files(dataset *self, failure *why) {
+    row_file *files = self->files;
+    if (!find_edges_file(self, why) || !choose_files(self, true, why) ||
         !choose_files(self, false, why))
         return false;
     self->dropped = self->reader.dropped;
     files[EDGES].kind = ROWS_OF_EDGES;
-    files[GRAPH_OF].kind = ROWS_OF_GRAPHS;
+    files[GRAPH_OF].kind = ROWS_OF_INTEGERS;
     files[MEASUREMENTS].kind = files[WEIGHTS].kind = ROWS_OF_REALS;
     files[CLASSES].path = find_file(self, "graph", "labels");
     files[TARGETS].path = find_file(self, "graph", "attributes");
     for (size_t i = 0; i < FILE_COUNT; i++)
-        if (!tu_file_read(&files[i], &self->zip, why)) return false;
-    return check_rows(&files[NODE_LABELS], files[GRAPH_OF].rows, "vertex", why) &&
-           check_rows(&files[EDGE_LABELS], files[EDGES].rows, "edge", why) &&
-           check_rows(&files[MEASUREMENTS], files[GRAPH_OF].rows, "vertex", why) &&
-           check_weights(self, why) && check_rows(&files[WEIGHTS], files[EDGES].rows, "edge", why);
+        if (!row_file_read(&files[i], self->zip, why)) return false;
+    return row_file_check_rows(&files[NODE_LABELS], files[GRAPH_OF].rows, "vertex", why) &&
+           row_file_check_rows(&files[EDGE_LABELS], files[EDGES].rows, "edge", why) &&
+           row_file_check_rows(&files[MEASUREMENTS], files[GRAPH_OF].rows, "vertex", why) &&
+           check_weights(self, why) &&
+           row_file_check_rows(&files[WEIGHTS], files[EDGES].rows, "edge", why);
 }
 
 static bool count_graphs(dataset *self, failure *why) {
-    const tu_file *graph_of = &self->files[GRAPH_OF];
+    const row_file *graph_of = &self->files[GRAPH_OF];
     /* A number that no vertex has is an empty graph. Numbers are bounded by the files' lengths, so
      * that one line cannot call for billions of graphs. */
     size_t most = MAX(graph_of->rows, self->files[CLASSES].rows);
     for (size_t v = 0; v < graph_of->rows; v++) {
-        uint32_t number = tu_file_cell(graph_of, v);
+        uint32_t number = row_file_cell(graph_of, v);
         if (!number || number > most)
             return failure_set(why, FAILURE_INVALID, "invalid_dataset",
                                "There is no graph %" PRIu32 ". Number them 1, 2, 3 and so on.",
@@ -177,23 +177,28 @@ static bool count_graphs(dataset *self, failure *why) {
                    failure_in_row(graph_of, v, why);
         self->graph_count = MAX(self->graph_count, number);
     }
-    return check_rows(&self->files[CLASSES], self->graph_count, "graph", why) &&
-           check_rows(&self->files[TARGETS], self->graph_count, "graph", why);
+    /* Empty graphs at the end show only in the list of classes. */
+    size_t with_vertices = self->graph_count;
+    self->graph_count = MAX(with_vertices, self->files[CLASSES].rows);
+    warnings_add(self->owner->warnings, WARNING_EMPTY_GRAPHS, self->graph_count - with_vertices,
+                 NULL);
+    return row_file_check_rows(&self->files[CLASSES], self->graph_count, "graph", why) &&
+           row_file_check_rows(&self->files[TARGETS], self->graph_count, "graph", why);
 }
 
 /* 0 when there is no such vertex. */
 static uint32_t graph_of_vertex(const dataset *self, uint32_t number) {
-    const tu_file *graph_of = &self->files[GRAPH_OF];
-    return number && number <= graph_of->rows ? tu_file_cell(graph_of, number - 1) : 0;
+    const row_file *graph_of = &self->files[GRAPH_OF];
+    return number && number <= graph_of->rows ? row_file_cell(graph_of, number - 1) : 0;
 }
 
 static uint32_t graph_of_vertex_row(const dataset *self, size_t row) {
-    return tu_file_cell(&self->files[GRAPH_OF], row);
+    return row_file_cell(&self->files[GRAPH_OF], row);
 }
 
 static uint32_t graph_of_edge_row(const dataset *self, size_t row) {
-    uint32_t first = graph_of_vertex(self, tu_file_cell(&self->files[EDGES], 2 * row));
-    return first ? first : graph_of_vertex(self, tu_file_cell(&self->files[EDGES], 2 * row + 1));
+    uint32_t first = graph_of_vertex(self, row_file_cell(&self->files[EDGES], 2 * row));
+    return first ? first : graph_of_vertex(self, row_file_cell(&self->files[EDGES], 2 * row + 1));
 }
 
 static bool group_rows(dataset *self, grouping *groups, size_t rows,
@@ -212,10 +217,10 @@ static bool group_rows(dataset *self, grouping *groups, size_t rows,
 }
 
 static bool add_edges(dataset *self, uint32_t number, failure *why) {
-    const tu_file *edges = &self->files[EDGES], *weights = &self->files[WEIGHTS];
+    const row_file *edges = &self->files[EDGES], *weights = &self->files[WEIGHTS];
     for (size_t i = self->edges.starts[number]; i < self->edges.starts[number + 1]; i++) {
         size_t row = self->edges.rows[i];
-        uint32_t from = tu_file_cell(edges, 2 * row), to = tu_file_cell(edges, 2 * row + 1);
+        uint32_t from = row_file_cell(edges, 2 * row), to = row_file_cell(edges, 2 * row + 1);
         if (!number || graph_of_vertex(self, from) != graph_of_vertex(self, to))
             return failure_set(why, FAILURE_INVALID, "missing_vertex",
                                "No graph has both vertex %" PRIu32 " and vertex %" PRIu32
@@ -223,8 +228,8 @@ static bool add_edges(dataset *self, uint32_t number, failure *why) {
                                from, to) ||
                    failure_in_row(edges, row, why);
         uint32_t ends[] = {self->position_of[from - 1], self->position_of[to - 1]};
-        if (!reader_add_edge(&self->reader, ends, tu_file_label(&self->files[EDGE_LABELS], row),
-                             true, weights->path ? tu_file_reals(weights, row) : NULL, why))
+        if (!reader_add_edge(&self->reader, ends, row_file_label(&self->files[EDGE_LABELS], row),
+                             true, weights->path ? row_file_reals(weights, row) : NULL, why))
             return false;
     }
     return true;
@@ -240,8 +245,8 @@ static void add_target(dataset *self, const char *text) {
 
 static bool add_graph(dataset *self, uint32_t number, failure *why) {
     reader *into = &self->reader;
-    const tu_file *classes = &self->files[CLASSES], *targets = &self->files[TARGETS];
-    const tu_file *measurements = &self->files[MEASUREMENTS];
+    const row_file *classes = &self->files[CLASSES], *targets = &self->files[TARGETS];
+    const row_file *measurements = &self->files[MEASUREMENTS];
     into->dropped = self->dropped;
     uint32_t first = self->vertices.starts[number];
     uint32_t count = self->vertices.starts[number + 1] - first;
@@ -249,16 +254,16 @@ static bool add_graph(dataset *self, uint32_t number, failure *why) {
     for (uint32_t v = 0; v < count; v++) {
         uint32_t row = self->vertices.rows[first + v];
         self->position_of[row] = v;
-        builder_add_vertex(&into->builder, tu_file_label(&self->files[NODE_LABELS], row), NULL);
+        builder_add_vertex(&into->builder, row_file_label(&self->files[NODE_LABELS], row), NULL);
         if (measurements->path)
-            builder_measure_vertex(&into->builder, tu_file_reals(measurements, row),
+            builder_measure_vertex(&into->builder, row_file_reals(measurements, row),
                                    measurements->width);
     }
     into->lists_both_arcs = true;
     buffer_format(&into->id, "%" PRIu32 "%c", number, '\0');
     if (classes->path)
-        buffer_format(&into->class, "%s%c", tu_file_label(classes, number - 1), '\0');
-    if (targets->path) add_target(self, tu_file_label(targets, number - 1));
+        buffer_format(&into->class, "%s%c", row_file_label(classes, number - 1), '\0');
+    if (targets->path) add_target(self, row_file_label(targets, number - 1));
     return add_edges(self, number, why);
 }
 
@@ -283,18 +288,17 @@ static bool add_graphs(dataset *self, failure *why) {
     return ok;
 }
 
-bool read_tudataset(collector *owner, const spool *zip, failure *why) {
-    dataset self = {.owner = owner, .claim = {owner->context}};
+bool read_tudataset(collector *owner, zip_file *zip, failure *why) {
+    dataset self = {.owner = owner, .zip = zip, .claim = {owner->context}};
     bool ok = reader_init(&self.reader, owner->options, owner->context, why) &&
-              read_files(&self, zip, why) && count_graphs(&self, why) && add_graphs(&self, why);
+              read_files(&self, why) && count_graphs(&self, why) && add_graphs(&self, why);
     warnings_merge(owner->warnings, &self.reader.warnings);
-    for (size_t i = 0; i < FILE_COUNT; i++) tu_file_free(&self.files[i]);
+    for (size_t i = 0; i < FILE_COUNT; i++) row_file_free(&self.files[i]);
     free(self.vertices.starts);
     free(self.vertices.rows);
     free(self.edges.starts);
     free(self.edges.rows);
     free(self.position_of);
-    zip_close(&self.zip);
     reader_free(&self.reader);
     claim_release(&self.claim);
     return ok;

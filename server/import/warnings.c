@@ -63,6 +63,32 @@ static const struct {
         {"Vertex labels are nearly all different", "graph", "graphs",
          "Kernels match equal labels only, so names make graphs look unlike. Choose a category "
          "with ?node_label=ATTRIBUTE, or use node_label=degree or node_label=none."},
+    [WARNING_UNUSUAL_VALENCE] = {"Some atoms have an unusual valence", "molecule", "molecules",
+                                 "They were read as written. A charge may be missing."},
+    [WARNING_NO_SMILES] = {"Molecules of more than 1,000 atoms get no canonical SMILES", "molecule",
+                           "molecules", "Their graphs are whole."},
+    [WARNING_REPEATED_IDS] = {"Some ids came again, and were given #2, #3 and so on", "graph",
+                              "graphs", "To take ids from another field, add ?id_column=NAME."},
+    [WARNING_MISSING_VALUES] = {"NA, N/A, NaN and NULL were read as no value", "cell", "cells",
+                                "Their graphs lack those fields."},
+    [WARNING_DOUBTFUL_NUMBERS] =
+        {"Some numbers can be read in two ways", "cell", "cells",
+         "A point was read as a decimal mark, and the others were kept as text. If that is wrong, "
+         "save them as plain numbers."},
+    [WARNING_ABOVE_HEADER] = {"Lines above the header were left out", "line", "lines",
+                              "They were taken for titles."},
+    [WARNING_NO_HEADER] = {"The first line was read as an edge", "line", "lines",
+                           "If it is a header, call its columns source and target."},
+    [WARNING_STRAY_QUOTES] = {"A quote that does not close on its row was read as text", "row",
+                              "rows", "Check those cells."},
+    [WARNING_LONG_ROWS] = {"Lines were joined into one row, since a quoted cell runs over them",
+                           "row", "rows", "If they are several rows, remove the quote."},
+    [WARNING_ONE_LINE] = {"The body has no line break, so it was read as one molecule", "line",
+                          "lines", "With curl, use --data-binary @FILE, since -d drops them."},
+    [WARNING_UNUSED_TEXT] = {"Some of the file was not used", "place", "places",
+                             "A graph has no part to hold it."},
+    [WARNING_EMPTY_GRAPHS] = {"Some graphs have a class but no vertices", "graph", "graphs",
+                              "They were read as empty. Check that the files belong together."},
 };
 
 void subjects_add(names *subjects, const char *name) {

@@ -22,6 +22,18 @@ typedef enum {
     WARNING_WHOLE_EDGE_FEATURES, /* said only beside SEEN_REAL_EDGE_FEATURES */
     WARNING_REAL_LABELS,
     WARNING_DISTINCT_LABELS,
+    WARNING_UNUSUAL_VALENCE,
+    WARNING_NO_SMILES,
+    WARNING_REPEATED_IDS,
+    WARNING_MISSING_VALUES,
+    WARNING_DOUBTFUL_NUMBERS,
+    WARNING_ABOVE_HEADER,
+    WARNING_NO_HEADER,
+    WARNING_STRAY_QUOTES,
+    WARNING_LONG_ROWS,
+    WARNING_ONE_LINE,
+    WARNING_UNUSED_TEXT,
+    WARNING_EMPTY_GRAPHS,
 
     /* These are never said. They are evidence, which can be judged only after the last graph. */
     SEEN_NODE_LABEL, /* these four: the names in that option that some graph had */
@@ -31,6 +43,9 @@ typedef enum {
     SEEN_LABEL_CANDIDATES, /* nodes without a label, and the attributes that they had */
     SEEN_REAL_NODE_FEATURES,
     SEEN_REAL_EDGE_FEATURES,
+    SEEN_ID_COLUMN, /* these two: the field that the option names */
+    SEEN_CLASS_COLUMN,
+    SEEN_FIELDS, /* all fields, while either option is given */
     WARNING_KINDS,
 } warning_kind;
 

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <locale.h>
+#include <zlib.h>
 
 #include "server/json/parse.h"
 
@@ -63,25 +64,24 @@ static bool visit_files(const zip_file *self, entry_visitor *visit, void *closur
     return ok;
 }
 
-typedef struct {
-    zip_file *zip;
-    uint64_t max_inflated, inflated;
-} zip_listing;
-
-static bool list_file(void *closure, struct archive *archive, struct archive_entry *entry,
-                      failure *why) {
-    (void)archive;
-    zip_listing *self = closure;
-    uint64_t size = archive_entry_size(entry);
+static bool count_inflated(zip_file *self, uint64_t size, failure *why) {
     if (size > self->max_inflated - self->inflated)
         return failure_set(why, FAILURE_LIMIT, "body_too_large",
                            "The zip inflates to more than %" PRIu64
                            " bytes, which is the limit. Send a smaller one, or raise --max-body.",
                            self->max_inflated);
     self->inflated += size;
+    return true;
+}
+
+static bool list_file(void *closure, struct archive *archive, struct archive_entry *entry,
+                      failure *why) {
+    (void)archive;
+    zip_file *self = closure;
     const char *path = archive_entry_pathname(entry);
-    return claim_grow(&self->zip->claim, strlen(path) + 1 + NAMES_ENTRY_BYTES, why) &&
-           (names_add(&self->zip->paths, path) != NAMES_ABSENT || failure_no_memory(why));
+    return count_inflated(self, archive_entry_size(entry), why) &&
+           claim_grow(&self->claim, strlen(path) + 1 + NAMES_ENTRY_BYTES, why) &&
+           (names_add(&self->paths, path) != NAMES_ABSENT || failure_no_memory(why));
 }
 
 /* Every entry of the directory starts with this signature, so there are no more entries than
@@ -100,9 +100,9 @@ static size_t most_entries(const spool *zip) {
 bool zip_open(zip_file *self, const spool *bytes, uint64_t max_inflated, work_context *context,
               failure *why) {
     *self = (zip_file){bytes, context, .directory_bytes = most_entries(bytes) * ENTRY_BYTES,
-                       .claim = {context}};
+                       .max_inflated = max_inflated, .claim = {context}};
     return claim_grow(&self->claim, self->directory_bytes + WORKING_BYTES, why) &&
-           visit_files(self, list_file, &(zip_listing){self, max_inflated}, why);
+           visit_files(self, list_file, self, why);
 }
 
 void zip_close(zip_file *self) {
@@ -119,12 +119,14 @@ static size_t decoder_bytes(struct archive *archive, size_t inflated_size) {
 }
 
 typedef struct {
-    const zip_file *zip;
+    zip_file *zip;
     const char *path; /* NULL once it has been read */
     zip_line_reader *read;
     void *closure;
     uint64_t line;
     buffer text;
+    z_stream *gzip; /* NULL for a plain file */
+    int gzip_status;
     size_t longest; /* the most that `text` has held */
     growing_claim claim;
 } line_splitter;
@@ -150,6 +152,41 @@ static bool split_lines(line_splitter *self, failure *why) {
                        MAX_LINE_BYTES);
 }
 
+static bool take_text(line_splitter *self, span piece, failure *why) {
+    /* A line is held here, and `read` may make a copy in which numbers are spelt out: "1e15," grows
+     * from 5 bytes to 17. */
+    size_t growth = MAX(self->text.size + piece.size, self->longest) - self->longest;
+    if (!claim_grow(&self->claim, 5 * growth, why)) return false;
+    self->longest += growth;
+    buffer_append(&self->text, piece.data, piece.size);
+    if (self->text.failed) return failure_no_memory(why);
+    return split_lines(self, why) && context_continue(self->zip->context, why);
+}
+
+static bool bad_gzip(failure *why) {
+    return failure_set(why, FAILURE_MALFORMED, "bad_gzip",
+                       "The file's gzip is damaged or cut short. Download it again.");
+}
+
+static bool take_gzip(line_splitter *self, span packed, failure *why) {
+    z_stream *gzip = self->gzip;
+    gzip->next_in = (Bytef *)packed.data;
+    gzip->avail_in = packed.size;
+    do {
+        char piece[PIECE_BYTES];
+        gzip->next_out = (Bytef *)piece;
+        gzip->avail_out = sizeof piece;
+        if (self->gzip_status == Z_STREAM_END) inflateReset(gzip); /* another member follows */
+        int status = self->gzip_status = inflate(gzip, Z_NO_FLUSH);
+        if (status == Z_MEM_ERROR) return failure_no_memory(why);
+        if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) return bad_gzip(why);
+        size_t size = sizeof piece - gzip->avail_out;
+        if (!count_inflated(self->zip, size, why) || !take_text(self, (span){piece, size}, why))
+            return false;
+    } while (gzip->avail_in || (!gzip->avail_out && self->gzip_status == Z_OK));
+    return true;
+}
+
 static bool read_file(void *closure, struct archive *archive, struct archive_entry *entry,
                       failure *why) {
     line_splitter *self = closure;
@@ -158,34 +195,36 @@ static bool read_file(void *closure, struct archive *archive, struct archive_ent
     self->path = NULL;
     la_int64_t unread = archive_entry_size(entry);
     if (!claim_grow(&self->claim, decoder_bytes(archive, unread), why)) return false;
-    for (la_ssize_t size = 1; size;) {
-        /* A line is held here, and `read` may make a copy in which numbers are spelt out: "1e15,"
-         * grows from 5 bytes to 17. */
-        size_t growth = MAX(self->text.size + PIECE_BYTES, self->longest) - self->longest;
-        if (!claim_grow(&self->claim, 5 * growth, why)) return false;
-        self->longest += growth;
-        char *room = buffer_reserve(&self->text, PIECE_BYTES);
-        if (!room) return failure_no_memory(why);
+    for (;;) {
+        char piece[PIECE_BYTES];
         if (!check_headroom(PIECE_BYTES, why)) return false;
-        if ((size = archive_read_data(archive, room, PIECE_BYTES)) < 0)
-            return damaged(archive, why);
+        la_ssize_t size = archive_read_data(archive, piece, sizeof piece);
+        if (size < 0) return damaged(archive, why);
+        if (!size) break;
         if ((unread -= size) < 0)
             return failure_set(why, FAILURE_LIMIT, "body_too_large",
                                "A file in the zip inflates past the size that the zip gives for "
                                "it, so it cannot be held to --max-body. Make the zip again.");
-        if (!size) *room = '\n';
-        self->text.size += MAX(size, 1);
-        if (!split_lines(self, why) || !context_continue(zip->context, why)) return false;
+        if (!(self->gzip ? take_gzip : take_text)(self, (span){piece, size}, why)) return false;
         if (unread / MEBIBYTE != (unread + size) / MEBIBYTE)
             spool_forget(zip->bytes, zip->bytes->bytes);
     }
-    return true;
+    if (self->gzip && self->gzip_status != Z_STREAM_END) return bad_gzip(why);
+    return take_text(self, (span){"\n", 1}, why);
 }
 
-bool zip_read_lines(const zip_file *self, const char *path, zip_line_reader *read, void *closure,
+bool zip_read_lines(zip_file *self, const char *path, zip_line_reader *read, void *closure,
                     failure *why) {
+    enum { GZIP_FORMAT = MAX_WBITS + 16 };
     line_splitter splitter = {self, path, read, closure, .claim = {self->context}};
+    const char *suffix = strrchr(path, '.');
+    z_stream gzip = {0};
+    if (suffix && !strcmp(suffix, ".gz")) {
+        if (inflateInit2(&gzip, GZIP_FORMAT) != Z_OK) return failure_no_memory(why);
+        splitter.gzip = &gzip;
+    }
     bool ok = visit_files(self, read_file, &splitter, why);
+    if (splitter.gzip) inflateEnd(&gzip);
     buffer_free(&splitter.text);
     claim_release(&splitter.claim);
     return ok;

@@ -8,8 +8,9 @@
 typedef struct {
     const spool *bytes;
     work_context *context;
-    names paths;            /* of the files */
-    size_t directory_bytes; /* a bound on the memory that libarchive takes to list them */
+    names paths;                     /* of the files */
+    size_t directory_bytes;          /* a bound on the memory that libarchive takes to list them */
+    uint64_t max_inflated, inflated; /* the sizes of the files, and of the gzipped ones unpacked */
     growing_claim claim;
 } zip_file;
 
@@ -22,6 +23,7 @@ void zip_close(zip_file *self);
 /* `text` ends in a NUL, without its line break or the file's byte order mark. */
 typedef bool zip_line_reader(void *closure, const char *text, uint64_t line, failure *why);
 
-/* A failure of `read` gets the number of its line. */
-bool zip_read_lines(const zip_file *self, const char *path, zip_line_reader *read, void *closure,
+/* A file whose name ends in ".gz" is unpacked, and that counts towards `max_inflated`. A failure of
+ * `read` gets the number of its line. */
+bool zip_read_lines(zip_file *self, const char *path, zip_line_reader *read, void *closure,
                     failure *why);

@@ -8,7 +8,6 @@
  * because json_loadb holds no lock and no resource but memory, and every block is recorded here. */
 #include "server/json/parse.h"
 
-#include <ctype.h>
 #include <setjmp.h>
 
 enum { BLOCK_SIZE = 64 << 10, ALIGNMENT = 8, MALLOC_OVERHEAD = 32 };
@@ -90,13 +89,9 @@ static const char *remedy_for_token(span text, const json_error_t *error) {
     if (span_starts_with(token, "/") || span_starts_with(token, "#"))
         return "JSON has no comments. Remove them.";
     if (span_starts_with(token, "`")) return "Remove the Markdown fence around it.";
-    if (span_starts_with(token, "<"))
-        return "It looks like XML. Load GraphML or GXL with python -m graphkin import.";
     if (span_starts_with(token, "]") || span_starts_with(token, "}") ||
         span_starts_with(token, ","))
         return "Look for a comma too many, or a bracket that does not match.";
-    if (text.size && isalnum((unsigned char)*text.data))
-        return "Send JSON, or load SMILES, CSV and SD files with python -m graphkin import.";
     if (span_starts_with(text, "--"))
         return "It looks like a form. Send the file as the body, as curl --data-binary @FILE does.";
     return "Correct it and send it again.";

@@ -1,5 +1,7 @@
 #include "server/service/catalog.h"
 
+#include "server/chemistry/rdkit.h"
+
 struct catalog {
     pthread_mutex_t lock;
     buffer corpora; /* corpus *, in order of name */
@@ -87,9 +89,12 @@ bool failure_no_corpus(failure *why, const char *name) {
 }
 
 bool failure_no_graph(failure *why, const corpus *owner, const char *id) {
-    return failure_set(why, FAILURE_NOT_FOUND, "graph_not_found",
-                       "The corpus \"%.200s\" has no graph with the id \"%.200s\".", owner->name,
-                       id);
+    return failure_set(
+        why, FAILURE_NOT_FOUND, "graph_not_found",
+        "The corpus \"%.200s\" has no graph with the id \"%.200s\".%s", owner->name, id,
+        reads_as_smiles(id)
+            ? " If that is a SMILES, send it as {\"smiles\": \"...\"} in place of an id."
+            : "");
 }
 
 catalog *catalog_new(failure *why) {

@@ -4,7 +4,7 @@ FUZZ_TARGETS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c)
 FUZZ_SECONDS ?= 300
 FUZZ_OBJECTS := $(call objects,tests/fuzz/common.c tests/unit/zip_writer.c \
 	$(addprefix server/json/,parse.c read.c write.c number.cpp) \
-	$(call sources,core/base core/graph server/import))
+	$(call sources,core/base core/graph server/chemistry server/import))
 fuzz_with = $(MAKE) BUILD=build/fuzz CC=clang CXX=clang++ CFLAGS="-O1 -g" \
 	SANITIZE=address,undefined,fuzzer-no-link $(FUZZ_TARGETS:%=build/fuzz/fuzz_%.run)
 
@@ -18,7 +18,8 @@ test-fuzz: | build/.packages-test ## Fuzz every reader briefly, from a fixed see
 	+$(fuzz_with) FUZZ_FLAGS="-seed=1 -runs=15000 -verbosity=0" FUZZ_FOUND=fresh
 
 $(FUZZ_TARGETS:%=$(BUILD)/fuzz_%): $(BUILD)/%: $(BUILD)/objects/tests/fuzz/%.c.o $(FUZZ_OBJECTS)
-	$(QUIET)$(CC) $(COMMON_FLAGS) -fsanitize=fuzzer -o $@ $^ -ljansson -larchive -lunistring -lm
+	$(QUIET)$(CC) $(COMMON_FLAGS) -fsanitize=fuzzer -o $@ $^ -ljansson -larchive -lunistring -lz -lm \
+		$(IMPORT_LIBRARIES) $(RDKIT_LIBRARIES) -lstdc++
 
 $(BUILD)/fuzz_%.run: $(BUILD)/fuzz_%
 	@mkdir -p $(BUILD)/$(FUZZ_FOUND)/$*

@@ -1,4 +1,4 @@
-#include "server/import/tu_file.h"
+#include "server/import/row_file.h"
 
 #include <math.h>
 #include <unistr.h>
@@ -11,7 +11,7 @@ typedef struct {
     uint64_t row, line;
 } line_mark;
 
-bool failure_in_file(const tu_file *self, failure *why) {
+bool failure_in_file(const row_file *self, failure *why) {
     uint64_t line = why->line;
     if (why->kind != FAILURE_MALFORMED && why->kind != FAILURE_INVALID) return false;
     failure_record(why, why->kind, why->code, "%.*s: %s", SHORTENED(basename(self->path), 100),
@@ -20,7 +20,7 @@ bool failure_in_file(const tu_file *self, failure *why) {
     return failure_under_key(why, basename(self->path));
 }
 
-bool failure_in_row(const tu_file *self, uint64_t row, failure *why) {
+bool failure_in_row(const row_file *self, uint64_t row, failure *why) {
     const line_mark *marks = BUFFER_ITEMS(&self->marks, line_mark);
     size_t low = 0, high = BUFFER_COUNT(&self->marks, line_mark);
     while (low < high) {
@@ -39,7 +39,7 @@ static const char *skip_spaces(const char *at) {
     return at;
 }
 
-static bool read_positions(tu_file *self, const char *text, failure *why) {
+static bool read_positions(row_file *self, const char *text, failure *why) {
     unsigned width = self->kind == ROWS_OF_EDGES ? 2 : 1;
     if (!claim_grow(&self->claim, width * sizeof(uint32_t), why)) return false;
     const char *at = text;
@@ -58,11 +58,11 @@ static bool read_positions(tu_file *self, const char *text, failure *why) {
     }
     return (ok && !*at) ||
            failure_set(why, FAILURE_MALFORMED, "invalid_value", "Expected %s, but found \"%.*s\".",
-                       width == 2 ? "two vertices, as in \"1, 2\"" : "a graph's number",
+                       width == 2 ? "two vertices, as in \"1, 2\"" : "a whole number",
                        SHORTENED(text, 60));
 }
 
-static bool read_reals(tu_file *self, const char *text, failure *why) {
+static bool read_reals(row_file *self, const char *text, failure *why) {
     size_t count = 0;
     for (const char *at = text; at; count++) {
         char *end;
@@ -86,7 +86,7 @@ static bool read_reals(tu_file *self, const char *text, failure *why) {
 }
 
 /* Numbers are spelt as in JSON's labels, so that "6, 1.0" is the label that [6, 1] is. */
-static bool read_label(tu_file *self, const char *text, failure *why) {
+static bool read_label(row_file *self, const char *text, failure *why) {
     if (u8_check((const uint8_t *)text, strlen(text)))
         return failure_set(why, FAILURE_MALFORMED, "invalid_value",
                            "The text is not UTF-8. Save it as UTF-8.");
@@ -118,7 +118,7 @@ static bool read_label(tu_file *self, const char *text, failure *why) {
 }
 
 static bool read_row(void *closure, const char *text, uint64_t line, failure *why) {
-    tu_file *self = closure;
+    row_file *self = closure;
     if (!*(text = skip_spaces(text))) return true;
     if (line != self->last_line + 1) {
         if (!claim_grow(&self->claim, sizeof(line_mark), why)) return false;
@@ -135,7 +135,7 @@ static bool read_row(void *closure, const char *text, uint64_t line, failure *wh
     return true;
 }
 
-bool tu_file_read(tu_file *self, const zip_file *zip, failure *why) {
+bool row_file_read(row_file *self, zip_file *zip, failure *why) {
     self->claim.context = zip->context;
     bool ok = !self->path || zip_read_lines(zip, self->path, read_row, self, why) ||
               failure_in_file(self, why);
@@ -143,7 +143,15 @@ bool tu_file_read(tu_file *self, const zip_file *zip, failure *why) {
     return ok;
 }
 
-void tu_file_free(tu_file *self) {
+bool row_file_check_rows(const row_file *self, size_t expected, const char *each, failure *why) {
+    return !self->path || self->rows == expected ||
+           failure_set(why, FAILURE_INVALID, "invalid_dataset",
+                       "Expected %zu lines, one for each %s, but found %zu.", expected, each,
+                       self->rows) ||
+           failure_in_file(self, why);
+}
+
+void row_file_free(row_file *self) {
     claim_release(&self->claim);
     buffer_free(&self->cells);
     names_free(&self->labels);
