@@ -13,14 +13,14 @@
     X(editor, js) X(filter_form, js) X(geometry, js) X(icon, svg) X(index, html) X(job, js) \
     X(kernel_form, js) X(layout, js) X(main, js) X(map, js) X(matrix, js) X(molecule, js) \
     X(page, js) X(parts, css) X(picker, js) X(reference, js) X(report, js) X(rings, js) \
-    X(sample, jsonl) X(sampling, js) X(search, js) X(stress, js) X(upload, js) X(views, css) \
+    X(sample, csv) X(sampling, js) X(search, js) X(stress, js) X(upload, js) X(views, css) \
     X(widgets, js)
 // clang-format on
 
 #define TYPE_css "text/css; charset=utf-8"
+#define TYPE_csv "text/csv; charset=utf-8"
 #define TYPE_html "text/html; charset=utf-8"
 #define TYPE_js "text/javascript; charset=utf-8"
-#define TYPE_jsonl "application/x-ndjson"
 #define TYPE_svg "image/svg+xml"
 
 #define CONTENTS(stem, kind) EMBED(file_##stem, "server/dashboard/" #stem "." #kind);

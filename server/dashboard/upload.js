@@ -25,6 +25,12 @@ function remedyFor(error, options) {
       };
     case "edge_label_needed":
       return { question: "Which attribute is an edge's label?", answers: labels("edge_label") };
+    case "unknown_format":
+      return {
+        error,
+        question: "What does the file hold?",
+        answers: [["An edge a line", { format: "edges" }], ["A SMILES a line", { format: "smi" }]],
+      };
     case "directed_graph":
       return {
         question: "The file has directed edges, which were refused.",
@@ -99,7 +105,10 @@ async function offer(page, file) {
       ? "This corpus exists. Its graphs stay, except those with the same id as a new one."
       : "This makes a new corpus.";
   const input = h("input", {
-    value: file.name.replace(/(\.(jsonl?|ndjson|cyjs|zip|gz))+$/i, ""),
+    value: file.name.replace(
+      /(\.(jsonl?|ndjson|cyjs|smi|[ct]sv|sdf|mol|graphml|gexf|gxl|txt|zip|gz))+$/i,
+      "",
+    ),
     required: true,
     oninput,
   });
@@ -110,8 +119,8 @@ async function offer(page, file) {
 }
 
 async function loadSample(page) {
-  const text = await (await send(get("dashboard/sample.jsonl"))).blob();
-  await store(page, new File([text], "sample.jsonl"), "sample");
+  const text = await (await send(get("dashboard/sample.csv"))).blob();
+  await store(page, new File([text], "sample.csv"), "sample");
 }
 
 export function uploader(page) {
@@ -133,7 +142,7 @@ export function uploader(page) {
       h("strong", "Drop a file of graphs here"),
       h(
         "p.muted",
-        "JSON Lines, NetworkX, Cytoscape, JGF, graphology, PyTorch Geometric or a TUDataset zip",
+        "SMILES, CSV, SD files, GraphML, GEXF, GXL, edge lists, JSON, or a TUDataset or OGB zip",
       ),
     ),
     h(

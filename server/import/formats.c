@@ -57,7 +57,7 @@ static const struct {
     {"*vertices", NULL, "a Pajek file", TO_GRAPHML},
     {"%%MatrixMarket", NULL, "a Matrix Market file",
      "Remove its header and the line of sizes, which leaves an edge list."},
-    {"<", "<GraphCollection", "a GXL collection, which lists other files", PYTHON},
+    {"<", "<GraphCollection", "a collection of GXL files", PYTHON},
     {">>graph6<<", NULL, "a graph6 file", PYTHON},
     {"@<TRIPOS>", NULL, "a MOL2 file", PYTHON},
     {"digraph ", "{", "a DOT file", PYTHON},
@@ -126,8 +126,11 @@ static bool refuse_unknown(span head, failure *why) {
     return failure_set(why, FAILURE_MALFORMED, "unknown_format",
                        "The format cannot be told from the body, which begins \"%.*s\". Add "
                        "?format=edges for an edge list, ?format=smi for a SMILES a line, or "
-                       "?smiles_column= with the name or number of a table's column of SMILES.",
-                       (int)MIN(line.size, 80), line.data);
+                       "?smiles_column= with the name or number of a table's column of SMILES.%s",
+                       (int)MIN(line.size, 80), line.data,
+                       span_contains(head, "\n")
+                           ? ""
+                           : " With curl, use --data-binary @FILE, since -d drops line breaks.");
 }
 
 static const upload_format *find_named(const char *name, failure *why) {

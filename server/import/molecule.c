@@ -23,20 +23,20 @@ static void end_molecule(void *closure, const char *smiles, bool unusual_valence
     if (smiles) reader_set_smiles(self, smiles);
 }
 
-/* A molfile is three lines of header, which may be blank, and then a table in which RDKit takes no
- * blank line. Editors add blank lines, and copying loses those at the start. */
+/* RDKit gets the table of atoms and bonds, without the blank lines that editors add, under a blank
+ * header. Headers get lost in copying, and some say 3D of a flat drawing, which would cost it the
+ * stereochemistry of its wedges. */
 static const char *tidy_molfile(span text, buffer *out) {
     enum { HEADER_LINES = 3 };
     span rest = text, line;
     size_t above = 0;
-    for (; next_line(&rest, &line) && !is_counts_line(line); above++) continue;
+    while (next_line(&rest, &line) && !is_counts_line(line)) above++;
     if (!rest.size) above = HEADER_LINES; /* older files give no version */
     out->size = 0;
-    for (size_t number = above; number < HEADER_LINES; number++) buffer_append(out, "\n", 1);
+    buffer_append(out, "\n\n\n", HEADER_LINES);
     bool is_alias = false; /* the line after "A  " is an atom's alias, which may be blank */
     for (size_t number = 0; next_line(&text, &line); number++) {
-        if (number + HEADER_LINES < above) continue;
-        if (number > above && !span_trim(line).size && !is_alias) continue;
+        if (number < above || (!span_trim(line).size && !is_alias)) continue;
         is_alias = span_starts_with(line, "A  ");
         buffer_append(out, line.data, line.size);
         buffer_append(out, "\n", 1);

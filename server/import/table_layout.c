@@ -67,6 +67,8 @@ static bool score_rows(const table_layout *self, span rows, size_t width, cell_l
     for (int row = 0; row < ROWS_TO_JUDGE_BY && next_line(&rows, &line);) {
         if (is_empty_row(line)) continue;
         if (!cells_split(cells, line, self->delimiter, true, MAX(width, 2), why)) return false;
+        if (cells->is_open && !cells_split(cells, line, self->delimiter, false, 0, why))
+            return false;
         if (reads_as_smiles(cells_text(cells, self->smiles))) *score += row ? 2 : 3;
         row++;
     }

@@ -1,6 +1,6 @@
 from tests.harness import ROOT
 
-SAMPLE = ROOT / "server/dashboard/sample.jsonl"
+SAMPLE = ROOT / "server/dashboard/sample.csv"
 
 
 def press(page, name):

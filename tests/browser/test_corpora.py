@@ -17,7 +17,7 @@ def test_an_empty_server_offers_the_sample_which_can_be_deleted(page, start_serv
     server = start_server()
     page.goto(server.url)
     press(page, "Load the sample")
-    count = len(SAMPLE.read_text().splitlines())
+    count = len(SAMPLE.read_text().splitlines()) - 1
     expect(page.locator(".notice")).to_contain_text(f"Added {count} graphs")
     expect(page.locator(".corpus")).to_contain_text("steroid")
     assert server.get("/v1/corpora/sample")["graphs"] == count

@@ -7,9 +7,6 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from tests.browser.common import SAMPLE
-
-MOLECULES = {each["id"]: each for each in map(json.loads, SAMPLE.read_text().splitlines())}
 BRIDGED = {"alpha-pinene", "atropine", "camphor", "cocaine", "codeine", "morphine", "quinine"}
 
 
@@ -29,8 +26,9 @@ def edge_lengths(graph, points):
     return np.array([np.linalg.norm(points[u] - points[v]) for u, v, *_ in graph["edges"]])
 
 
-def test_molecules_have_regular_rings_and_room_for_every_atom(lay_out):
-    flat = [molecule for name, molecule in MOLECULES.items() if name not in BRIDGED]
+def test_molecules_have_regular_rings_and_room_for_every_atom(lay_out, server, sample):
+    molecules = server.get(f"{sample}/graphs")["graphs"]
+    flat = [molecule for molecule in molecules if molecule["id"] not in BRIDGED]
     for molecule, points in zip(flat, lay_out(*flat), strict=True):
         assert pdist(points).min() > 0.55, molecule["id"]
         assert np.median(edge_lengths(molecule, points)) == pytest.approx(1), molecule["id"]

@@ -57,6 +57,13 @@ def test_a_search_follows_its_form(page, visit, server, sample):
     expect(page.get_by_role("alert")).to_contain_text('"nothing"')
 
 
+def test_a_smiles_is_typed_in_place_of_an_id(page, visit):
+    visit("search?corpus=sample")
+    page.get_by_label("Query id").fill("OC(=O)C1=CC=CC=C1OC(C)=O")
+    page.keyboard.press("Enter")
+    expect(page.locator("a.card").first).to_contain_text("aspirin")
+
+
 def test_a_pasted_graph_is_edited_by_keyboard(page, visit):
     visit("search?corpus=sample")
     press(page, "Edit or paste")

@@ -1,5 +1,7 @@
 #include "tests/fuzz/common.h"
 
+#include "tests/unit/zip_writer.h"
+
 import_options options_from(uint8_t choice) {
     static const char *const NODE_LABELS[] = {NULL,  "none",  "degree",     "id",
                                               "a.b", "a,b,z", "attributes", "label"};
@@ -64,4 +66,21 @@ bool checked_upload(const spool *body, import_options options, import_result *re
     }
     import_result_free(&skipping);
     return ok;
+}
+
+void check_zip(const uint8_t *data, size_t size, const char *const *paths, size_t path_count) {
+    if (!size) return;
+    span files[16];
+    size_t count = 0;
+    for (size_t at = 1; at <= size && count < MIN(path_count, COUNT_OF(files));
+         at += files[count++].size + 1) {
+        const uint8_t *bar = memchr(data + at, '|', size - at);
+        files[count] = (span){(const char *)data + at, bar ? (size_t)(bar - data) - at : size - at};
+    }
+    spool zip = {.directory = "/tmp"};
+    zip_files(&zip, paths, files, count);
+    import_result result = {0};
+    checked_upload(&zip, options_from(*data), &result);
+    import_result_free(&result);
+    spool_free(&zip);
 }

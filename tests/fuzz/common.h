@@ -16,3 +16,7 @@ bool same_graph(const graph *a, const graph *b);
  * graph survives being exported and read again, and that on_error=skip changes nothing about a
  * body that is good. */
 bool checked_upload(const spool *body, import_options options, import_result *result);
+
+/* The same for an input that is files with "|" between them. They are zipped here, so that a
+ * mutation reaches our code and not just a checksum. */
+void check_zip(const uint8_t *data, size_t size, const char *const *paths, size_t path_count);

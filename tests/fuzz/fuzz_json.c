@@ -41,6 +41,7 @@ static void compare_with_whole(json_t *tree, const import_options *options, bool
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!size) return 0;
     import_options options = options_from(*data);
+    options.format = "json";
     spool body = {.bytes = {(const char *)data + 1, size - 1}};
     import_result result = {0};
     bool uploaded = checked_upload(&body, options, &result);

@@ -122,7 +122,7 @@ def test_ids_classes_and_meta_go_beside_the_graphs(corpus):
     for classes in (["a"], ["a", "b", "c"]):
         with pytest.raises(InputError, match="one class for each graph"):
             corpus.add(["C", "O"], classes=classes)
-    with pytest.raises(InputError, match="Graph 1: 'C1' is not SMILES"):
+    with pytest.raises(InputError, match='"C1" cannot be read.*line 2'):
         corpus.add(["C", "C1"])
     assert corpus.add([])["ids"] == [] and corpus.ids() == ["7", "8"]
 

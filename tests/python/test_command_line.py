@@ -1,12 +1,17 @@
-"""python -m graphkin reads files as people save them, and says what it cannot read."""
+"""python -m graphkin takes files and folders to the server, and says what cannot be read."""
 
 import gzip
 import json
+import shutil
 
 import networkx as nx
 import pytest
 from graphkin.__main__ import main
 from rdkit import Chem
+
+from tests.harness import ROOT
+
+FILES = ROOT / "tests/files"
 
 CSV = "id,SMILES,class,mass,note\n007,CCO,safe,46.07,café\nb,c1ccccc1,toxic,78,\n"
 STORED = [
@@ -52,78 +57,37 @@ def molfile(text, title="", **options):
     return Chem.MolToMolBlock(mol, **options)
 
 
-SAVED = {
-    "plain": CSV,
-    "mark and CRLF": "\ufeff" + CSV.replace("\n", "\r\n"),
-    "CR": CSV.replace("\n", "\r").rstrip(),
-    "decimal commas": CSV.replace(",", ";").replace(".", ","),
-    "sep line": "sep=;\n" + CSV.replace(",", ";"),
-    "UTF-16 and tabs": CSV.replace(",", "\t").encode("utf-16"),
-    "titles": "SMILES export,,,,\nMade on, by, for, at, with, SMILES\n,,,,\n" + CSV + ",,,,\n",
-    "spaces": CSV.replace(",", " , "),
-    "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in CSV.splitlines()),
-    "spare columns": CSV.replace("\n", ",,\n"),
-    "other name": CSV.replace("SMILES", "canonical_smiles").replace("id,", "ID,"),
-}
-
-
-@pytest.mark.parametrize("saved", SAVED)
-def test_a_table_as_spreadsheets_save_it(run, corpus, saved):
-    assert "2 inserted, 0 replaced, 0 unreadable" in run("import", "a.CSV.gz", SAVED[saved])
-    assert summary(corpus) == STORED
-
-
 def test_a_code_page_is_named_and_not_guessed(run, corpus):
-    assert "Line 2 is not utf-8" in run("import", "a.csv", CSV.encode("cp1252"), status=1)
-    run("import", "a.csv", None, "--encoding", "cp1252")
+    printed = run("import", "a.csv.gz", CSV.encode("cp1252"), "--on-error", "fail", status=1)
+    assert "line 2: The text is not UTF-8. Give --encoding" in printed
+    run("import", "a.csv.gz", None, "--encoding", "cp1252")
     assert summary(corpus) == STORED
-
-
-@pytest.mark.parametrize(
-    ("delimiter", "text", "value", "doubted"),
-    [
-        (",", "1,194.5", 1194.5, False),
-        (";", "-1.194.000,5", -1194000.5, False),
-        (";", "1\u00a0194,5", 1194.5, False),
-        (";", "1,194", 1.194, False),
-        (";", "1.194", 1.194, True),
-        (",", "1,194", "1,194", True),
-        (",", "1.5E-03", 0.0015, False),
-        (",", "1E10", "1E10", False),
-        (",", "007", "007", False),
-        (",", "1.194.000", "1.194.000", False),
-        (",", "12345678901234567890", "12345678901234567890", False),
-    ],
-)
-def test_numbers_in_cells(run, corpus, delimiter, text, value, doubted):
-    printed = run("import", "a.csv", f'smiles{delimiter}x\nC{delimiter}"{text}"\n')
-    assert [graph["meta"]["x"] for graph in corpus] == [value]
-    assert ("line 2: warning" in printed) == doubted
 
 
 def test_columns_are_named_and_not_guessed(run, corpus):
     table = "key,parent_smiles,salt_smiles,active\nk,CCN,CCN.Cl,1.0\n"
-    assert "'parent_smiles', 'salt_smiles'" in run("import", "a.csv", table, status=1)
+    assert '"parent_smiles", "salt_smiles"' in run("import", "a.csv", table, status=1)
     assert "--smiles-column" in run("import", "b.csv", "CCO,a\n", status=1)
     flags = ["--smiles-column", "salt_smiles", "--id-column", "key", "--class-column"]
-    assert "--class-column names 'x'" in run("import", "a.csv", None, *flags, "x", status=1)
+    assert "--class-column x names no" in run("import", "a.csv", None, *flags, "x", status=1)
     run("import", "a.csv", None, *flags, "active")
     run("import", "c.csv", "1,5;CCO;x\n", "--smiles-column", "2", "--id-column", "3")
     assert [row[:3] for row in summary(corpus)] == [("k", 4, "1"), ("x", 3, None)]
 
 
 def test_bad_rows_are_listed_by_line(run, corpus):
-    table = 'smiles,id\nCCO,"two\nlines"\nC1,a\n,b\n\nN(C)(C)(C)C,c\nCC,1,2-x\nN,d\nO,"e\nS,f\n'
-    assert "nothing was stored" in run("import", "a.csv", table, "--on-error", "fail", status=1)
+    table = 'smiles,id\nCCO,"two\nlines"\nC1,a\n,b\n\nc1cccc1,c\nCC,1,2-x\nN,d\n'
+    assert "a.csv: line 4" in run("import", "a.csv", table, "--on-error", "fail", status=1)
     printed = run("import", "a.csv")
-    assert [n for n in range(12) if f"line {n}: cannot be read" in printed] == [4, 5, 7, 8, 10]
-    assert "to line 11" in printed and "2 inserted, 0 replaced, 5 unreadable" in printed
+    assert [n for n in range(12) if f"line {n}: cannot be read" in printed] == [4, 5, 7, 8]
+    assert "2 inserted, 0 replaced, 4 unreadable" in printed
     assert corpus.ids() == ["two\nlines", "d"]
+    assert "No graph could be read" in run("import", "b.smi", "C1\n", status=1)
 
 
 def test_importing_again_replaces_and_repeats_are_kept(run, corpus):
     lines = "CCO\nCCO\nN x\nO x\nS x#2\n"
-    assert "line 4: the id 'x' came earlier" in run("import", "a.smi", lines)
+    assert "ids came again" in run("import", "a.smi", lines)
     assert "1 inserted, 5 replaced" in run("import", "a.smi", "P\n" + lines)
     assert [g["meta"]["smiles"] for g in corpus] == ["CCO", "CCO", "N", "O", "S", "P"]
 
@@ -149,7 +113,10 @@ def test_sd_files_and_molfiles(run, corpus):
     last = "\n" + molfile("CCN", forceV3000=True) + "> <ID>\namine\n"
     printed = run("import", "a.sdf.gz", first + broken + last, "--class-column", "active")
     assert f"line {first.count(chr(10)) + 1}: cannot be read" in printed
-    assert summary(corpus) == [("phenol", 7, "1", {"mass": 94.11}), ("amine", 3, None, None)]
+    assert summary(corpus) == [
+        ("phenol", 7, "1", {"smiles": "Oc1ccccc1", "mass": 94.11}),
+        ("amine", 3, None, {"smiles": "CCN"}),
+    ]
     run("import", "b.mol", molfile("O", "water").replace("\n", "\r\n").rstrip())
     assert corpus.get("water")["nodes"] == ["O"]
     assert "no $$$$" in run("import", "c.mol", molfile("O") + molfile("N"), status=1)
@@ -202,22 +169,69 @@ def test_the_servers_formats_pass_through(run, corpus):
         assert [json.loads(line)["hits"][0]["id"] for line in printed.splitlines()] == wanted
 
 
+def test_ids_stay_apart_from_file_to_file(run, corpus, server, tmp_path):
+    (tmp_path / "a.smi").write_text("C 1\nN 2\n")
+    (tmp_path / "b.smi").write_text("O 1\n")
+    for _ in range(2):
+        assert not main(["import", "a.smi", "b.smi", "--corpus", corpus.name, "--url", server.url])
+        assert [(g["id"], g["nodes"]) for g in corpus] == [
+            ("1", ["C"]),
+            ("2", ["N"]),
+            ("1#2", ["O"]),
+        ]
+
+
+@pytest.mark.parametrize(
+    ("name", "wanted"),
+    [
+        ("gml.gml", [("gml", ["C", "C", "O"], 2, None)]),
+        ("dot.dot", [("dot", ["C", "O"], 1, None)]),
+        ("graph6.g6", [("graph6/1", [""] * 3, 3, None), ("graph6/2", [""] * 3, 2, None)]),
+        ("mol2-pdb.mol2", [("co", ["C", "O"], 1, None)]),
+        ("edge-list.csv", [("auto-1", [""] * 3, 2, None)]),
+        ("dataset-folder/T", [("1", ["", ""], 1, "1")]),
+        ("gxl-collection", [("g1", ["", ""], 1, "a"), ("g2", ["", ""], 1, "i")]),
+        ("gxl-collection/train.cxl", [("g1", ["", ""], 1, "a"), ("g2", ["", ""], 1, "i")]),
+    ],
+)
+def test_files_and_folders(run, corpus, name, wanted):
+    assert "warning" not in run("import", str(FILES / name))
+    assert [(g["id"], g["nodes"], len(g["edges"]), g.get("class")) for g in corpus] == wanted
+
+
+def test_a_folder_of_several_formats(run, corpus, tmp_path):
+    folder = tmp_path / "mixed"
+    folder.mkdir()
+    shutil.copy(FILES / "edge-list.csv", folder)
+    (folder / "README").write_text("These are ours.")
+    (folder / "broken.mol").write_text(molfile("C").replace("  5  4", " 99  4"))
+    (folder / "glycine.pdb").write_text(Chem.MolToPDBBlock(Chem.MolFromSequence("G")))
+    (folder / "flow.gv").write_text(
+        'digraph { node [label=x]; a [label="y z"]; a -> b [weight=2] }'
+    )
+    printed = run("import", "mixed")
+    assert "such as README" in printed and "3 inserted, 0 replaced, 1 unreadable" in printed
+    assert corpus.ids() == ["edge-list", "flow", "glycine"]
+    flow = corpus.get("flow")
+    assert (flow["nodes"], flow["directed"], flow["edge_weights"]) == (["y z", "x"], True, [2])
+    assert corpus.get("glycine")["meta"] == {"smiles": "NCC(=O)O"}
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("a.smi", None, "No such file"),
-        ("a.csv", "", "No graph could be read"),
-        ("a.csv", "smiles,name\nC,a\0b\n", "Line 2 holds a NUL"),
-        ("a.smi", "ethanol CCO\n", "line 1: cannot be read"),
-        ("a.smi", gzip.compress(b"C\n" * 99)[:-9], "cut short"),
+        ("a.csv", "", "empty"),
+        ("a.smi", "ethanol CCO\n", "line 1: No graph could be read"),
+        ("a.txt", "A B\nB C\nC D\nD A\n", "--format edges"),
         ("a.gxl", GXL[:-9], "not well-formed"),
-        ("a.gxl", GXL.replace(">6<", ">six<"), "'six'"),
-        ("a.xml", "<svg/>", "<svg>"),
-        ("a.graphml", GRAPHML.replace('target="c"', 'target="x"'), "ends at 'x'"),
-        ("a.graphml", GRAPHML.replace('id="b"', 'id="a"'), "same id"),
-        ("a.graphml", GRAPHML.replace("<edge ", "<hyperedge "), "hyperedges"),
+        ("a.gml", "graph [ node [", "NetworkX cannot read"),
+        ("a.g6", gzip.compress(b"Bw\n" * 99)[:-9], "cut short"),
+        ("a.dot", "graph { subgraph s { a -- b } }", "subgraphs"),
+        ("a.mol2", "@<TRIPOS>MOLECULE\nx\n", "RDKit cannot read"),
+        ("a.cxl", '<c><print file="../x.gxl"/></c>', "outside"),
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_a_file_that_cannot_be_read_stores_nothing(run, client, corpus, name, content, message):
     assert message in run("import", name, content, status=1)

@@ -1,5 +1,7 @@
 """Each library's way to write a graph gives the graph that it stands for."""
 
+import pickle
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -148,10 +150,6 @@ def test_direction_is_kept_unless_an_option_says_otherwise(corpus, source):
     ("source", "message"),
     [
         (None, "found None"),
-        ("", "empty"),
-        ("CC O", "not SMILES"),
-        ("CCé", "not SMILES"),
-        ("C(C)(C)(C)(C)C", "valence"),
         (np.ones((2, 3)), "square"),
         ([[0, 1], [1]], "square"),
         ([MATRIX, ["C"]], "one label for each"),
@@ -175,13 +173,19 @@ def test_only_lists_are_taken_apart(client):
             client.matrix(table)
 
 
-def test_a_molecule_is_its_heavy_atoms():
-    assert smiles("[2H]OC(=O)C#N") == {
-        "nodes": ["O", "C", "O", "C", "N"],
-        "edges": [[0, 1, "single"], [1, 2, "double"], [1, 3, "single"], [3, 4, "triple"]],
-        "meta": {"smiles": "[2H]OC(=O)C#N"},
-    }
-    assert {label for _, _, label in smiles("C1=CC=CC=C1")["edges"]} == {"aromatic"}
+@pytest.mark.parametrize("text", ["", "CC O", "CCé", "CC\nO", "C1"])
+def test_a_bad_smiles_is_an_input_error(client, text):
+    with pytest.raises(InputError, match="cannot be read") as raised:
+        client.matrix([smiles(text)])
+    assert pickle.loads(pickle.dumps(raised.value)).code == "invalid_molecule"
+
+
+@pytest.mark.parametrize("order", [range(6), [5, 0, 3, 1, 4, 2]])
+def test_an_rdkit_molecule_keeps_its_order_and_stereochemistry(corpus, order):
+    mol = Chem.RenumberAtoms(Chem.MolFromSmiles("N[C@@H](C)C(=O)[O-]"), list(order))
+    graph = corpus.put("it", mol)
+    assert graph["nodes"] == [["N", "C", "C", "C", "O", "O-"][i] for i in order]
+    assert Chem.CanonSmiles(graph["meta"]["smiles"]) == Chem.MolToSmiles(mol)
 
 
 @pytest.mark.parametrize(

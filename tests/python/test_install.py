@@ -41,10 +41,12 @@ def test_a_wheel_and_a_git_url_install_into_a_clean_environment(server, tmp_path
     pip = [sys.executable, "-m", "pip", "--python", python]
     (tmp_path / "one.json").write_text('{"nodes": ["C"]}')
     (tmp_path / "one.smi").write_text("C\n")
+    (tmp_path / "one.pdb").write_text("END\n")
     importing = [python, "-m", "graphkin", "import", "--corpus", "c", "--url", server.url]
     for source in (wheel, f"git+{repository.as_uri()}#subdirectory=deploy/python"):
         run(*pip, "install", "--no-compile", source)
         assert run(python, "-c", USE, server.url) == "[[2.0, 2.0], [2.0, 4.0]]\n"
         assert "1 inserted" in run(*importing, "one.json")
-        assert "graphkin[rdkit]" in run(*importing, "one.smi", status=1)
+        assert "0 unreadable" in run(*importing, "one.smi")
+        assert "graphkin[rdkit]" in run(*importing, "one.pdb", status=1)
         run(*pip, "uninstall", "-y", "graphkin")

@@ -236,7 +236,37 @@ static void any_allocation_may_fail(void **state) {
         fail_each_allocation(text_span(BODIES[i / 2]), &options);
     }
 
+    static const char *const FILES[] = {
+        "[{\"smiles\":\"CO\",\"meta\":{\"smiles\":\"OC\"}}]",
+        "title\nid;smiles;class;;x\na;CO;1,5;\"two\nlines\";NA\na;N;\"b;1.000\n;C(",
+        "CO a\tb\nN\n",
+        "a\n\n\n  1  0  0  0  0  0  0  0  0  0999 V2000\n"
+        "    0.0000    0.0000    0.0000 C   0  0\nM  END\n> <class>\n1.5\n\nstray\n$$$$\n",
+        "t # 1 x\nv 0 C\nv 1 O\ne 0 1 2\nt # 1\nv a C\n",
+        "source,target,type,weight,kind\na,b,directed,0.5,x\n",
+        "<graphml><key id='k' attr.name='label'><default>C</default></key>"
+        "<key id='f' attr.name='feat' attr.type='vector_float'/><graph id='G'>"
+        "<node id='a'><data key='f'>1, 2</data></node><edge source='a' target='a' directed='1'/>"
+        "</graph></graphml>",
+        "<gexf><graph><attributes class='edge'><attribute id='0' type='integer'/></attributes>"
+        "<node id='a' label='C'/><edge source='a' target='a' weight='2'><attvalues>"
+        "<attvalue for='0' value='1'/></attvalues></edge></graph></gexf>",
+        "<gxl><graph><node id='a'><attr name='label'><set><int>1</int><string>x</string></set>"
+        "</attr></node></graph></gxl>"};
+    options.node_label = NULL;
+    for (size_t i = 0; i < COUNT_OF(FILES); i++)
+        fail_each_allocation(text_span(FILES[i]), &options);
+
     spool zip = {0};
+    zip_files(&zip,
+              (const char *[]){"num-node-list.csv", "num-edge-list.csv", "edge.csv",
+                               "node-feat.csv", "edge-feat.csv", "graph-label.csv"},
+              (span[]){text_span("2"), text_span("1"), text_span("0,1"), text_span("6\n7"),
+                       text_span("0.5"), text_span("1,,0.5")},
+              6);
+    fail_each_allocation(zip.bytes, &DEFAULTS);
+    spool_free(&zip);
+
     zip_files(&zip,
               (const char *[]){"S_A.txt", "S_graph_indicator.txt", "S_graph_labels.txt",
                                "S_node_labels.txt", "S_node_attributes.txt",

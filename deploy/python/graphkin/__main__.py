@@ -4,17 +4,14 @@ import argparse
 import codecs
 import json
 import os
-import re
 import sys
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from graphkin import Client, Corpus, GraphkinError, Hit, InputError, ServerError, files, smiles
-from graphkin.files.source import Source
-from graphkin.wire import Json, Reading
+from graphkin import Client, Corpus, GraphkinError, Hit, InputError, files, smiles
+from graphkin.errors import MoleculeError
+from graphkin.wire import Reading
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -41,7 +38,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--node-attributes", metavar="ATTRIBUTES", help="a vertex's measurements; also none")
     add("--edge-weight", metavar="ATTRIBUTE", help="what weighs edges; also none")
     add("--direction", choices=["keep", "ignore", "refuse"], help="for directed graphs")
-    add("--format", choices=files.FORMATS, help="default: by the file's name")
+    add("--format", choices=files.FORMATS, help="default: by the file's content and name")
     add("--encoding", type=_encoding, help="of a file that is not Unicode, such as cp1252")
     add("--smiles-column", metavar="NAME", help="a number from 1 if the table has no header")
     add("--id-column", metavar="NAME", help="a column or an SD field; default: id, or the title")
@@ -52,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     importing = commands.add_parser("import", parents=[common], help="store the graphs of files")
     importing.set_defaults(run=_import)
     add = importing.add_argument
-    add("files", nargs="+", type=Path, metavar="FILE")
+    add("files", nargs="+", type=Path, metavar="FILE|FOLDER")
     add(
         "--on-error",
         choices=["skip", "fail"],
@@ -86,26 +83,10 @@ def _encoding(name: str) -> str:
 
 
 def _import(corpus: Corpus, options: argparse.Namespace) -> None:
-    taken: Counter[str] = Counter()
+    importer = _importer(corpus, options, options.on_error)
     for path in options.files:
-        with _opened(path, options) as (source, format):
-            if format == "server":
-                on_error: Literal["fail", "skip"] = options.on_error or "fail"
-                reply = corpus.upload(path, on_error=on_error, **_reading(options))
-            else:
-                strict = options.on_error == "fail"
-                graphs = _checked(files.read(source, format, taken), source, strict)
-                # RDKit's refusals are known by line. The server's would not be, so they fail.
-                reply = corpus.add(graphs, **_reading(options))
-            for problem in reply.get("errors", ()):
-                source.note(problem.get("line", 0), f"cannot be read: {_flags(problem['detail'])}")
-            for warning in reply["warnings"]:
-                source.note(0, f"warning: {_flags(warning)}")
-            unreadable = source.unreadable + reply.get("skipped", 0)
-            if unreadable and not reply["ids"]:
-                raise InputError("No graph could be read.")
-        counts = f"{reply['inserted']} inserted, {reply['replaced']} replaced"
-        print(f"{path}: {counts}, {unreadable} unreadable")
+        inserted, replaced, unreadable = importer.store(path)
+        print(f"{path}: {inserted} inserted, {replaced} replaced, {unreadable} unreadable")
 
 
 def _search(corpus: Corpus, options: argparse.Namespace) -> None:
@@ -121,68 +102,23 @@ def _search(corpus: Corpus, options: argparse.Namespace) -> None:
     if options.id is not None:
         ask([options.id], [options.id])
     elif os.path.isfile(options.query):
-        with _opened(Path(options.query), options) as (source, format):
-            read = _json_graphs(source) if format == "server" else _named(source, format)
-            graphs = list(_checked(read, source, strict=False))
-            ask(graphs, [graph.get("id", number) for number, graph in enumerate(graphs, 1)])
+        graphs = _importer(corpus, options, None).read(Path(options.query))
+        ask(graphs, [graph.get("id", number) for number, graph in enumerate(graphs, 1)])
     else:
         try:
-            graph = smiles(options.query)
-        except InputError as error:
-            raise InputError(f"{error} Nor is it a file. For a stored graph, use --id.") from None
-        ask([graph], [options.query])
+            ask([smiles(options.query)], [options.query])
+        except MoleculeError as error:
+            remedy = "Nor is it a file. For a stored graph, use --id."
+            raise InputError(f"{error.detail} {remedy}") from None
 
 
-@contextmanager
-def _opened(path: Path, options: argparse.Namespace) -> Iterator[tuple[Source, str]]:
-    """The file and its format. An error on the way names the file."""
+def _importer(
+    corpus: Corpus, options: argparse.Namespace, on_error: files.OnError | None
+) -> files.Importer:
     columns = options.smiles_column, options.id_column, options.class_column
-    source = Source(path, _tell, options.encoding, *columns)
-    format = options.format or files.format_of(path)
-    try:
-        if format == "server" and any(columns):
-            raise InputError("Columns are for tables and SD files. If this is one, give --format.")
-        if format in files.MOLECULE_FORMATS and options.node_label not in (None, "none", "degree"):
-            source.note(0, "warning: atoms are labeled by element, whatever --node-label names")
-        yield source, format
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except ServerError as error:
-        where = f"line {error.line}: " if error.line and format == "server" else ""
-        raise GraphkinError(f"{path}: {where}{_flags(error.detail)}") from None
-
-
-def _checked(graphs: Iterator[Json], source: Source, strict: bool) -> Iterator[Json]:
-    """Fails at the end, which is before anything is sent."""
-    graph = None
-    for graph in graphs:
-        yield graph
-    if graph is None:
-        raise InputError("No graph could be read.")
-    if strict and source.unreadable:
-        raise InputError(f"{source.unreadable} unreadable, so nothing was stored.")
-
-
-def _named(source: Source, format: str) -> Iterator[Json]:
-    return ({"id": f"line {line}"} | graph for line, graph in files.records(source, format))
-
-
-def _json_graphs(source: Source) -> Iterator[Json]:
-    """One graph, a list, {"graphs": [...]} or JSON Lines."""
-    text, end, decoder = "".join(source.lines()).strip(), 0, json.JSONDecoder()
-    while end < len(text):
-        try:
-            value, end = decoder.raw_decode(text, end)
-        except ValueError as error:
-            raise InputError(
-                f"This is not JSON: {error}. For other formats give --format."
-            ) from None
-        while text[end : end + 1].isspace():
-            end += 1
-        value = value.get("graphs", [value]) if isinstance(value, dict) else value
-        if not isinstance(value, list) or not all(isinstance(each, dict) for each in value):
-            raise InputError("Expected graphs, as JSON objects.")
-        yield from value
+    return files.Importer(
+        corpus, _tell, _reading(options), on_error, options.format, options.encoding, *columns
+    )
 
 
 def _print_hits(names: Sequence[object], found: Sequence[Sequence[Hit]]) -> None:
@@ -205,12 +141,6 @@ def _reading(options: argparse.Namespace) -> Reading:
         edge_weight=options.edge_weight,
         direction=options.direction,
     )
-
-
-def _flags(detail: str) -> str:
-    """The server's remedies name query parameters, which are flags here."""
-    pattern = r"\??\b(node_label|edge_label|node_attributes|edge_weight|direction|on_error)="
-    return re.sub(pattern, lambda found: f"--{found[1].replace('_', '-')} ", detail)
 
 
 def _tell(message: str) -> None:

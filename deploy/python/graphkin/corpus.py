@@ -24,6 +24,7 @@ from graphkin.session import Session, read_text
 from graphkin.wire import (
     Comparison,
     CorpusMatrix,
+    FileReading,
     Filter,
     Json,
     Kernel,
@@ -111,12 +112,24 @@ class Corpus:
         path: str | os.PathLike[str],
         *,
         on_error: Literal["fail", "skip"] = "fail",
-        **reading: Unpack[Reading],
+        **reading: Unpack[FileReading],
     ) -> Json:
-        """Streams a file in one of the server's own formats, gzipped or not."""
+        """Streams a file in one of the server's formats, gzipped or not."""
         query = {**reading, "on_error": on_error}
         with open(path, "rb") as file:
             return self._session.call("POST", f"{self._path}/graphs", file, query, repeatable=False)
+
+    def convert(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        on_error: Literal["fail", "skip"] = "fail",
+        **reading: Unpack[FileReading],
+    ) -> Json:
+        """The `graphs` and `warnings` that `upload` would make of a file. Nothing is stored."""
+        query = {**reading, "on_error": on_error}
+        with open(path, "rb") as file:
+            return self._session.call("POST", f"{self._path}/convert", file, query)
 
     def put(self, id: str | int, graph: GraphLike, **reading: Unpack[Reading]) -> Json:
         return self._session.call("PUT", self._graph(id), encode(as_graph(graph)), reading)

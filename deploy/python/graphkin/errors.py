@@ -12,7 +12,7 @@ class GraphkinError(Exception):
 
 
 class InputError(GraphkinError, ValueError):
-    """A graph or a file cannot be read. Nothing was sent."""
+    """A graph or a file cannot be read. Nothing was stored."""
 
 
 class Unreachable(GraphkinError, ConnectionError):
@@ -48,6 +48,10 @@ def warn(messages: Iterable[str]) -> None:
         frame, level = frame.f_back, level + 1
     for message in messages:
         warnings.warn(message, GraphkinWarning, stacklevel=level)
+
+
+class MoleculeError(ServerError, InputError):
+    """The server could not read a SMILES or a molfile."""
 
 
 @contextmanager

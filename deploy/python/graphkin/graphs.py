@@ -5,6 +5,7 @@ server to decide. So attributes and direction are passed on as they are.
 """
 
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from numbers import Number, Real
@@ -27,10 +28,8 @@ _Links: TypeAlias = dict[tuple[int, int], tuple[Any, Any]]  # by position, with 
 
 
 def smiles(text: str) -> Json:
-    """The graph of a SMILES, for places where a string would be an id."""
-    from graphkin import molecules
-
-    return molecules.from_smiles(text)
+    """A SMILES as a graph, for places where a string would be an id."""
+    return {"smiles": text}
 
 
 def as_graph(source: GraphLike) -> Json:
@@ -45,9 +44,7 @@ def as_graph(source: GraphLike) -> Json:
     if _is_a(source, "networkx", "Graph"):
         return _from_networkx(source)
     if _is_a(source, "rdkit.Chem", "Mol"):
-        from graphkin import molecules
-
-        return molecules.from_mol(source)
+        return _from_rdkit(source)
     if _is_a(source, "grakel", "Graph"):
         labels = [source.get_labels(kind, "dictionary", True) for kind in ("vertex", "edge")]
         return _from_parts(source.get_edge_dictionary(), *labels)
@@ -101,6 +98,23 @@ def _members(sources: Any) -> Iterable[Any]:
 def _is_a(value: object, module: str, name: str) -> bool:
     """A library that has not been imported has made no objects."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def _from_rdkit(mol: Any) -> Json:
+    """Atoms must keep their order, which explanations refer to. A molfile always keeps it, but a
+    SMILES is much quicker to write and to read."""
+    chem = sys.modules["rdkit.Chem"]
+    mol = chem.Mol(mol)  # writing it sets properties
+    try:
+        text = chem.MolToSmiles(mol, canonical=False)
+        if not text:
+            return {"nodes": []}
+        order = re.findall(r"\d+", mol.GetProp("_smilesAtomOutputOrder"))
+        if list(map(int, order)) == list(range(mol.GetNumAtoms())):
+            return smiles(text)
+        return {"molfile": chem.MolToMolBlock(mol)}
+    except (ValueError, RuntimeError) as error:
+        raise InputError(f"RDKit refuses the molecule: {' '.join(str(error).split())}.") from None
 
 
 def _from_networkx(graph: Any) -> Json:

@@ -15,7 +15,7 @@ from typing import IO, Any, TypeVar
 import httpx
 
 from graphkin import npy, progress
-from graphkin.errors import InputError, ServerError, Unreachable, warn
+from graphkin.errors import InputError, MoleculeError, ServerError, Unreachable, warn
 from graphkin.wire import Json
 
 T = TypeVar("T")
@@ -169,4 +169,4 @@ def _refusal(reply: httpx.Response) -> ServerError:
     else:
         detail = f"The reply is not graphkin's, so check the URL and any proxy: {reply.text:.200}"
         problem = {"status": reply.status_code, "code": "foreign_reply", "detail": detail}
-    return ServerError(problem)
+    return (MoleculeError if problem["code"] == "invalid_molecule" else ServerError)(problem)

@@ -24,6 +24,15 @@ class Reading(TypedDict, total=False):
     direction: Literal["keep", "ignore", "refuse"] | None
 
 
+class FileReading(Reading, total=False):
+    """How the server is to read a file."""
+
+    format: str | None
+    smiles_column: str | None
+    id_column: str | None
+    class_column: str | None
+
+
 class Comparison(Reading, total=False):
     kernel: Kernel
     explain: bool
