@@ -14,7 +14,7 @@ extern "C" {
 enum {
     MAX_SMILES_BYTES = 100000,
     MAX_MOLFILE_BYTES = 4 << 20,
-    MAX_ATOMS = 20000,
+    MAX_ATOMS = 8192, /* a ring of them takes a mebibyte of stack in RDKit 2022.09 */
     MAX_RINGS = 500,
     MAX_CANONICAL_ATOMS = 1000, /* a larger molecule gets no canonical SMILES */
 };

@@ -17,16 +17,26 @@ static const char *const END_NAMES[][2] = {
     {"src_id", "dst_id"}, {"from_id", "to_id"},
 };
 
-static bool has_word(span line, const char *wanted) {
-    for (span word; (word = next_word(&line, SEPARATORS)).size;)
-        if (span_equals_ignoring_case(word, wanted)) return true;
+static char delimiter_of(span line) {
+    for (const char *each = "\t;|,"; *each; each++)
+        if (memchr(line.data, *each, line.size)) return *each;
+    return DELIMITER_BLANKS;
+}
+
+/* Between blanks only the first two words count, or any sentence with "from" and "to" would pass.
+ */
+static bool has_column(span line, const char *wanted) {
+    char separators[] = {delimiter_of(line), '"', '\0'};
+    for (size_t i = 0; line.size && (*separators != DELIMITER_BLANKS || i < 2); i++)
+        if (span_equals_ignoring_case(span_trim(next_word(&line, separators)), wanted)) return true;
     return false;
 }
 
 /* The names that a header gives the two ends, or NULL if the line is no header. */
 static const char *const *end_names_in(span line) {
     for (size_t i = 0; i < COUNT_OF(END_NAMES); i++)
-        if (has_word(line, END_NAMES[i][0]) && has_word(line, END_NAMES[i][1])) return END_NAMES[i];
+        if (has_column(line, END_NAMES[i][0]) && has_column(line, END_NAMES[i][1]))
+            return END_NAMES[i];
     return NULL;
 }
 
@@ -89,12 +99,6 @@ typedef struct {
     size_t ends[2];        /* their columns */
     json_t *no_attributes; /* an empty object, which every vertex is */
 } edge_table;
-
-static char delimiter_of(span line) {
-    for (const char *each = "\t;|,"; *each; each++)
-        if (memchr(line.data, *each, line.size)) return *each;
-    return DELIMITER_BLANKS;
-}
 
 static bool split(edge_table *self, cell_list *cells, span line, failure *why) {
     if (line.size > MAX_LINE_BYTES)

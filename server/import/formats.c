@@ -51,38 +51,31 @@ static const struct {
     {"\xff\xd8\xff", NULL, "a picture", "Send the graphs' data."},
     {"VjCD0100", NULL, "a ChemDraw file", "Save it as an SD file."},
     {"$RXN", NULL, "a reaction file", "Save its molecules as an SD file."},
-    {"InChI=", NULL, "a list of InChIs", "Convert them to SMILES."},
     {"data_", "_atom_site", "a CIF file", "Save it as PDB or as an SD file."},
     {"*Vertices", NULL, "a Pajek file", TO_GRAPHML},
     {"*vertices", NULL, "a Pajek file", TO_GRAPHML},
     {"%%MatrixMarket", NULL, "a Matrix Market file",
      "Remove its header and the line of sizes, which leaves an edge list."},
     {"<", "<GraphCollection", "a collection of GXL files", PYTHON},
-    {">>graph6<<", NULL, "a graph6 file", PYTHON},
-    {"@<TRIPOS>", NULL, "a MOL2 file", PYTHON},
-    {"digraph ", "{", "a DOT file", PYTHON},
-    {"strict ", "{", "a DOT file", PYTHON},
-    {"graph", "node [ id", "a GML file", PYTHON},
-    {"graph [", NULL, "a GML file", PYTHON},
     {"graph ", "{", "a DOT file", PYTHON},
-    {"Creator ", "graph", "a GML file", PYTHON},
+    {">>graph6<<", NULL, "a graph6 file", PYTHON},
 };
 
 /* These signs could also occur inside a format that is read, so they are looked for last. */
 static const struct {
     const char *inside, *what, *remedy;
 } FOREIGN_IF_UNKNOWN[] = {
+    {"<html", "a web page", "Download the file that it links to."},
+    {"<?xml", "XML, but not GraphML, GEXF or GXL", TO_GRAPHML},
     {"@<TRIPOS>", "a MOL2 file", PYTHON},
     {"ATOM      1", "a PDB file", PYTHON},
     {"HETATM", "a PDB file", PYTHON},
     {"\nREMARK ", "a PDB file", PYTHON},
     {"digraph", "a DOT file", PYTHON},
-    {"graph{", "a DOT file", PYTHON},
     {"graph {", "a DOT file", PYTHON},
     {"graph\n[", "a GML file", PYTHON},
     {"graph [", "a GML file", PYTHON},
-    {"<html", "a web page", "Download the file that it links to."},
-    {"<?xml", "XML, but not GraphML, GEXF or GXL", TO_GRAPHML},
+    {"InChI=", "a list of InChIs", "Convert them to SMILES."},
 };
 
 static bool refuse(const char *what, const char *remedy, failure *why) {

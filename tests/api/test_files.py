@@ -95,14 +95,15 @@ def test_graphml_defaults_nesting_and_several_graphs(server):
     }
     assert parts(second) == {"nodes": [], "edges": [], "class": "3"}
     assert refused(server, 422, GRAPHML, node_label="note")["code"] == "node_label_needed"
-    drawn = '<node id="a"><data key="d"><y:Shape><y:NodeLabel>yEd<y:Model/></y:NodeLabel></y:Shape></data></node>'
+    drawn = '<node id="a"><data key="d"><y:NodeLabel>yEd<y:Model/></y:NodeLabel></data></node>'
     assert read(server, f"<graphml><graph>{drawn}</graph></graphml>")[0][0]["nodes"] == ["yEd"]
 
 
 GXL = """<?xml version="1.0"?><!DOCTYPE gxl SYSTEM "gxl-1.0.dtd">
 <gxl><graph id="test"><attr name="kind"><string>acid</string></attr>
 <node id="_1"><attr name="symbol"><string>C  </string></attr><attr name="seq"><int>AVL</int></attr>
-<attr name="tags"><set><int>2</int><int>1</int></set></attr><attr name="x"><float>0.5</float></attr></node>
+<attr name="tags"><set><int>2</int><int>1</int></set></attr>
+<attr name="x"><float>0.5</float></attr></node>
 <edge from="_1" to="_1" isdirected="true"><attr name="valence"><Integer>2</Integer></attr></edge>
 </graph></gxl>"""
 
@@ -253,7 +254,7 @@ def tarred():
         ),
         ("B C\nC N\nN B\n", "?format=edges"),
         ("0 1 1 0\n1 0 0 1\n", "cannot be told"),
-        ("HEADER    HYDROLASE\nATOM      1  N   GLY A   1\n", "a PDB file"),
+        ("HEADER    FROM A TO B\nATOM      1  N   GLY A   1\n", "a PDB file"),
         ('<?xml version="1.0"?><svg/>', "XML, but not GraphML"),
         (zipped({"xl/workbook.xml": ""}), "Excel"),
         (pickle.dumps([1]), "pickle"),

@@ -19,7 +19,7 @@ AWKWARD = [
 
 
 def plain_graph(text):
-    """Heavy atoms by element and bonds by type, which is what corpora of uncharged molecules hold."""
+    """Heavy atoms by element and bonds by type, as stored uncharged molecules have them."""
     mol = Chem.MolFromSmiles(text)
     heavy = [atom.GetIdx() for atom in mol.GetAtoms() if atom.GetAtomicNum() != 1]
     bonds = [(b.GetBeginAtomIdx(), b.GetEndAtomIdx(), b.GetBondType().name) for b in mol.GetBonds()]
@@ -101,7 +101,7 @@ def test_a_molecule_is_stored_found_and_exported(server):
         ({"smiles": "C", "directed": True}, 422, "no direction"),
         ({"molfile": "CCO"}, 422, "molfile cannot be read"),
         ({"smiles": "C" * 100_001}, 413, "bytes of SMILES"),
-        ({"smiles": "C" * 20_001}, 413, "atoms"),
+        ({"smiles": "C" * 8193}, 413, "atoms"),
         ({"smiles": "C1CC1" * 501}, 413, "rings"),
         (
             {"molfile": molfile("C", forceV3000=True).replace("COUNTS 5", "COUNTS 2000000000")},
@@ -116,9 +116,9 @@ def test_what_is_no_molecule_is_refused(server, graph, status, words):
 
 
 def test_the_largest_molecules_are_read(server):
-    (chain, ring), warnings = read(server, [{"smiles": "C" * 1000}, {"smiles": f"C1{'C' * 5000}1"}])
+    (chain, ring), warnings = read(server, [{"smiles": "C" * 1000}, {"smiles": f"C1{'C' * 8191}1"}])
     assert chain["meta"] == {"smiles": "C" * 1000}
-    assert len(ring["edges"]) == 5001 and "no canonical SMILES (1 molecule)" in warnings
+    assert len(ring["edges"]) == 8192 and "no canonical SMILES (1 molecule)" in warnings
 
 
 def test_an_unusual_valence_is_stored_with_a_warning(server):

@@ -18,8 +18,8 @@ test-fuzz: | build/.packages-test ## Fuzz every reader briefly, from a fixed see
 	+$(fuzz_with) FUZZ_FLAGS="-seed=1 -runs=15000 -verbosity=0" FUZZ_FOUND=fresh
 
 $(FUZZ_TARGETS:%=$(BUILD)/fuzz_%): $(BUILD)/%: $(BUILD)/objects/tests/fuzz/%.c.o $(FUZZ_OBJECTS)
-	$(QUIET)$(CC) $(COMMON_FLAGS) -fsanitize=fuzzer -o $@ $^ -ljansson -larchive -lunistring -lz -lm \
-		$(IMPORT_LIBRARIES) $(RDKIT_LIBRARIES) -lstdc++
+	$(QUIET)$(CXX) $(COMMON_FLAGS) -fsanitize=fuzzer -o $@ $^ -ljansson -larchive -lunistring -lz -lm \
+		$(IMPORT_LIBRARIES) $(RDKIT_LIBRARIES)
 
 $(BUILD)/fuzz_%.run: $(BUILD)/fuzz_%
 	@mkdir -p $(BUILD)/$(FUZZ_FOUND)/$*
