@@ -60,11 +60,14 @@ Molecule parse_molfile(const std::string &text) {
     return Molecule(MolBlockToMol(text, /*sanitize=*/false, /*removeHs=*/false));
 }
 
-// The number of independent rings: the bonds that a spanning forest leaves over.
-long long ring_count(const RWMol &molecule) {
+// Finding the rings takes up to half a nanosecond × rings × atoms², so a large molecule may have
+// fewer. The independent rings are counted by the bonds that a spanning forest leaves over.
+void check_rings(const RWMol &molecule) {
+    long long atoms = molecule.getNumAtoms(), bonds = molecule.getNumBonds();
+    int most = std::min<long long>(MAX_RINGS, 10'000'000'000 / (atoms * atoms));
     std::vector<int> fragment_of;
-    return (long long)molecule.getNumBonds() + MolOps::getMolFrags(molecule, fragment_of) -
-           molecule.getNumAtoms();
+    if (bonds > most)
+        check_limit(bonds - atoms + MolOps::getMolFrags(molecule, fragment_of), most, "rings");
 }
 
 template <typename Test> bool any_atom(RWMol &molecule, Test test) {
@@ -142,7 +145,7 @@ const char *bond_label(const Bond *bond) {
 
 void visit(RWMol &molecule, const molecule_visitor *visitor) {
     check_limit(molecule.getNumAtoms(), MAX_ATOMS, "atoms");
-    if (molecule.getNumBonds() > MAX_RINGS) check_limit(ring_count(molecule), MAX_RINGS, "rings");
+    check_rings(molecule);
     bool unusual_valence = sanitize(molecule);
 
     // Hydrogens that are isotopes, or that fix a double bond's sides, are still atoms here.
@@ -176,6 +179,10 @@ bool refuse(molecule_notation notation, const char *text, const char *reason, fa
 
 } // namespace
 
+// RDKit 2022.09 does not free its part-built molecule after some faults in a molfile. This tells
+// the leak sanitizer, in the builds that have one.
+extern "C" const char *__lsan_default_suppressions() { return "leak:libRDKitFileParsers"; }
+
 bool molecule_read(molecule_notation notation, const char *text, const molecule_visitor *visitor,
                    failure *why) {
     if (!*text) return refuse(notation, text, "it is empty", why);
@@ -186,10 +193,11 @@ bool molecule_read(molecule_notation notation, const char *text, const molecule_
         visit(*molecule, visitor);
         return true;
     } catch (const TooLarge &excess) {
-        return failure_set(why, FAILURE_LIMIT, "molecule_too_large",
-                           "The molecule has more than %d %s, which is the limit. Send it as "
-                           "\"nodes\" and \"edges\".",
-                           excess.limit, excess.what);
+        return failure_set(
+            why, FAILURE_LIMIT, "molecule_too_large",
+            "The molecule has more than %d %s, which is the limit for it. Send it as "
+            "\"nodes\" and \"edges\".",
+            excess.limit, excess.what);
     } catch (const std::bad_alloc &) {
         return failure_no_memory(why);
     } catch (const KekulizeException &) {

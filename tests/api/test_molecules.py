@@ -102,14 +102,15 @@ def test_a_molecule_is_stored_found_and_exported(server):
         ({"molfile": "CCO"}, 422, "molfile cannot be read"),
         ({"smiles": "C" * 100_001}, 413, "bytes of SMILES"),
         ({"smiles": "C" * 8193}, 413, "atoms"),
-        ({"smiles": "C1CC1" * 501}, 413, "rings"),
+        ({"smiles": "C1CC1" * 501}, 413, "500 rings"),
+        ({"smiles": "C1CC1" * 200 + "C" * 7592}, 413, "149 rings"),
         (
             {"molfile": molfile("C", forceV3000=True).replace("COUNTS 5", "COUNTS 2000000000")},
             413,
             "atoms",
         ),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_what_is_no_molecule_is_refused(server, graph, status, words):
     assert words in refused(server, status, graph)["detail"]
