@@ -4,3 +4,4 @@ RDKIT_LIBRARIES := -lRDKitFileParsers -lRDKitSmilesParse -lRDKitGraphMol -lRDKit
 LIBRARIES += $(RDKIT_LIBRARIES)
 
 $(BUILD)/objects/server/chemistry/rdkit.cpp.o: COMMON_FLAGS += -isystem $(RDKIT_INCLUDE)
+$(BUILD)/objects/server/chemistry/allocator.cpp.o: COMMON_FLAGS += $(if $(SANITIZE),-DSANITIZED)
