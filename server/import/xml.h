@@ -32,8 +32,8 @@ static inline const xml_element *xml_after(const xml_element *element) {
 }
 
 #define EACH_CHILD(child, parent)                                                                  \
-    for (const xml_element *child = (parent) + 1; child < xml_after(parent);                       \
-         child = xml_after(child))
+    for (const xml_element *(child) = (parent) + 1; (child) < xml_after(parent);                   \
+         (child) = xml_after(child))
 
 static inline bool xml_is(const xml_element *element, const char *name) {
     return !strcmp(element->name, name);
