@@ -9,12 +9,14 @@
     X(KERNEL_MDKV)                                                                                 \
     X(KERNEL_MDKS)                                                                                 \
     X(KERNEL_ST_MDKV)                                                                              \
+    X(KERNEL_MDKA)                                                                                 \
     X(KERNEL_LAK)                                                                                  \
     X(KERNEL_WL)                                                                                   \
     X(KERNEL_WL_OA)                                                                                \
     X(KERNEL_NH)                                                                                   \
     X(KERNEL_CSNH)                                                                                 \
     X(KERNEL_SHORTEST_PATH)                                                                        \
+    X(KERNEL_NSPD)                                                                                 \
     EACH_EXTRA_KERNEL(X)
 
 #define DECLARE(descriptor) extern const kernel descriptor;

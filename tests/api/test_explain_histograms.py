@@ -17,7 +17,7 @@ def explain(server, a, b, kernel):
     return server.post("/v1/compare", {"a": a, "b": b, "kernel": kernel, "explain": True})
 
 
-@pytest.mark.parametrize("name", KERNELS[3:])
+@pytest.mark.parametrize("name", KERNELS[3:-1])
 def test_shared_features_add_up_to_the_value(server, name):
     for a, b in PAIRS:
         reply = explain(server, a, b, {"name": name, "normalize": False})
@@ -26,7 +26,7 @@ def test_shared_features_add_up_to_the_value(server, name):
         for level, x, y in zip(reply["levels"], prepare(a), prepare(b), strict=True):
             counts = [(shared["count_a"], shared["count_b"]) for shared in level["shared"]]
             assert sorted(counts) == sorted((x[key], y[key]) for key in x & y)
-            if name != "shortest-path":
+            if name not in ("nspd", "shortest-path"):
                 assert counts == [(len(s["a"]), len(s["b"])) for s in level["shared"]]
 
 

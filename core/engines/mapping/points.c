@@ -13,15 +13,11 @@ uint32_t label_histogram_shared(const label_histogram *a, const label_histogram 
     return shared;
 }
 
-void label_histogram_append(const adjacency *source, buffer *out) {
-    BUFFER_PUSH(out, uint32_t, source->vertex_count);
-    BUFFER_PUSH(out, uint32_t, source->label_count);
-    for (uint32_t label = 0; label < source->label_count; label++)
-        BUFFER_PUSH(out, uint64_t, source->labels[label].code);
-    uint32_t *counts = buffer_extend(out, source->label_count * sizeof *counts);
-    if (!counts) return;
-    memset(counts, 0, source->label_count * sizeof *counts);
-    for (uint32_t v = 0; v < source->vertex_count; v++) counts[source->label_of[v]]++;
+void label_histogram_append(const label_histogram *self, buffer *out) {
+    BUFFER_PUSH(out, uint32_t, self->vertex_count);
+    BUFFER_PUSH(out, uint32_t, self->label_count);
+    buffer_append(out, self->codes, self->label_count * sizeof *self->codes);
+    buffer_append(out, self->counts, self->label_count * sizeof *self->counts);
 }
 
 /* A table starts with these, as varints. Its arrays follow in the order of lay_out(). */
@@ -123,6 +119,20 @@ static size_t size_of(const point_list *self) {
     return self->fixed_size + self->coordinates.capacity;
 }
 
+/* Marking the axes a word at a time keeps each addition from waiting for the one before. */
+void point_list_add_point(point_list *self, sparse_point point, double factor) {
+    double *restrict sums = self->sums;
+    for (const coordinate *each = point.begin; each < point.end;) {
+        uint32_t word = each->axis / 64;
+        uint64_t bits = 0;
+        for (; each < point.end && each->axis / 64 == word; each++) {
+            sums[each->axis] += factor * each->value;
+            bits |= (uint64_t)1 << each->axis % 64;
+        }
+        self->touched[word] |= bits;
+    }
+}
+
 bool point_list_end_point(point_list *self, failure *why) {
     coordinate *room = (void *)buffer_reserve(&self->coordinates, self->axis_count * sizeof *room);
     if (!room) return failure_no_memory(why);
@@ -130,7 +140,9 @@ bool point_list_end_point(point_list *self, failure *why) {
     for (uint32_t word = 0; word < howmany(self->axis_count, 64); word++) {
         for (uint64_t bits = self->touched[word]; bits; bits &= bits - 1) {
             uint32_t axis = 64 * word + __builtin_ctzll(bits);
-            *next++ = (coordinate){axis, self->sums[axis]};
+            double sum = self->sums[axis];
+            *next = (coordinate){axis, self->real ? coordinate_clamped(sum) : sum};
+            next += sum != 0;
             self->sums[axis] = 0;
         }
         self->touched[word] = 0;
@@ -195,10 +207,11 @@ static table_shape shape_of(const point_list *points) {
         if (!ends_run(points, i)) continue;
         sparse_point point = point_list_at(points, points->ranked[i]);
         shape.value_count += point.end - point.begin;
-        for (; point.begin < point.end; point.begin++) largest = MAX(largest, point.begin->value);
+        for (; !points->real && point.begin < point.end; point.begin++)
+            largest = MAX(largest, point.begin->value);
     }
     shape.copies_width = narrow_width(points->count);
-    shape.values_width = narrow_width(largest);
+    shape.values_width = points->real ? sizeof(double) : narrow_width(largest);
     /* A dense table is quicker to read, so it may be a few times the larger. */
     size_t cells = (size_t)shape.count * shape.axis_count;
     if (shape.axis_count <= 32 || cells <= 4 * shape.value_count) shape.value_count = cells;
