@@ -115,7 +115,7 @@ def test_the_steps_of_the_readme(start_server, generated):
         return parsed
 
     with generated.connect(server) as client:
-        sample = io.BytesIO((ROOT / "server/dashboard/sample.jsonl").read_bytes())
+        sample = io.BytesIO((ROOT / "server/dashboard/sample.csv").read_bytes())
         assert call("addGraphs", "demo", body=generated.types.File(sample)).inserted == 96
         ethanol = models.Graph(id="ethanol", nodes=["C", "C", "O"], edges=[[0, 1], [1, 2]])
         stored = call("addGraphs", "demo", body=models.AddGraphsJsonBody(graphs=[ethanol]))
