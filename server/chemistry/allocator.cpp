@@ -5,16 +5,19 @@
 // of an upload's time goes to malloc. Every block is still malloc's, so any thread may free it.
 #ifndef SANITIZED // a sanitizer brings its own, and must see each block freed
 
-#include <malloc.h>
-
 #include <algorithm>
+#include <cstdlib>
 #include <new>
 
 namespace {
 
 constexpr size_t STEP = 16, SIZES = 64, MOST_BYTES_A_LIST = 16 << 10;
 
-// A block in list i has at least i × STEP + 8 bytes, which is how glibc rounds sizes.
+// A block in list i has i × STEP + 8 bytes, which is a size that glibc rounds to.
+size_t list_for(size_t size) {
+    return size < (SIZES - 1) * STEP ? std::max<size_t>((size + 7) / STEP, 1) : SIZES;
+}
+
 struct Block {
     Block *next;
 };
@@ -38,25 +41,25 @@ struct Drain {
 } // namespace
 
 void *operator new(size_t size) {
-    size_t index = size < (SIZES - 1) * STEP ? std::max<size_t>((size + 7) / STEP, 1) : SIZES;
+    size_t index = list_for(size);
     if (index < SIZES && lists[index]) {
         Block *block = lists[index];
         lists[index] = block->next;
         held_bytes[index] -= index * STEP;
         return block;
     }
-    if (void *block = malloc(size)) return block;
+    if (void *block = malloc(index < SIZES ? index * STEP + 8 : size)) return block;
     throw std::bad_alloc();
 }
 
-void operator delete(void *block) noexcept {
-    size_t index = block ? (malloc_usable_size(block) - 8) / STEP : SIZES;
-    if (!index || index >= SIZES || held_bytes[index] >= MOST_BYTES_A_LIST) return free(block);
+void operator delete(void *block) noexcept { free(block); }
+
+void operator delete(void *block, size_t size) noexcept {
+    size_t index = list_for(size);
+    if (!block || index == SIZES || held_bytes[index] >= MOST_BYTES_A_LIST) return free(block);
     static thread_local Drain drain;
     lists[index] = new (block) Block{lists[index]};
     held_bytes[index] += index * STEP;
 }
-
-void operator delete(void *block, size_t) noexcept { operator delete(block); }
 
 #endif
