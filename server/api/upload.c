@@ -1,26 +1,18 @@
 /* Graphs on their way in: many with POST, one with PUT, or only to see how they are read. */
 #include <stdio.h>
 
-#include "core/kernels/registry.h"
 #include "server/api/request.h"
 #include "server/json/kernel.h"
 #include "server/service/writes.h"
 
 typedef struct {
     http_request *request;
-    corpus *base;               /* NULL if there was none when the request arrived */
-    kernel_spec default_kernel; /* as it was then */
+    corpus *base; /* NULL if there was none when the request arrived */
     reading_edit reading;
     import_options options;
     import_result read;
     json_writer reply;
 } upload;
-
-/* An ambiguous edge is a fault in the graph, whereas a graph that is too large for the default
- * kernel can still be compared with another. */
-static bool suits_default_kernel(const void *spec, const graph *subject, failure *why) {
-    return kernel_accepts(spec, subject, &(kernel_limits){UINT32_MAX}, why);
-}
 
 /* NULL when the option is absent or empty. */
 static const char *text_option(const http_request *request, const char *key) {
@@ -30,11 +22,10 @@ static const char *text_option(const http_request *request, const char *key) {
 
 /* upload_end must follow, whether this succeeds or not. */
 static bool upload_begin(upload *self, http_request *request, failure *why) {
-    *self = (upload){request, .default_kernel = spec_defaults(KERNELS[0])};
+    *self = (upload){request};
     corpus_view view;
     if (request_corpus(request, &view, &(failure){0})) {
         self->base = corpus_retain(view.corpus);
-        self->default_kernel = spec_copy(&view.state.kernel);
         self->reading.used = view.state.reading;
         corpus_view_release(&view);
     }
@@ -53,8 +44,6 @@ static bool upload_begin(upload *self, http_request *request, failure *why) {
     self->options.smiles_column = text_option(request, "smiles_column");
     self->options.id_column = text_option(request, "id_column");
     self->options.class_column = text_option(request, "class_column");
-    self->options.accept = suits_default_kernel;
-    self->options.closure = &self->default_kernel;
     return true;
 }
 
@@ -62,7 +51,6 @@ static void upload_end(upload *self) {
     buffer_free(&self->reply.text);
     import_result_free(&self->read);
     corpus_release(self->base);
-    spec_release(&self->default_kernel);
 }
 
 static bool upload_read(upload *self, failure *why) {

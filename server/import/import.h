@@ -25,10 +25,6 @@ typedef struct {
     bool id_is_in_path; /* so none is made for a graph that lacks one */
 
     uint64_t max_body, max_graph_bytes, max_vertices;
-
-    /* A further test that each graph must pass, from any thread. May be NULL. */
-    bool (*accept)(const void *closure, const graph *subject, failure *why);
-    const void *closure;
 } import_options;
 
 enum { MAX_LISTED_FAILURES = 1000 };

@@ -159,8 +159,7 @@ static const graph *build(reader *self, failure *why) {
     const graph *built = builder_finish(builder, self->id.size ? self->id.data : "",
                                         self->class.size ? self->class.data : NULL, why);
     if (!built) return NULL;
-    if ((!(built->flags & GRAPH_DIRECTED) || check_direction_is_allowed(self, why)) &&
-        (!options->accept || options->accept(options->closure, built, why))) {
+    if (!(built->flags & GRAPH_DIRECTED) || check_direction_is_allowed(self, why)) {
         warn_of_changes(self);
         return built;
     }
