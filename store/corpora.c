@@ -65,7 +65,8 @@ bool store_change_graphs(store *self, int64_t corpus, const graph_change *change
     for (const graph_change *change = changes; written && change < changes + count; change++) {
         const graph *subject = change->graph;
         const sql_value *key = SQL_VALUES(SQL_INTEGER(corpus), SQL_INTEGER(change->sequence));
-        if (change->sequence < first_new_sequence && !delete_features(self, key, why)) return false;
+        bool outdates = change->sequence < first_new_sequence && !change->keeps_structure;
+        if (outdates && !delete_features(self, key, why)) return false;
         if (subject) {
             span packed = {subject->packed, subject->size};
             written = bulk_insert_add(

@@ -21,7 +21,8 @@ bool store_delete_corpus(store *self, int64_t corpus, failure *why);
 bool store_each_corpus(store *self, bool (*visit)(void *, const corpus_row *, failure *),
                        void *closure, failure *why);
 
-/* Stores or removes graphs. Every set's features go for those that were there before. */
+/* Stores or removes graphs. Every set's features go for those that were there before, unless their
+ * structure is kept. */
 bool store_change_graphs(store *self, int64_t corpus, const graph_change *changes, size_t count,
                          uint64_t first_new_sequence, failure *why);
 

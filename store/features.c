@@ -9,8 +9,9 @@
  */
 enum { MOST_STORED_BYTES = 64 << 20 };
 
-static uint64_t checksum_of(span body, const graph *source, const feature_key *key) {
-    return hash_bytes(body.data, body.size, 0) ^ hash_mix(source->hash ^ hash_text(key->text, 0));
+/* `source` is the graph's structure hash, so that a row outlasts changes of class and metadata. */
+static uint64_t checksum_of(span body, uint64_t source, const feature_key *key) {
+    return hash_bytes(body.data, body.size, 0) ^ hash_mix(source ^ hash_text(key->text, 0));
 }
 
 bool store_delete_feature_set(store *self, const feature_set *set, failure *why) {
@@ -43,11 +44,11 @@ static bool put_rows(store *self, int64_t id, const feature_key *key, feature_ro
                      failure *why) {
     bulk_insert insert = BULK_INSERT("REPLACE INTO features", "((? << 36) + ?, ?, ?, ?)");
     for (size_t i = 0; i < rows.count; i++) {
-        const graph *source = rows.entries[i].graph;
         span body = rows.entries[i].features;
         if (!body.data || body.size > MOST_STORED_BYTES) continue;
+        uint64_t source = graph_structure_hash(rows.entries[i].graph);
         const sql_value *row =
-            SQL_VALUES(SQL_INTEGER(id), SQL_INTEGER(rows.sequences[i]), SQL_INTEGER(source->hash),
+            SQL_VALUES(SQL_INTEGER(id), SQL_INTEGER(rows.sequences[i]), SQL_INTEGER(source),
                        SQL_INTEGER(checksum_of(body, source, key)), SQL_BLOB(body));
         if (!bulk_insert_add(self, &insert, row, why)) return false;
     }
@@ -99,8 +100,9 @@ static bool load_row(void *closure, sqlite3_stmt *row, failure *why) {
     const graph_entry *entry = &job->rows.entries[job->next];
     if (job->rows.sequences[job->next] != sequence || entry->features.data) return true;
     span body = sql_column(row, 2);
-    if (checksum_of(body, entry->graph, job->key) != checksum) {
-        loaded->damaged += (uint64_t)sqlite3_column_int64(row, 3) == entry->graph->hash;
+    uint64_t source = graph_structure_hash(entry->graph);
+    if (checksum_of(body, source, job->key) != checksum) {
+        loaded->damaged += (uint64_t)sqlite3_column_int64(row, 3) == source;
         return true;
     }
     byte_range range = {loaded->bytes.size, body.size};

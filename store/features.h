@@ -43,7 +43,7 @@ typedef struct {
 } loaded_features;
 
 /* Fills in the entries that lack features, from `loaded`, which starts as {.claim = {context}}. A
- * row that is damaged, or was made from another version of its graph, is passed over. After a
+ * row that is damaged, or was made from another structure, is passed over. After a
  * failure, those that were read before it are still filled in. */
 bool store_load_features(store *self, const feature_set *set, feature_rows rows,
                          loaded_features *loaded, failure *why);

@@ -83,14 +83,21 @@ cache_entry segment_cached(segment *self, const feature_key *key) {
     return copy;
 }
 
-/* The graphs that both have are in the same order, so each search goes on from the last match. */
+static bool same_id(const graph *a, const graph *b) {
+    return a == b || !strcmp(graph_id(a), graph_id(b));
+}
+
+/* The ids that both have are in the same order, so each search goes on from the last match. */
 void segment_entries(const segment *self, const feature_block *block, graph_entry *entries) {
     uint32_t count = block ? block->count : 0;
     for (uint32_t i = 0, from = 0; i < self->count; i++) {
         uint32_t at = from;
-        while (at < count && block->graphs[at] != self->graphs[i]) at++;
-        entries[i] = at < count ? block_entry(block, at) : (graph_entry){self->graphs[i]};
-        if (at < count) from = at + 1;
+        while (at < count && !same_id(block->graphs[at], self->graphs[i])) at++;
+        entries[i] = (graph_entry){self->graphs[i]};
+        if (at == count) continue;
+        from = at + 1;
+        if (graph_same_structure(block->graphs[at], self->graphs[i]))
+            entries[i].features = block_entry(block, at).features;
     }
 }
 

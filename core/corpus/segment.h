@@ -15,7 +15,8 @@
 typedef struct {
     /* A graph's place in corpus order. A replacement keeps it, and no later graph reuses it. */
     uint64_t sequence;
-    const graph *graph; /* NULL removes the graph that is there */
+    const graph *graph;   /* NULL removes the graph that is there */
+    bool keeps_structure; /* so the features of the graph that is there still hold */
 } graph_change;
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
     const feature_block *block;
 
     /* The block is that of an earlier version of the segment. It cannot be used as it is, but the
-     * graphs that have stayed need not be relabeled. */
+     * graphs that have kept their structure need not be relabeled. */
     bool stale;
 
     bool unsaved; /* the database lacks some of these features */

@@ -11,11 +11,12 @@ static const char *read_text(const char **at) {
     return text;
 }
 
-static const graph *graph_from_parts(span head, span tail) {
-    size_t size = head.size + tail.size;
+static const graph *graph_from_parts(span head, span middle, span tail) {
+    size_t size = head.size + middle.size + tail.size;
     graph *self = size <= UINT32_MAX ? malloc(sizeof *self + size) : NULL;
     if (!self) return NULL;
-    memcpy(mempcpy(self->packed, head.data, head.size), tail.data, tail.size);
+    char *end = mempcpy(self->packed, head.data, head.size);
+    memcpy(mempcpy(end, middle.data, middle.size), tail.data, tail.size);
     atomic_init(&self->references, 1);
     self->size = size;
     self->hash = hash_bytes(self->packed, size, 0);
@@ -29,11 +30,13 @@ static const graph *graph_from_parts(span head, span tail) {
     return self;
 }
 
-const graph *graph_from_packed(span packed) { return graph_from_parts(packed, (span){"", 0}); }
+const graph *graph_from_packed(span packed) {
+    return graph_from_parts(packed, (span){""}, (span){""});
+}
 
 const graph *graph_with_id(const graph *self, const char *id) {
     size_t old = strlen(graph_id(self)) + 1;
-    return graph_from_parts((span){id, strlen(id) + 1},
+    return graph_from_parts((span){id, strlen(id) + 1}, (span){""},
                             (span){self->packed + old, self->size - old});
 }
 
@@ -51,6 +54,47 @@ span graph_metadata(const graph *self) {
     if (self->flags & GRAPH_HAS_CLASS) read_text(&at);
     size_t size = varint_read(&at);
     return (span){at, size};
+}
+
+/* What follows the metadata. */
+static span packed_structure(const graph *self) {
+    span metadata = graph_metadata(self);
+    const char *start = metadata.data + metadata.size;
+    return (span){start, self->packed + self->size - start};
+}
+
+const graph *graph_with_description(const graph *self, const graph *source) {
+    buffer head = {0};
+    buffer_append(&head, graph_id(self), strlen(graph_id(self)) + 1);
+    varint_append(&head, self->vertex_count);
+    varint_append(&head, self->edge_count);
+    varint_append(&head, (self->flags & ~GRAPH_HAS_CLASS) | (source->flags & GRAPH_HAS_CLASS));
+    if (self->flags & GRAPH_HAS_MEASUREMENTS) varint_append(&head, self->measurement_count);
+    const char *start = source->packed + source->class_offset;
+    span description = {start, packed_structure(source).data - start};
+    const graph *copy =
+        head.failed ? NULL
+                    : graph_from_parts(buffer_span(&head), description, packed_structure(self));
+    buffer_free(&head);
+    return copy;
+}
+
+/* What the packed structure cannot be read without. The edge count follows from it. */
+static uint64_t structure_shape(const graph *self) {
+    return (uint64_t)self->vertex_count << 32 | (uint64_t)self->measurement_count << 16 |
+           (self->flags & ~GRAPH_HAS_CLASS);
+}
+
+bool graph_same_structure(const graph *a, const graph *b) {
+    if (a == b) return true;
+    span x = packed_structure(a), y = packed_structure(b);
+    return structure_shape(a) == structure_shape(b) && x.size == y.size &&
+           !memcmp(x.data, y.data, x.size);
+}
+
+uint64_t graph_structure_hash(const graph *self) {
+    span structure = packed_structure(self);
+    return hash_bytes(structure.data, structure.size, structure_shape(self));
 }
 
 bool metadata_next(span *rest, metadata_field *entry) {
@@ -87,8 +131,7 @@ static double *read_doubles(const char **at, size_t count) {
 }
 
 bool graph_unpack(const graph *self, graph_contents *contents, failure *why) {
-    span metadata = graph_metadata(self);
-    const char *at = metadata.data + metadata.size;
+    const char *at = packed_structure(self).data;
     graph_contents found = {.vertex_count = self->vertex_count,
                             .measurement_count = self->measurement_count};
     found.label_count = varint_read(&at);

@@ -49,6 +49,13 @@ typedef struct {
 const graph *graph_from_packed(span packed);
 const graph *graph_with_id(const graph *self, const char *id);
 
+/* A copy with the class and the metadata of `source`. NULL when memory runs out. */
+const graph *graph_with_description(const graph *self, const graph *source);
+
+/* A graph's structure is all that a kernel may see: everything but its id, class and metadata. */
+bool graph_same_structure(const graph *a, const graph *b);
+uint64_t graph_structure_hash(const graph *self);
+
 /* The memory of a graph with so many packed bytes, with room for malloc's header and for its place
  * in the lists that hold it. */
 static inline size_t graph_footprint(size_t packed_size) {

@@ -164,8 +164,9 @@ static void find_one(const lookup *job, graph_entry *entry, pinned_features *sou
     segment *part = graphs->segments[at.segment];
     const feature_block *block = source->block = segment_cached(part, &job->set.key).block;
     /* In a stale block the graph may have moved, and is then read from the database. */
-    if (block && at.offset < block->count && block->graphs[at.offset] == entry->graph)
-        *entry = block_entry(block, at.offset);
+    if (block && at.offset < block->count &&
+        graph_same_structure(block->graphs[at.offset], entry->graph))
+        entry->features = block_entry(block, at.offset).features;
     if (!entry->features.data && (block || job->is_default))
         load_stored(job, (feature_rows){part->sequences + at.offset, entry, 1}, &source->loaded);
     job->owner->cache.relabeled += !entry->features.data;

@@ -26,7 +26,7 @@ typedef struct {
     feature_key default_key; /* of its features */
     reading_options reading;
     uint64_t revision, next_sequence;
-    uint64_t changes;         /* how many graphs have ever been added, replaced or deleted */
+    uint64_t changes;         /* how many graphs have ever been added, deleted or restructured */
     uint64_t graphs_revision; /* the last that changed graphs, or 0 if none has since start-up */
     uint64_t tag;             /* random at every write, so not even a restored backup repeats one */
 } corpus_state;

@@ -91,7 +91,7 @@ static bool find_or_create(writing *self, failure *why) {
                            self->name);
     self->subject = catalog_find(self->owner->catalog, self->name);
     if (self->subject) return true;
-    if (self->edit->removes_target) return failure_no_corpus(why, self->name);
+    if (self->edit->removes_target || self->edit->revise) return failure_no_corpus(why, self->name);
     self->outcome.created = true;
     if (!(self->subject = corpus_new(self->name))) return failure_no_memory(why);
     self->subject->incarnation = store_random();
@@ -114,6 +114,8 @@ static bool check_target(writing *self, failure *why) {
     const corpus_edit *edit = self->edit;
     const corpus_state *now = &self->subject->state;
     if (edit->removes_target && !(self->outcome.removed = find_graph(now, edit->target_id)))
+        return failure_no_graph(why, self->subject, edit->target_id);
+    if (edit->revise && edit->target_id && !find_graph(now, edit->target_id))
         return failure_no_graph(why, self->subject, edit->target_id);
     return preconditions_check(&edit->conditions, target_etag(self, now), NULL, why);
 }
@@ -212,8 +214,9 @@ static bool list_changes(writing *self, failure *why) {
         const graph *added = edit->graphs[i];
         bool replaces = snapshot_find(old, graph_id(added), &at);
         self->sequences[i] = replaces ? snapshot_sequence(old, at) : self->next.next_sequence++;
-        self->changes[self->change_count++] = (graph_change){self->sequences[i], added};
-        self->next.changes += !replaces || snapshot_graph(old, at)->hash != added->hash;
+        bool same = replaces && graph_same_structure(snapshot_graph(old, at), added);
+        self->changes[self->change_count++] = (graph_change){self->sequences[i], added, same};
+        self->next.changes += !same;
         ++*(replaces ? &self->outcome.replaced : &self->outcome.inserted);
     }
     self->next.changes += edit->removes_target;
@@ -222,6 +225,15 @@ static bool list_changes(writing *self, failure *why) {
         self->changes[self->change_count++] = (graph_change){snapshot_sequence(old, at)};
     if (self->change_count > self->outcome.inserted)
         qsort(self->changes, self->change_count, sizeof *self->changes, by_sequence);
+    return true;
+}
+
+static bool list_revisions(writing *self, failure *why) {
+    const corpus_edit *edit = self->edit;
+    corpus_view now = {self->subject, self->next};
+    if (!edit->revise(edit->closure, &now, &self->changes, &self->change_count, why)) return false;
+    for (size_t i = 0; i < self->change_count; i++)
+        self->next.changes += !self->changes[i].keeps_structure;
     return true;
 }
 
@@ -246,7 +258,7 @@ static bool build_next(writing *self, failure *why) {
         return failure_no_memory(why);
     if (self->edit->reading && !apply_reading(self->edit->reading, &next->reading, why))
         return false;
-    if (!list_changes(self, why)) return false;
+    if (!(self->edit->revise ? list_revisions : list_changes)(self, why)) return false;
     if (self->change_count) next->graphs_revision = next->revision;
     const snapshot *old = next->graphs;
     next->graphs = snapshot_apply(old, self->changes, self->change_count);
@@ -361,6 +373,8 @@ bool corpus_write(service *owner, const char *name, const corpus_edit *edit, wor
         if (written) publish(&self);
         store_end(owner->store);
     }
+    for (size_t i = 0; edit->revise && i < self.change_count; i++)
+        graph_release(self.changes[i].graph);
     free(self.changes);
     free(self.sequences);
     corpus_state_release(&self.next);

@@ -21,7 +21,7 @@ typedef struct {
     etag tag;          /* of the edit's target; empty if it is removed */
 } edit_outcome;
 
-/* Any mix of changes. All but a removal create the corpus. */
+/* Any mix of changes. All but a removal and a `revise` create the corpus. */
 typedef struct {
     const kernel_spec *kernel; /* the new default; one that is {0} stands for the automatic one */
     const reading_edit *reading;
@@ -29,6 +29,12 @@ typedef struct {
     /* With distinct ids. Each that has none is replaced by a copy that has. */
     const graph **graphs;
     size_t graph_count;
+
+    /* In place of `graphs` and `removes_target`: works out changes to stored graphs, in corpus
+     * order, once the write lock is held and the conditions are met. The write takes over the list
+     * and its graphs, also after a failure. */
+    bool (*revise)(void *closure, const corpus_view *now, graph_change **changes, size_t *count,
+                   failure *why);
 
     /* The graph that the conditions are about, or NULL if they are about the corpus. */
     const char *target_id;
