@@ -81,8 +81,8 @@ bool post_row(http_request *request, failure *why) {
 
 bool post_matrix(http_request *request, failure *why) {
     /* Without a corpus there is nothing to filter, and the list ends there. */
-    const char *filter = http_path_value(request, "corpus") ? "filter" : NULL;
+    const char *last = http_path_value(request, "corpus") ? "filter" : NULL;
     return reply_with_matrix(
-        request, WORDS("graphs", "rows", "columns", "kernel", "output", "format", "task", filter),
+        request, WORDS("graphs", "rows", "columns", "kernel", "output", "format", "task", last),
         gather_matrix, why);
 }

@@ -3,7 +3,6 @@
 #include "core/kernels/automatic.h"
 #include "core/kernels/registry.h"
 #include "server/api/jobs.h"
-#include "server/json/filter.h"
 #include "server/json/kernel.h"
 #include "server/json/parameter.h"
 #include "server/service/cache.h"
@@ -63,12 +62,20 @@ static bool names_attributes(const http_request *request) {
            http_query_value(request, "node_attributes") || http_query_value(request, "edge_weight");
 }
 
+static bool read_body_filter(query *self, failure *why) {
+    if (!read_filter(read_member(self->body, "filter"), &self->filter, why))
+        return failure_under_key(why, "filter");
+    return write_filter_warnings(&self->filter_warnings, &self->filter.filter,
+                                 self->view.state.graphs, self->context, why);
+}
+
 bool query_read(query *self, const http_request *request, failure *why) {
     import_options reading;
     if (!request_reading(request, &self->view.state.reading, &reading, why) ||
         !read_named_kernel(self, why) || !check_batch_size(self, why) ||
         !references_read(&self->named, self->body, &self->view, &reading, names_attributes(request),
-                         self->context, why))
+                         self->context, why) ||
+        !read_body_filter(self, why))
         return false;
     self->graph_flags = self->named.totals.flags;
     if (!self->kernel.spec.kernel) choose_automatic_kernel(self);
@@ -86,6 +93,8 @@ void query_close(query *self) {
     if (!self) return;
     json_decref(self->body);
     references_free(&self->named);
+    parsed_filter_free(&self->filter);
+    buffer_free(&self->filter_warnings.text);
     corpus_view_release(&self->view);
     spec_release(&self->kernel.spec);
     buffer_free(&self->kernel_header);
@@ -148,15 +157,10 @@ static bool check_accepted(const query *self, const graph_list *whole, const boo
 
 static bool apply_filter(query *self, bool **passing, failure *why) {
     const snapshot *graphs = self->view.state.graphs;
-    parsed_filter parsed;
-    bool applied = read_filter(read_member(self->body, "filter"), &parsed, why) ||
-                   failure_under_key(why, "filter");
-    if (applied && parsed.filter.count)
-        applied = context_reserve(self->context, graphs->graph_count, why) &&
-                  ((*passing = ALLOCATE(bool, graphs->graph_count)) || failure_no_memory(why)) &&
-                  filter_snapshot(&parsed.filter, graphs, *passing, self->context, why);
-    parsed_filter_free(&parsed);
-    return applied;
+    return !self->filter.filter.count ||
+           (context_reserve(self->context, graphs->graph_count, why) &&
+            ((*passing = ALLOCATE(bool, graphs->graph_count)) || failure_no_memory(why)) &&
+            filter_snapshot(&self->filter.filter, graphs, *passing, self->context, why));
 }
 
 bool query_masked(query *self, graph_list *whole, bool **passing, failure *why) {
@@ -206,6 +210,7 @@ bool query_lacks(const query *self, const char *what, bool (*has)(const kernel *
 void query_write_warnings(const query *self, json_writer *out) {
     write_unused_parts(out, self->kernel.spec.kernel, self->graph_flags);
     write_serialized(out, buffer_span(&self->named.warnings.text));
+    write_serialized(out, buffer_span(&self->filter_warnings.text));
 }
 
 static void write_warning_list(const query *self, json_writer *out) {
@@ -251,6 +256,7 @@ static void write_warnings_header(query *self) {
     if (self->warnings_header.size <= MOST_WARNING_BYTES) return;
     write_begin_list(&brief);
     write_unused_parts(&brief, self->kernel.spec.kernel, self->graph_flags);
+    write_serialized(&brief, buffer_span(&self->filter_warnings.text));
     write_string(&brief, "Reading the graphs gave more warnings than a header can hold. A reply in "
                          "JSON lists them.");
     write_end_list(&brief);

@@ -7,6 +7,7 @@
 
 #include "server/api/references.h"
 #include "server/api/request.h"
+#include "server/json/filter.h"
 #include "server/service/resolve.h"
 
 typedef struct {
@@ -14,6 +15,8 @@ typedef struct {
     json_t *body;     /* a handler may drop it early by setting it to NULL */
     corpus_view view; /* all zero on the routes that store nothing */
     references named;
+    parsed_filter filter; /* points into the body */
+    json_writer filter_warnings;
     uint32_t graph_flags; /* of all the graphs that it compares */
     kernel_choice kernel;
     buffer kernel_header, warnings_header;
@@ -52,7 +55,8 @@ bool query_resolve(query *self, const graph_list *fit_on, failure *why);
 bool query_lacks(const query *self, const char *what, bool (*has)(const kernel *), const char *code,
                  failure *why);
 
-/* What reading found and what the kernel ignores, as the items of a list. */
+/* What reading found, what the kernel ignores and what the filter cannot test, as the items of a
+ * list. */
 void query_write_warnings(const query *self, json_writer *out);
 
 /* Starts a JSON reply, with the kernel, the warnings, and what there is to say about its fit. */
