@@ -1,7 +1,7 @@
 #include <endian.h>
 
-#include "core/query/filter.h"
 #include "server/api/matrix_reply.h"
+#include "server/api/table.h"
 
 static bool json_ids(matrix_reply *self, json_writer *out, const char *key, const graph_list *side,
                      failure *why) {
@@ -35,21 +35,13 @@ static void json_end_row(const matrix_reply *self, buffer *out) {
     if (!self->is_row) buffer_append_text(out, "]");
 }
 
-/* A graph with no id goes by its position. An apostrophe keeps a spreadsheet from running an id as
- * a formula. */
+/* A graph with no id goes by its position. */
 static void csv_id(buffer *out, const graph_list *side, size_t position) {
     const char *id = graph_id(graph_list_at(side, position).graph);
-    if (!*id) {
+    if (*id)
+        csv_append_text(out, id);
+    else
         append_integer(out, (int64_t)position);
-        return;
-    }
-    char first = id[strspn(id, " ")];
-    bool formula = first && strchr("=+-@\t\r\n", first) && !text_as_number(id, &(double){0});
-    bool quoted = formula || strpbrk(id, ",;\"\t\r\n");
-    if (quoted) buffer_append_text(out, formula ? "\"'" : "\"");
-    for (const char *at = id; *at; at++)
-        buffer_append(out, *at == '"' ? "\"\"" : at, 1 + (*at == '"'));
-    if (quoted) buffer_append_text(out, "\"");
 }
 
 static bool csv_head(matrix_reply *self, failure *why) {
@@ -97,7 +89,7 @@ static void libsvm_begin_row(const matrix_reply *self, size_t row, buffer *out) 
 const matrix_format MATRIX_FORMATS[] = {
     {"json", "application/json", CELLS_BETWEEN_COMMAS, json_head, json_begin_row, json_end_row,
      "]}\n"},
-    {"csv", "text/csv; charset=utf-8", CELLS_AFTER_COMMAS, csv_head, csv_begin_row, end_line, ""},
+    {"csv", CSV_CONTENT_TYPE, CELLS_AFTER_COMMAS, csv_head, csv_begin_row, end_line, ""},
     {"npy", "application/x-npy", CELLS_BINARY, npy_head, .tail = ""},
     {"libsvm", "text/x-libsvm", CELLS_NUMBERED, NULL, libsvm_begin_row, end_line, ""},
 };

@@ -7,7 +7,14 @@ static const struct {
     const char *name;
     bool is_list;
 } KEYS[REFERENCE_KEY_COUNT] = {
-    {"a"}, {"b"}, {"query"}, {"queries", true}, {"graphs", true}, {"rows", true}, {"columns", true},
+    {"a"},
+    {"b"},
+    {"query"},
+    {"queries", true},
+    {"graphs", true},
+    {"rows", true},
+    {"columns", true},
+    {"unlike", true},
 };
 
 typedef struct {

@@ -14,7 +14,7 @@ typedef struct {
     bool is_list; /* otherwise the key takes one reference */
 } reference_list;
 
-enum { REFERENCE_KEY_COUNT = 7 };
+enum { REFERENCE_KEY_COUNT = 8 };
 
 /* Starts as {0}. */
 typedef struct {

@@ -27,11 +27,14 @@ const http_route ROUTES[] = {
     {"GET", CORPUS "/calibrations/{id}", ACCESS_READ, get_calibration, TAKES_CONDITIONS},
 
     {"POST", CORPUS "/graphs", ACCESS_WRITE, post_graphs, TAKES_BOTH, READING " on_error"},
-    {"GET", CORPUS "/graphs", ACCESS_READ, get_graphs, 0, "limit cursor"},
+    {"GET", CORPUS "/graphs", ACCESS_READ, get_graphs, 0, "limit cursor filter format fields"},
+    {"POST", CORPUS "/graphs/update", ACCESS_WRITE, post_update, TAKES_BOTH},
+    {"POST", CORPUS "/graphs/delete", ACCESS_WRITE, post_delete, TAKES_BOTH},
     {"PUT", CORPUS "/graphs/{id}", ACCESS_WRITE, put_graph, TAKES_BOTH, READING},
     {"GET", CORPUS "/graphs/{id}", ACCESS_READ, get_graph, TAKES_CONDITIONS},
+    {"PATCH", CORPUS "/graphs/{id}", ACCESS_WRITE, patch_graph, TAKES_BOTH},
     {"DELETE", CORPUS "/graphs/{id}", ACCESS_WRITE, delete_graph, TAKES_CONDITIONS},
-    {"GET", CORPUS "/export", ACCESS_READ, get_export},
+    {"GET", CORPUS "/export", ACCESS_READ, get_export, 0, "filter"},
 
     {"POST", CORPUS "/row", ACCESS_READ, post_row, TAKES_BODY, READING},
     {"POST", CORPUS "/matrix", ACCESS_READ, post_matrix, TAKES_BODY, READING " async"},
@@ -40,6 +43,8 @@ const http_route ROUTES[] = {
     {"POST", CORPUS "/pairs", ACCESS_READ, post_pairs, TAKES_BODY, "async"},
     {"POST", CORPUS "/features", ACCESS_READ, post_features, TAKES_BODY},
     {"POST", CORPUS "/embedding", ACCESS_READ, post_embedding, TAKES_BODY},
+    {"POST", CORPUS "/clusters", ACCESS_READ, post_clusters, TAKES_BODY, "async"},
+    {"POST", CORPUS "/diverse", ACCESS_READ, post_diverse, TAKES_BODY, READING " async"},
 
     {"POST", CORPUS "/evaluate", ACCESS_WRITE, post_evaluate, TAKES_BODY, "async"},
     {"GET", CORPUS "/models", ACCESS_READ, get_models},

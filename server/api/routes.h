@@ -12,6 +12,7 @@ http_handler get_kernels;                                                  /* ke
 http_handler get_corpora, put_corpus, get_corpus, delete_corpus;           /* corpora.c */
 http_handler post_graphs, put_graph;                                       /* upload.c */
 http_handler get_graphs, get_graph, delete_graph, get_export;              /* graphs.c */
+http_handler patch_graph, post_update, post_delete;                        /* updates.c */
 http_handler post_row, post_matrix;                                        /* matrix.c */
 http_handler post_compare;                                                 /* compare.c */
 http_handler post_calibrate, get_calibration;                              /* calibrate.c */
@@ -19,6 +20,7 @@ http_handler post_search;                                                  /* se
 http_handler post_pairs;                                                   /* pairs.c */
 http_handler post_features;                                                /* features.c */
 http_handler post_embedding;                                               /* embedding.c */
+http_handler post_clusters, post_diverse;                                  /* clusters.c */
 http_handler post_evaluate;                                                /* evaluate.c */
 http_handler get_models, put_model, get_model, delete_model, post_predict; /* models.c */
 http_handler get_jobs, get_job, delete_job, get_job_result;                /* jobs.c */

@@ -88,7 +88,7 @@ bool access_is_preflight(const http_request *request) {
 
 bool access_answer_preflight(http_request *request, failure *why) {
     if (!request->cors_origin) return refuse_origin(http_header(request, "Origin"), why);
-    http_add_header(request, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, DELETE");
+    http_add_header(request, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, PATCH, DELETE");
     http_add_header(request, "Access-Control-Allow-Headers",
                     "Authorization, Content-Type, Content-Encoding, Accept, If-Match, "
                     "If-None-Match, X-Request-Id");

@@ -4,6 +4,7 @@ Each tests/bench/bench_*.py has a `main()` that prints its tables. `make bench` 
 """
 
 import contextlib
+import ctypes
 import functools
 import gzip
 import importlib
@@ -58,6 +59,21 @@ def seconds(action):
     start = time.perf_counter()
     action()
     return time.perf_counter() - start
+
+
+def cpu_seconds(server):
+    """What all of the server's threads have used so far."""
+    clock = ctypes.c_int()
+    assert ctypes.CDLL(None).clock_getcpuclockid(server.process.pid, ctypes.byref(clock)) == 0
+    return time.clock_gettime(clock.value)
+
+
+def wait_until_idle(server):
+    """Lets the write-back thread finish, so that its work is not put down to the next request."""
+    used = -1
+    while (now := cpu_seconds(server)) - used > 0.005:
+        used = now
+        time.sleep(0.3)
 
 
 def least(measure, budget, most):

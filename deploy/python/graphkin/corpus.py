@@ -58,8 +58,11 @@ class Corpus:
         return f"Corpus({self.name!r})"
 
     def __iter__(self) -> Iterator[Json]:
-        """The graphs, in corpus order."""
-        query = {"limit": 1000, "cursor": ""}
+        return self.graphs()
+
+    def graphs(self, filter: Filter = None) -> Iterator[Json]:
+        """Those that pass, in corpus order."""
+        query = {"limit": 1000, "cursor": "", "filter": _filter_text(filter)}
         while query["cursor"] is not None:
             page = self._session.call("GET", f"{self._path}/graphs", query=query)
             yield from page["graphs"]
@@ -127,9 +130,41 @@ class Corpus:
     def remove(self, id: str | int) -> Json:
         return self._session.call("DELETE", self._graph(id), repeatable=False)
 
-    def export(self, destination: str | os.PathLike[str]) -> None:
+    def patch(self, id: str | int, changes: Mapping[str, Any]) -> Json:
+        """Merges `class` and `meta` into one graph, and returns it. None removes what it names."""
+        return self._session.call("PATCH", self._graph(id), encode(changes))
+
+    def update(
+        self,
+        changes: Mapping[str, Any],
+        *,
+        ids: Iterable[str | int] | None = None,
+        filter: Filter = None,
+    ) -> Json:
+        """Does `patch` to the graphs with these ids, or to those that pass: to all or none."""
+        asked = encode({**changes, **_chosen(ids, filter)})
+        return self._session.call("POST", f"{self._path}/graphs/update", asked, repeatable=False)
+
+    def remove_many(self, ids: Iterable[str | int] | None = None, *, filter: Filter = None) -> Json:
+        """Deletes the graphs with these ids, or those that pass: all or none."""
+        asked = encode(_chosen(ids, filter))
+        return self._session.call("POST", f"{self._path}/graphs/delete", asked, repeatable=False)
+
+    def export(self, destination: str | os.PathLike[str], filter: Filter = None) -> None:
         """Saves JSON Lines that `upload` takes back."""
-        self._session.download(f"{self._path}/export", destination)
+        query = {"filter": _filter_text(filter)}
+        self._session.download(f"{self._path}/export", destination, query)
+
+    def save_table(
+        self,
+        destination: str | os.PathLike[str],
+        filter: Filter = None,
+        fields: Iterable[str] | None = None,
+    ) -> None:
+        """Saves CSV: the ids, and `fields` such as "meta.smiles" or else the class and all meta."""
+        columns = fields if fields is None or isinstance(fields, str) else ",".join(fields)
+        query = {"format": "csv", "filter": _filter_text(filter), "fields": columns}
+        self._session.download(f"{self._path}/graphs", destination, query)
 
     def ids(self, filter: Filter = None) -> list[str]:
         """In corpus order, which is also that of a matrix's rows and columns."""
@@ -205,6 +240,34 @@ class Corpus:
     def start_pairs(self, **options: object) -> Job:
         return start_job(self._session, "POST", f"{self._path}/pairs", body(**options), {})
 
+    def clusters(
+        self, min_value: float, *, kernel: Kernel = None, filter: Filter = None
+    ) -> list[list[str]]:
+        """Butina's clusters, as ids. Each starts with its centroid, which the rest are at least
+        `min_value` like."""
+        asked = body(min_value=min_value, kernel=kernel, filter=filter)
+        reply = run_long(self._session, "POST", f"{self._path}/clusters", asked)
+        return [each["members"] for each in reply["clusters"]]
+
+    def start_clusters(self, **options: object) -> Job:
+        return start_job(self._session, "POST", f"{self._path}/clusters", body(**options), {})
+
+    def diverse(
+        self,
+        k: int,
+        *,
+        unlike: References | None = None,
+        kernel: Kernel = None,
+        filter: Filter = None,
+    ) -> list[Json]:
+        """MaxMin's picks: `k` graphs that are least like each other, and least like `unlike`."""
+        asked = body(k=k, unlike=listed(unlike, as_reference), kernel=kernel, filter=filter)
+        return list(run_long(self._session, "POST", f"{self._path}/diverse", asked)["picks"])
+
+    def start_diverse(self, *, unlike: References | None = None, **options: object) -> Job:
+        asked = request(options, unlike=listed(unlike, as_reference))
+        return start_job(self._session, "POST", f"{self._path}/diverse", *asked)
+
     def features(
         self,
         rows: References | None = None,
@@ -276,6 +339,16 @@ class Model:
                 ]
                 report(len(found))
         return found
+
+
+def _filter_text(filter: Filter) -> str | None:
+    return None if filter is None else encode(filter).decode()
+
+
+def _chosen(ids: Iterable[str | int] | None, filter: Filter) -> Json:
+    if isinstance(ids, str | bytes):  # each of its characters would be taken for an id
+        raise InputError("Give a list of ids, even for one.")
+    return {"ids": None if ids is None else list(ids), "filter": filter}
 
 
 def _table_request(

@@ -85,7 +85,9 @@ class Session:
     ) -> Json:
         return self.send(method, path, read_json, body, query, repeatable)
 
-    def download(self, path: str, destination: str | os.PathLike[str]) -> None:
+    def download(
+        self, path: str, destination: str | os.PathLike[str], query: Mapping[str, Any] | None = None
+    ) -> None:
         """The file appears whole or not at all."""
         partial = f"{os.fspath(destination)}.{os.getpid()}.partial"
 
@@ -96,7 +98,7 @@ class Session:
                     report(file.tell())
 
         try:
-            self.send("GET", path, save)
+            self.send("GET", path, save, query=query)
             os.replace(partial, destination)
         finally:
             if os.path.exists(partial):
