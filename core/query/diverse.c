@@ -1,170 +1,222 @@
-/* A graph's likeness to its nearest pick can only rise as it is compared with more picks. So once
- * that is above the likeness of some graph that is up to date, it cannot be the next pick, and its
- * other comparisons can wait. Most never have to be made. The picks do not depend on which are put
- * off, and so not on the number of threads. */
+/* Each graph keeps its score with the nearest pick, and each new pick is scored against the graphs.
+ * A pick soon comes to be the nearest for only a few of them. So where the kernel has bounds, this
+ * filters and verifies as a search does, but with each graph's own score as the cutoff. */
 #include "core/query/diverse.h"
 
-#include <float.h>
 #include <math.h>
 
-/* Without an index, a block is work enough for several threads. */
-enum { TASKS_A_BLOCK = 8 };
+/* A cutoff is quantized anew for each pick. Doing so for each graph would take longer than the
+ * bounds, so values from 0 to 1 are rounded down to one of these grades. */
+enum { GRADES = 256, MOST_IN_CHUNK = 256 };
 
-/* By position, for each graph: its score with the nearest of the first `compared` picks. A graph
- * that has been picked has an infinite value. */
+/* Picking a graph gives it this score, so that nothing is nearer and it is not picked again. */
+static const pair_score PICKED = {INFINITY, 0};
+
+typedef struct {
+    diverse_pick best; /* its graph that is least like the picks, when it was last looked for */
+    size_t candidate_count; /* at the block's own place in the list */
+} block_state;
+
 typedef struct {
     const kernel_spec *spec;
     const graph_list *graphs;
     work_context *context;
-    double *values, *distances;
-    uint32_t *compared;
+    pair_score *nearest; /* by position */
+    uint8_t *grades;     /* of those values */
+    block_state *blocks;
+    block_slice pick;
 
-    block_slice *picked;
-    size_t picked_count;
-
-    /* The search for the next pick. */
-    size_t tasks_a_block;
-    diverse_pick *task_best;
-    _Atomic(double) least_value; /* of some graph that is up to date: the next pick's is no more */
+    /* For a kernel with bounds. */
+    void *prepared;
+    quantized_bound limits[GRADES];
+    size_t *candidates; /* the positions of the graphs that the pick may be the nearest for */
+    size_t candidate_count, chunk_size;
 } picker;
 
 static bool is_less_alike(pair_score a, pair_score b) {
-    return a.value != b.value ? a.value < b.value : a.distance > b.distance;
+    return a.value < b.value || (a.value == b.value && a.distance > b.distance);
 }
 
-static pair_score score_at(const picker *self, size_t position) {
-    return (pair_score){self->values[position], self->distances[position]};
+static inline void offer(const picker *self, size_t position, pair_score score) {
+    if (!is_less_alike(self->nearest[position], score)) return;
+    self->nearest[position] = score;
+    self->grades[position] = MIN(score.value, 1) * (GRADES - 1);
 }
 
-/* Compares the graphs from `position` on, which have all seen the same picks, with the next. */
-static bool compare_with_next(picker *self, block_slice columns, const void *index, size_t position,
-                              failure *why) {
+static bool score_tile(const picker *self, const tile *row, const tile_scores *out, failure *why) {
+    context_count_pairs(self->context, row->columns.count, 0);
+    return context_continue(self->context, why) &&
+           operations_of(self->spec)->score(self->spec, row, out, self->context, why);
+}
+
+static bool score_block(void *closure, size_t number, failure *why) {
+    const picker *self = closure;
+    const graph_list_part *part = &self->graphs->parts[number];
+    const void *index = operations_of(self->spec)->scores_by_index ? part->block->index : NULL;
     double values[BLOCK_CAPACITY], distances[BLOCK_CAPACITY];
-    tile row = {self->picked[self->compared[position]++], columns, index};
-    if (!context_continue(self->context, why) ||
-        !operations_of(self->spec)
-             ->score(self->spec, &row, &(tile_scores){values, distances}, self->context, why))
+    if (!score_tile(self, &(tile){self->pick, block_whole(part->block), index},
+                    &(tile_scores){values, distances}, why))
         return false;
-    double *restrict nearest_values = self->values + position;
-    double *restrict nearest_distances = self->distances + position;
-    for (uint32_t c = 0; c < columns.count; c++) {
-        double value = nearest_values[c], distance = nearest_distances[c];
-        bool nearer = (values[c] > value) | ((values[c] == value) & (distances[c] < distance));
-        nearest_values[c] = nearer ? values[c] : value;
-        nearest_distances[c] = nearer ? distances[c] : distance;
+    for (uint32_t c = 0; c < part->block->count; c++)
+        offer(self, part->start + c, (pair_score){values[c], distances[c]});
+    return true;
+}
+
+/* ---- With bounds ---- */
+
+static bool filter_block(void *closure, size_t number, failure *why) {
+    const picker *self = closure;
+    const kernel_bounds *filters = operations_of(self->spec)->bounds;
+    const graph_list_part *part = &self->graphs->parts[number];
+    quantized_bound bounds[BLOCK_CAPACITY];
+    block_slice listed[BLOCK_CAPACITY];
+    pair_score best_cases[BLOCK_CAPACITY];
+    size_t count = 0, kept = 0;
+    filters->bound_block(self->prepared, part->block, bounds);
+    for (uint32_t c = 0; c < part->block->count; c++) {
+        listed[count] = (block_slice){part->block, c, 1};
+        count += bounds[c] <= self->limits[self->grades[part->start + c]];
     }
-    context_count_pairs(self->context, columns.count, 0);
-    return true;
-}
-
-/* An index scores a whole block for the cost of a few pairs, so there nothing is put off. Only the
- * first graph's `compared` is then kept. */
-static bool best_by_index(picker *self, const graph_list_part *part, diverse_pick *best,
-                          failure *why) {
-    while (self->compared[part->start] < self->picked_count)
-        if (!compare_with_next(self, block_whole(part->block), part->block->index, part->start,
-                               why))
-            return false;
-    diverse_pick found = *best;
-    for (size_t i = part->start; i < part->start + part->block->count; i++)
-        if (self->values[i] <= found.score.value && is_less_alike(score_at(self, i), found.score))
-            found = (diverse_pick){i, score_at(self, i)};
-    *best = found;
-    return true;
-}
-
-static bool best_by_pairs(picker *self, const graph_list_part *part, size_t share,
-                          diverse_pick *best, failure *why) {
-    uint32_t end = part->block->count * (share + 1) / TASKS_A_BLOCK;
-    for (uint32_t offset = part->block->count * share / TASKS_A_BLOCK; offset < end; offset++) {
-        size_t i = part->start + offset;
-        while (self->values[i] <= self->least_value && self->compared[i] < self->picked_count)
-            if (!compare_with_next(self, (block_slice){part->block, offset, 1}, NULL, i, why))
-                return false;
-        if (self->compared[i] < self->picked_count ||
-            !is_less_alike(score_at(self, i), best->score))
-            continue;
-        *best = (diverse_pick){i, score_at(self, i)};
-        /* A race may lose a lower value, which costs only time. */
-        if (self->values[i] < self->least_value) self->least_value = self->values[i];
+    if (count && filters->bound_each)
+        filters->bound_each(self->prepared, listed, count, best_cases);
+    for (size_t i = 0; i < count; i++) {
+        size_t position = part->start + listed[i].first;
+        if (is_less_alike(self->nearest[position], filters->bound_each ? best_cases[i] : PICKED))
+            self->candidates[part->start + kept++] = position;
     }
-    return true;
+    self->blocks[number].candidate_count = kept;
+    return context_continue(self->context, why);
 }
 
-static const diverse_pick NO_PICK = {SIZE_MAX, {DBL_MAX, 0}};
+/* The candidates are gathered into a block of their own, so that one tile scores them all. */
+static bool verify_chunk(void *closure, size_t chunk, failure *why) {
+    const picker *self = closure;
+    const size_t *positions = self->candidates + chunk * self->chunk_size;
+    size_t count = MIN(self->chunk_size, self->candidate_count - chunk * self->chunk_size);
+    graph_entry entries[MOST_IN_CHUNK];
+    double values[MOST_IN_CHUNK], distances[MOST_IN_CHUNK];
+    pair_score cutoff = {INFINITY, INFINITY};
+    for (size_t i = 0; i < count; i++) {
+        entries[i] = graph_list_at(self->graphs, positions[i]);
+        cutoff.value = MIN(cutoff.value, MAX(self->nearest[positions[i]].value, 0));
+    }
+    const feature_block *gathered = block_new(entries, count, (span){0}, self->context, why);
+    if (!gathered) return false;
+    bool scored = score_tile(self, &(tile){self->pick, block_whole(gathered), .cutoff = &cutoff},
+                             &(tile_scores){values, distances}, why);
+    for (size_t i = 0; scored && i < count; i++)
+        offer(self, positions[i], (pair_score){values[i], distances[i]});
+    context_unreserve(self->context, gathered->size);
+    block_release(gathered);
+    return scored;
+}
 
-static bool find_best(void *closure, size_t task, failure *why) {
-    picker *self = closure;
-    const graph_list_part *part = &self->graphs->parts[task / self->tasks_a_block];
-    diverse_pick *best = &self->task_best[task];
-    *best = NO_PICK;
-    return self->tasks_a_block == 1 ? best_by_index(self, part, best, why)
-                                    : best_by_pairs(self, part, task % TASKS_A_BLOCK, best, why);
+static bool verify_candidates(picker *self, failure *why) {
+    size_t count = 0;
+    for (size_t p = 0; p < self->graphs->part_count; count += self->blocks[p++].candidate_count)
+        memmove(self->candidates + count, self->candidates + self->graphs->parts[p].start,
+                self->blocks[p].candidate_count * sizeof *self->candidates);
+    context_count_pairs(self->context, 0, self->graphs->count - count);
+    self->candidate_count = count;
+    self->chunk_size = MIN(count / pool_threads(self->context->pool) + 1, MOST_IN_CHUNK);
+    return pool_run(self->context->pool, howmany(count, self->chunk_size), verify_chunk, self, why);
+}
+
+/* ---- Picking ---- */
+
+static bool add_pick(picker *self, block_slice pick, failure *why) {
+    const kernel_bounds *filters = operations_of(self->spec)->bounds;
+    work_context *context = self->context;
+    self->pick = pick;
+    context->steps_done++;
+    if (!filters) return pool_run(context->pool, self->graphs->part_count, score_block, self, why);
+    self->prepared = filters->prepare(self->spec, slice_features(pick, 0), BY_VALUE, context, why);
+    if (!self->prepared) return false;
+    for (size_t grade = 0; grade < GRADES; grade++) {
+        /* A little less, since finding a grade may have rounded upwards. */
+        double least = nextafter((double)grade / (GRADES - 1), 0);
+        self->limits[grade] = filters->quantize(self->prepared, (pair_score){least, INFINITY});
+    }
+    bool filtered = pool_run(context->pool, self->graphs->part_count, filter_block, self, why);
+    filters->release(self->prepared, context);
+    return filtered && verify_candidates(self, why);
+}
+
+/* Scores only rise, so a block's best stands for as long as its own score does. */
+static diverse_pick least_alike(const picker *self) {
+    diverse_pick best = {.score = PICKED};
+    for (size_t p = 0; p < self->graphs->part_count; p++) {
+        const graph_list_part *part = &self->graphs->parts[p];
+        diverse_pick own = self->blocks[p].best;
+        if (is_less_alike(own.score, self->nearest[own.position])) {
+            own.score = PICKED;
+            for (size_t i = part->start; i < part->start + part->block->count; i++)
+                if (is_less_alike(self->nearest[i], own.score))
+                    own = (diverse_pick){i, self->nearest[i]};
+            self->blocks[p].best = own;
+        }
+        if (is_less_alike(own.score, best.score)) best = own;
+    }
+    return best;
+}
+
+static int compare_addresses(const void *a, const void *b) {
+    return COMPARE(*(const uintptr_t *)a, *(const uintptr_t *)b);
+}
+
+static bool start(picker *self, const graph_list *unlike, failure *why) {
+    const pair_score unscored = {-INFINITY, INFINITY};
+    uintptr_t *taken = ALLOCATE(uintptr_t, unlike->count);
+    if (!taken) return failure_no_memory(why);
+    for (size_t i = 0; i < unlike->count; i++) taken[i] = (uintptr_t)graph_list_at(unlike, i).graph;
+    qsort(taken, unlike->count, sizeof *taken, compare_addresses);
+    for (size_t i = 0; i < self->graphs->count; i++) {
+        uintptr_t own = (uintptr_t)graph_list_at(self->graphs, i).graph;
+        bool is_taken = bsearch(&own, taken, unlike->count, sizeof own, compare_addresses);
+        self->nearest[i] = is_taken ? PICKED : unscored;
+    }
+    free(taken);
+    for (size_t p = 0; p < self->graphs->part_count; p++)
+        self->blocks[p].best = (diverse_pick){self->graphs->parts[p].start, unscored};
+    for (size_t i = 0; i < unlike->count; i++)
+        if (!add_pick(self, graph_list_slice(unlike, i, 1), why)) return false;
+    return true;
 }
 
 static bool pick(picker *self, size_t k, buffer *picks, failure *why) {
-    size_t tasks = self->graphs->part_count * self->tasks_a_block;
-    self->context->steps_planned += k;
-    for (; k; k--, self->context->steps_done++) {
-        self->least_value = NO_PICK.score.value;
-        if (!pool_run(self->context->pool, tasks, find_best, self, why)) return false;
-        diverse_pick best = NO_PICK;
-        for (size_t t = 0; t < tasks; t++)
-            if (is_less_alike(self->task_best[t].score, best.score)) best = self->task_best[t];
-        if (best.position == NO_PICK.position) break;
-        self->values[best.position] = INFINITY;
-        self->picked[self->picked_count++] = graph_list_slice(self->graphs, best.position, 1);
-        buffer_append(picks, &best, sizeof best);
+    for (diverse_pick next; k-- && (next = least_alike(self)).score.value != PICKED.value;) {
+        buffer_append(picks, &next, sizeof next);
+        self->nearest[next.position] = PICKED;
+        if (k && !add_pick(self, graph_list_slice(self->graphs, next.position, 1), why))
+            return false;
     }
     return !picks->failed || failure_no_memory(why);
-}
-
-static int by_graph(const void *a, const void *b) {
-    const block_slice *x = a, *y = b;
-    return COMPARE((uintptr_t)x->block->graphs[x->first], (uintptr_t)y->block->graphs[y->first]);
-}
-
-/* The order of the graphs that count as picked makes no difference, so they can be sorted. */
-static void start(picker *self, const graph_list *unlike) {
-    for (size_t i = 0; i < unlike->count; i++)
-        self->picked[self->picked_count++] = graph_list_slice(unlike, i, 1);
-    qsort(self->picked, self->picked_count, sizeof *self->picked, by_graph);
-    for (size_t i = 0; i < self->graphs->count; i++) {
-        block_slice own = graph_list_slice(self->graphs, i, 1);
-        bool is_picked = bsearch(&own, self->picked, self->picked_count, sizeof own, by_graph);
-        self->values[i] = is_picked ? INFINITY : -INFINITY;
-        self->distances[i] = INFINITY;
-    }
 }
 
 bool diverse_picks(const kernel_spec *spec, const graph_list *graphs, const graph_list *unlike,
                    size_t k, buffer *picks, work_context *context, failure *why) {
     size_t count = graphs->count;
     k = MIN(k, count);
-    bool indexed = operations_of(spec)->scores_by_index;
-    size_t scratch = count * (2 * sizeof(double) + sizeof(uint32_t)) +
-                     (k + 2 * unlike->count) * sizeof(block_slice);
-    if ((indexed && !graph_list_index(graphs, spec, context, why)) ||
+    size_t scratch =
+        count * (sizeof(pair_score) + 1 + sizeof(size_t)) + 2 * unlike->count * sizeof(uintptr_t);
+    if (!graph_list_index(graphs, spec, context, why) ||
         !context_reserve(context, scratch + 2 * k * sizeof(diverse_pick), why))
         return false;
+    context->steps_planned += unlike->count + k;
     picker self = {spec,
                    graphs,
                    context,
-                   ALLOCATE(double, count),
-                   ALLOCATE(double, count),
-                   ALLOCATE_ZEROED(uint32_t, count),
-                   ALLOCATE(block_slice, unlike->count + k),
-                   .tasks_a_block = indexed ? 1 : TASKS_A_BLOCK,
-                   ALLOCATE(diverse_pick, TASKS_A_BLOCK * graphs->part_count)};
-    bool made = (self.values && self.distances && self.compared && self.picked && self.task_best) ||
-                failure_no_memory(why);
-    if (made) start(&self, unlike);
-    made = made && pick(&self, k, picks, why);
-    free(self.values);
-    free(self.distances);
-    free(self.compared);
-    free(self.picked);
-    free(self.task_best);
+                   ALLOCATE(pair_score, count),
+                   ALLOCATE_ZEROED(uint8_t, count),
+                   ALLOCATE_ZEROED(block_state, graphs->part_count),
+                   .candidates = ALLOCATE(size_t, count)};
+    bool made = ((self.nearest && self.grades && self.blocks && self.candidates) ||
+                 failure_no_memory(why)) &&
+                start(&self, unlike, why) && pick(&self, k, picks, why);
+    free(self.nearest);
+    free(self.grades);
+    free(self.blocks);
+    free(self.candidates);
     context_unreserve(context, scratch);
     return made;
 }
