@@ -16,15 +16,16 @@ from tests.bench import common
 SIZE, PICKS, TANIMOTO = 20_000, 1_000, 0.6
 
 # At these values the kernels make about as many clusters as that Tanimoto similarity does.
-THRESHOLDS = {"wl-oa": 0.7}
+THRESHOLDS = {"nspd": 0.45, "wl-oa": 0.78}
 
 
 def rdkit_clusters(fingerprints):
-    """RDKit's quickest way: a square matrix, which Butina takes without a copy."""
+    """Butina would turn a triangle into a square matrix of doubles, so it is given a square."""
     distances = np.zeros((len(fingerprints),) * 2, np.float32)
     for i in range(1, len(fingerprints)):
         row = DataStructs.BulkTanimotoSimilarity(fingerprints[i], fingerprints[:i], True)
-        distances[i, :i] = distances[:i, i] = np.array(row, np.float32)
+        distances[i, :i] = row
+    distances += distances.T
     return Butina.ClusterData(distances, len(fingerprints), 1 - TANIMOTO, isDistData=True)
 
 

@@ -248,3 +248,34 @@ def test_an_upload_is_not_held_in_memory(corpus, monkeypatch):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert corpus.info()["graphs"] == 200 and peak < 6e6
+
+
+def test_graphs_are_patched_listed_and_removed(corpus, tmp_path):
+    corpus.add(GRAPHS[:5])
+    patched = corpus.patch("m0", {"class": None, "meta": {"mass": np.float64(1.5), "vendor": None}})
+    assert "class" not in patched and patched["meta"] == {"mass": 1.5}
+    assert corpus.update({"class": "x"}, ids=np.array(["m1", "m2"]))["updated"] == 2
+    assert corpus.update({"meta": {"tags": ["t"]}}, filter={"class": "x"})["updated"] == 2
+    tagged = {"meta.tags": "t"}
+    assert [each["id"] for each in corpus.graphs(tagged)] == ["m1", "m2"]
+    corpus.export(tmp_path / "some.jsonl", tagged)
+    assert len((tmp_path / "some.jsonl").read_text().splitlines()) == 2
+    corpus.save_table(tmp_path / "some.csv", tagged, ["class", "meta.tags.0"])
+    assert (tmp_path / "some.csv").read_text() == "id,class,tags.0\nm1,x,t\nm2,x,t\n"
+    with pytest.raises(ServerError):
+        corpus.remove_many()
+    with pytest.raises(InputError):
+        corpus.remove_many("m0")
+    assert corpus.remove_many(["m0"])["deleted"] + corpus.remove_many(filter=tagged)["deleted"] == 3
+    assert corpus.ids() == ["m3", "m4"]
+
+
+def test_clusters_and_picks_are_the_routes(server, path, shared):
+    asked = {"kernel": "wl", "filter": {"class": "active"}}
+    reply = server.post(f"{path}/clusters", asked | {"min_value": 0.8})
+    assert shared.clusters(0.8, **asked) == [each["members"] for each in reply["clusters"]]
+    assert shared.start_clusters(min_value=0.8, **asked).result() == reply
+    asked |= {"k": 4, "unlike": ["m1"]}
+    reply = server.post(f"{path}/diverse", asked)
+    assert shared.diverse(**asked) == reply["picks"]
+    assert shared.start_diverse(**asked).result() == reply
