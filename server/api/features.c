@@ -55,9 +55,7 @@ static bool gather_rows(feature_stream *self, failure *why) {
     const json_t *body = self->query->body;
     if (!read_member(body, "rows")) return query_filtered(self->query, &self->rows, why);
     if (!read_member(body, "filter")) return query_graphs(self->query, "rows", &self->rows, why);
-    failure_record(why, FAILURE_INVALID, "conflicting_keys",
-                   "Give \"filter\" or \"rows\", not both.");
-    return failure_under_key(why, "filter");
+    return read_not_both("filter", "\"rows\"", why);
 }
 
 /* Features and classes take their numbers from the whole corpus, so that a training file and a test
@@ -91,6 +89,7 @@ static bool check_kernel(const query *asked, failure *why) {
            query_lacks(
                asked,
                "feature vectors with these parameters, since its value is not a dot product. "
+               "A histogram kernel has them with \"similarity\": \"intersection\" or \"dot\". "
                "The matrix route's \"format\": \"libsvm\" gives any kernel as a precomputed one",
                has_vectors, "no_feature_vectors", why);
 }

@@ -11,10 +11,13 @@ typedef struct {
     feature_set set;
     work_context *context;
 
+    bool is_listed; /* for cache_gather: the database may hold the set */
+
     /* For cache_features. */
     bool is_default;
     const bool *wanted;
     const feature_block **blocks; /* one a segment */
+    atomic_bool overflowed;       /* the cache was too full for one of them */
 } lookup;
 
 /* Whatever cannot be read is relabeled, so a failure here is none of the request's. */
@@ -53,6 +56,12 @@ static bool has_all_needed(const lookup *job, size_t number, const cache_entry *
     return true;
 }
 
+/* A block that was cached while its kernel was the default has not been charged to --max-cache. */
+static bool is_ready(const lookup *job, size_t number, const cache_entry *found) {
+    return has_all_needed(job, number, found) && (job->is_default || found->block->budget) &&
+           (found->block->index || !operations_of(job->spec)->index);
+}
+
 /* A block with what `old` has, what the database has, and what else the request needs. */
 static feature_block *build_block(const lookup *job, size_t number, const feature_block *old,
                                   size_t *relabeled, failure *why) {
@@ -72,10 +81,13 @@ static feature_block *build_block(const lookup *job, size_t number, const featur
 }
 
 /* Moves a new block from the request's claim to the cache, if there is room. */
-static void keep_block(const lookup *job, segment *part, cache_entry *entry, feature_block *built) {
+static void keep_block(lookup *job, segment *part, cache_entry *entry, feature_block *built) {
     eviction_list *sets = &job->owner->cached_sets;
     corpus *subject = job->view->corpus;
-    if (!job->is_default && !eviction_admit(sets, subject, &entry->key, built)) return;
+    if (!job->is_default && !eviction_admit(sets, subject, &entry->key, built)) {
+        if (built->size <= sets->memory.limit) job->overflowed = true;
+        return;
+    }
     context_unreserve(job->context, built->size);
     segment_cache(part, entry);
     /* The set may have been evicted meanwhile, and no block may stay without being listed. */
@@ -84,32 +96,47 @@ static void keep_block(const lookup *job, segment *part, cache_entry *entry, fea
     if (entry->unsaved) write_queue_add(&job->owner->write_queue, subject);
 }
 
-/* Leaves a reference in `job->blocks`, also when it fails. */
-static bool fill(const lookup *job, size_t number, failure *why) {
-    segment *part = job->view->state.graphs->segments[number];
-    cache_entry found = segment_cached(part, &job->set.key);
-    job->blocks[number] = found.block;
-    if (has_all_needed(job, number, &found)) {
-        /* It may have come from an upload, without an index. */
-        size_t before = found.block->size;
-        if (!kernel_index_block(job->spec, found.block, job->context, why)) return false;
-        context_unreserve(job->context, found.block->size - before);
-        return true;
-    }
-    size_t relabeled = 0;
-    feature_block *built = build_block(job, number, found.block, &relabeled, why);
-    block_release(found.block);
-    job->blocks[number] = built;
-    if (!built || !kernel_index_block(job->spec, built, job->context, why)) return false;
-    job->owner->cache.relabeled += relabeled;
-    keep_block(job, part, &(cache_entry){found.key, built, .unsaved = found.unsaved || relabeled},
-               built);
+/* An upload caches the default kernel's blocks without their indexes. */
+static bool add_index(const lookup *job, const feature_block *block, failure *why) {
+    size_t before = block->size;
+    if (!kernel_index_block(job->spec, block, job->context, why)) return false;
+    context_unreserve(job->context, block->size - before);
     return true;
+}
+
+/* Builds and indexes a block, and offers it to the cache. A failure leaves nothing claimed. */
+static const feature_block *replace_block(lookup *job, size_t number, const cache_entry *old,
+                                          failure *why) {
+    size_t relabeled = 0;
+    feature_block *built = build_block(job, number, old->block, &relabeled, why);
+    if (!built) return NULL;
+    if (!kernel_index_block(job->spec, built, job->context, why)) {
+        context_unreserve(job->context, built->size);
+        block_release(built);
+        return NULL;
+    }
+    job->owner->cache.relabeled += relabeled;
+    keep_block(job, job->view->state.graphs->segments[number],
+               &(cache_entry){job->set.key, built, .unsaved = old->unsaved || relabeled}, built);
+    return built;
+}
+
+static bool fill(lookup *job, size_t number, failure *why) {
+    cache_entry found = segment_cached(job->view->state.graphs->segments[number], &job->set.key);
+    const feature_block **block = &job->blocks[number];
+    if (is_ready(job, number, &found))
+        *block = block_retain(found.block);
+    else if (job->is_default && has_all_needed(job, number, &found) && !found.block->budget)
+        *block = add_index(job, found.block, why) ? block_retain(found.block) : NULL;
+    else
+        *block = replace_block(job, number, &found, why);
+    block_release(found.block);
+    return *block;
 }
 
 /* Requests that want the same block wait for each other, so that only the first does the work. */
 static bool fill_if_missing(void *closure, size_t number, failure *why) {
-    const lookup *job = closure;
+    lookup *job = closure;
     if (job->blocks[number]) return true;
     uintptr_t address = (uintptr_t)job->view->state.graphs->segments[number];
     pthread_mutex_t *lock =
@@ -122,28 +149,60 @@ static bool fill_if_missing(void *closure, size_t number, failure *why) {
     return filled;
 }
 
+/* Whether part of --max-cache is taken by other blocks than this set's. Once the cache has
+ * overflowed, every other set has been evicted, so those are blocks that requests have pinned. */
+static bool cache_is_shared(const lookup *job) {
+    const snapshot *graphs = job->view->state.graphs;
+    size_t own = 0;
+    for (size_t s = 0; s < graphs->segment_count; s++) {
+        const feature_block *block = segment_cached(graphs->segments[s], &job->set.key).block;
+        if (block && block->budget) own += block->size;
+        block_release(block);
+    }
+    return job->owner->cached_sets.memory.used > own;
+}
+
+/* A refusal for size must be final, so it may not depend on how many blocks were being built at
+ * once, nor on what other requests hold. */
+static bool fill_all(lookup *job, failure *why) {
+    size_t count = job->view->state.graphs->segment_count;
+    failure first = {0};
+    if (pool_run(job->context->pool, count, fill_if_missing, job, &first)) return true;
+    if (first.kind != FAILURE_LIMIT) return *why = first, false;
+    if (pool_run(NULL, count, fill_if_missing, job, why)) return true;
+    if (why->kind != FAILURE_LIMIT || !job->overflowed || !cache_is_shared(job)) return false;
+    return failure_set(why, FAILURE_BUSY, "memory_busy",
+                       "Other requests are using the cache that this one needs (--max-cache is "
+                       "%zu MiB). Try again shortly.",
+                       job->owner->cached_sets.memory.limit / MEBIBYTE);
+}
+
 bool cache_features(service *owner, const corpus_view *view, const kernel_spec *spec,
                     const bool *wanted, graph_list *whole, work_context *context, failure *why) {
     const snapshot *graphs = view->state.graphs;
     size_t count = graphs->segment_count, missing = 0;
     feature_key key = spec_feature_key(spec), default_key = corpus_default_key(view->corpus);
-    lookup job = {owner,   view,
-                  spec,    {view->corpus->id, key},
-                  context, feature_keys_equal(&key, &default_key),
-                  wanted,  ALLOCATE_ZEROED(const feature_block *, count)};
+    lookup job = {owner,
+                  view,
+                  spec,
+                  {view->corpus->id, key},
+                  context,
+                  .is_default = feature_keys_equal(&key, &default_key),
+                  .wanted = wanted,
+                  .blocks = ALLOCATE_ZEROED(const feature_block *, count)};
     *whole = (graph_list){0};
     if (!job.blocks) return failure_no_memory(why);
     if (!job.is_default) eviction_touch(&owner->cached_sets, view->corpus, &key);
     for (size_t s = 0; s < count; s++) {
         cache_entry found = segment_cached(graphs->segments[s], &key);
-        if (has_all_needed(&job, s, &found) && (found.block->index || !operations_of(spec)->index))
+        if (is_ready(&job, s, &found))
             job.blocks[s] = found.block;
         else
             block_release(found.block);
         missing += !job.blocks[s];
     }
-    bool made = pool_run(context->pool, missing ? count : 0, fill_if_missing, &job, why) &&
-                graph_list_of_blocks(job.blocks, count, whole, why);
+    bool made =
+        (!missing || fill_all(&job, why)) && graph_list_of_blocks(job.blocks, count, whole, why);
     for (size_t s = 0; s < count; s++) block_release(job.blocks[s]);
     free(job.blocks);
     return made;
@@ -167,7 +226,7 @@ static void find_one(const lookup *job, graph_entry *entry, pinned_features *sou
     if (block && at.offset < block->count &&
         graph_same_structure(block->graphs[at.offset], entry->graph))
         entry->features = block_entry(block, at.offset).features;
-    if (!entry->features.data && (block || job->is_default))
+    if (!entry->features.data && job->is_listed)
         load_stored(job, (feature_rows){part->sequences + at.offset, entry, 1}, &source->loaded);
     job->owner->cache.relabeled += !entry->features.data;
 }
@@ -178,7 +237,8 @@ bool cache_gather(service *owner, const corpus_view *view, const kernel_spec *sp
     lookup job = {owner, view, spec, .context = context};
     if (view->corpus) {
         job.set = (feature_set){view->corpus->id, spec_feature_key(spec)};
-        job.is_default = feature_keys_equal(&job.set.key, &view->state.default_key);
+        job.is_listed = feature_keys_equal(&job.set.key, &view->state.default_key) ||
+                        eviction_lists(&owner->cached_sets, view->corpus, &job.set.key);
     }
     *gathered = (graph_list){0};
     size_t scratch = count * (sizeof(graph_entry) + sizeof(pinned_features));

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "server/service/files.h"
+#include "store/jobs.h"
 
 typedef struct jobs jobs;
 typedef struct job job;
@@ -13,12 +14,17 @@ typedef enum { JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELLED
 enum { JOB_STATE_COUNT = JOB_CANCELLED + 1 };
 extern const char *const JOB_STATES[JOB_STATE_COUNT + 1];
 
+/* Stores what a job has computed, once its result is on disk. `success` is the job's record, and
+ * must go into the same transaction, so that the job has succeeded exactly when its write has. */
+typedef bool job_commit(stream *source, job_row success, failure *why);
+
 typedef struct {
     const char *kind;
     const char *corpus; /* may be NULL */
     bool privileged;    /* the read key may not cancel or remove it */
     stream *source;
     work_context *context; /* lives as long as the stream */
+    job_commit *commit;    /* NULL for a job that only reads */
 } job_order;
 
 jobs *jobs_start(service *owner, failure *why);
@@ -33,9 +39,9 @@ bool jobs_visit_all(jobs *self, job_visitor *visit, void *closure, failure *why)
 
 /* These two call `prepare` before they change anything, and give up if it fails. */
 
-/* Takes the stream, whether it succeeds or not. */
-bool jobs_submit(jobs *self, const job_order *order, job_visitor *prepare, void *closure,
-                 failure *why);
+/* Takes the stream, whether it succeeds or not. `sender`, a key's name, joins the job's details. */
+bool jobs_submit(jobs *self, const job_order *order, const char *sender, job_visitor *prepare,
+                 void *closure, failure *why);
 
 /* Removes a job that has ended. Cancels any other, and waits up to a second for it to end. */
 bool jobs_end(jobs *self, const char *id, bool privileged, job_visitor *prepare, void *closure,
@@ -47,3 +53,9 @@ stream *jobs_result(jobs *self, const char *id,
                     void *closure, failure *why);
 
 size_t jobs_count(jobs *self, job_state state);
+
+/* How many have failed since start-up, those that the last stop interrupted included. */
+uint64_t jobs_failures(const jobs *self);
+
+/* Says that no job has this id. Always false. */
+bool jobs_not_found(const jobs *self, const char *id, failure *why);

@@ -8,8 +8,14 @@ from rdkit.SimDivFilters import MaxMinPicker
 from tests.graphs import molecules
 from tests.wire import wait_until
 
-# With an index, with bounds, and with values above 1. The first spans two blocks.
-CASES = [("wl-oa", 1100), ("mdkv", 200), ("mdks", 120), ({"name": "wl", "normalize": False}, 200)]
+# With an index, with bounds, and with values above 1. The first two span two blocks.
+CASES = [
+    ("wl-oa", 1100),
+    ("nspd", 1100),
+    ("mdkv", 200),
+    ("mdks", 120),
+    ({"name": "wl", "normalize": False}, 200),
+]
 each_case = pytest.mark.parametrize(("kernel", "count"), CASES, ids=str)
 
 

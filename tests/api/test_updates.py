@@ -82,7 +82,6 @@ def test_features_and_fits_outlast_patches_and_a_restart(start_server):
     server.stop()
     server = start_server(db=server.db)
     server.post(f"{corpus}/graphs/update", everything | {"class": "new"})
-    server.post(f"{corpus}/matrix", {"rows": [], "kernel": "wl"})  # loads that kernel's features
     assert rows() == before
     assert server.metric(RELABELED) == 0
     assert {each["class"] for each in exported(server, corpus)} == {"new"}
