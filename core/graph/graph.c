@@ -72,9 +72,9 @@ const graph *graph_with_description(const graph *self, const graph *source) {
     if (self->flags & GRAPH_HAS_MEASUREMENTS) varint_append(&head, self->measurement_count);
     const char *start = source->packed + source->class_offset;
     span description = {start, packed_structure(source).data - start};
-    const graph *copy =
-        head.failed ? NULL
-                    : graph_from_parts(buffer_span(&head), description, packed_structure(self));
+    const graph *copy = NULL;
+    if (head.data && !head.failed)
+        copy = graph_from_parts(buffer_span(&head), description, packed_structure(self));
     buffer_free(&head);
     return copy;
 }

@@ -55,7 +55,7 @@ def our_rows(graphs):
                 ("diverse", "picks", {"kernel": kernel, "k": PICKS}),
             ):
                 wall, cpu = time.perf_counter(), common.cpu_seconds(server)
-                reply = server.send("POST", f"{corpus}/{route}", asked)
+                reply = server.send("POST", f"{corpus}/{route}", asked, timeout=None)
                 cpu, wall = common.cpu_seconds(server) - cpu, time.perf_counter() - wall
                 yield route, kernel, len(graphs), len(reply.json()[key]), wall, cpu
 
