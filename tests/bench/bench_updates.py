@@ -34,6 +34,8 @@ def measure(size):
     with common.fresh_server() as server:
         corpus = server.load("bench", common.dataset("MOSES")[:size])
         server.post(f"{corpus}/search", {"query": "m1"})
+        common.wait_until_idle(server)
+        server.call("PUT", corpus)  # the first write after an upload also tidies up after it
         for name, method, route, body in requests(size):
             common.wait_until_idle(server)
             wall, cpu = time.perf_counter(), common.cpu_seconds(server)
