@@ -5,11 +5,10 @@
 #include "core/learn/svm.h"
 #include "core/query/filter.h"
 
-#define METADATA_PREFIX "meta."
-
-/* Starts as {.target = ...}, and is freed whether dataset_gather succeeds or not. */
+/* Starts with `target` and `field` set, and is freed whether dataset_gather succeeds or not. */
 typedef struct {
-    const char *target;   /* "class", or METADATA_PREFIX and a key */
+    const char *target;   /* as the request spelled it */
+    graph_field field;    /* the class, or a place in the metadata */
     const graph **graphs; /* borrowed from the snapshot; as many as there are targets */
     targets truth;
     names classes;  /* in the order of their numbers; empty for a regression */

@@ -1,6 +1,5 @@
 #include "server/api/training_request.h"
 
-#include "server/json/filter.h"
 #include "server/json/grid.h"
 #include "server/service/cache.h"
 
@@ -22,9 +21,9 @@ static bool read_protocol(const json_t *body, protocol *rules, failure *why) {
 static bool read_target(training_request *self, failure *why) {
     const json_t *given = read_member(self->query->body, "target");
     self->data.target = given ? json_string_value(given) : "class";
-    if (self->data.target &&
-        (!strcmp(self->data.target, "class") ||
-         !strncmp(self->data.target, METADATA_PREFIX, strlen(METADATA_PREFIX))))
+    graph_field *field = &self->data.field;
+    if (self->data.target && field_named(self->data.target, field) &&
+        (field->kind == FIELD_CLASS || field->kind == FIELD_META))
         return true;
     read_mismatch(given, "\"class\" or \"meta.KEY\"", why);
     return failure_under_key(why, "target");
@@ -32,16 +31,12 @@ static bool read_target(training_request *self, failure *why) {
 
 static bool read_dataset(training_request *self, failure *why) {
     query *asked = self->query;
-    parsed_filter parsed = {0};
     unsigned regression = false;
     bool read =
         read_choice(asked->body, "task", WORDS("classification", "regression"), &regression, why) &&
         read_target(self, why) &&
-        (read_filter(read_member(asked->body, "filter"), &parsed, why) ||
-         failure_under_key(why, "filter")) &&
-        dataset_gather(&self->data, asked->view.state.graphs, &parsed.filter, regression,
+        dataset_gather(&self->data, asked->view.state.graphs, &asked->filter.filter, regression,
                        self->plan.rules.folds, asked->context, why);
-    parsed_filter_free(&parsed);
     for (size_t i = 0; read && i < self->data.truth.count; i++)
         asked->graph_flags |= self->data.graphs[i]->flags;
     self->plan.graphs = self->data.graphs;

@@ -368,3 +368,15 @@ def test_jobs_give_the_same_reply_and_stop_inside_a_fit(start_server):
     wait_for(server, after, lambda state: state["state"] == "succeeded")
     assert server.get(f"/v1/jobs/{job['id']}")["state"] == "cancelled"
     assert server.get(f"{corpus}/models") == {"models": []}
+
+
+def test_a_target_reaches_into_lists_and_skips_gaps(server):
+    graphs = learnable(24)
+    for i, graph in enumerate(graphs):
+        graph["meta"] = {"y": [graph["class"] if i % 6 else None, i]}
+    corpus = server.load("tasks", graphs)
+    asked = {"kernel": "wl", "folds": 2}
+    first = server.post(f"{corpus}/evaluate", asked | {"target": "meta.y.0"})
+    known = {"filter": {"meta.y.1": {"not_in": [0, 6, 12, 18]}}}
+    assert first["skipped"] == 4
+    assert first["predictions"] == server.post(f"{corpus}/evaluate", asked | known)["predictions"]
