@@ -3,7 +3,16 @@
 import io
 import warnings
 
-from tests.bench.common import best, best_curl, curl, dataset, fresh_server, seconds, table
+from tests.bench.common import (
+    best,
+    best_curl,
+    curl,
+    dataset,
+    fresh_server,
+    seconds,
+    table,
+    without_edge_labels,
+)
 from tests.graphs import as_grakel
 
 SETS = ["NCI1", "ENZYMES", "MUTAG"]
@@ -36,7 +45,9 @@ def first_matrix_seconds(graphs, kernel):
     """With relabeling, on a server that has only just loaded the graphs."""
     with fresh_server("--threads", 2) as server:
         path = server.load("first", graphs)
-        return curl(server, f"{path}/matrix", {"kernel": kernel, "format": "npy"})
+        return curl(
+            server, f"{path}/matrix", {"kernel": without_edge_labels(kernel), "format": "npy"}
+        )
 
 
 def against_grakel():
@@ -54,10 +65,14 @@ def against_scipy():
     with fresh_server("--threads", 2) as server:
         path = server.load("NCI1", dataset("NCI1"))
         for kernel in KERNELS[:3]:
-            text = server.send("POST", f"{path}/features", {"kernel": kernel}).content
+            text = server.send(
+                "POST", f"{path}/features", {"kernel": without_edge_labels(kernel)}
+            ).content
             features, _ = load_svmlight_file(io.BytesIO(text))
             theirs = best(lambda x=features: (x @ x.T).toarray(), budget=3)
-            ours = best_curl(server, f"{path}/matrix", {"kernel": kernel, "format": "npy"})
+            ours = best_curl(
+                server, f"{path}/matrix", {"kernel": without_edge_labels(kernel), "format": "npy"}
+            )
             yield [kernel, ours * 1e3, theirs * 1e3, theirs / ours]
 
 

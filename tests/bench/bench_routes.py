@@ -57,7 +57,7 @@ def route_seconds(graphs):
             ("add one graph", 1, f"{path}/graphs", query),
             ("compare", 1, f"{path}/compare", {"a": "m0", "b": query}),
             ("calibrate", 1, f"{path}/calibrate", {}),
-            ("row, mdkv", 10, f"{path}/row", {"query": query}),
+            ("row", 10, f"{path}/row", {"query": query}),
             ("row, wl", 10, f"{path}/row", {"query": query, "kernel": "wl"}),
             ("row, filtered", 10, f"{path}/row", {"query": query, "filter": {"meta.atoms": 20}}),
             ("search", 10, f"{path}/search", {"query": query}),

@@ -42,7 +42,8 @@ def timer(server):
 def search_each(server, queries, kernel="mdkv"):
     """Milliseconds, and the graphs solved, for each query."""
     timed = timer(server)
-    results = [timed("/search", {"query": query, "kernel": kernel}) for query in queries]
+    spec = common.without_edge_labels(kernel)
+    results = [timed("/search", {"query": query, "kernel": spec}) for query in queries]
     return [ms for ms, _ in results], [reply["solved"] for _, reply in results]
 
 
@@ -77,7 +78,7 @@ def beside_a_matrix():
         for kernel in ["mdkv", "wl"]:
             search_each(server, queries[:1], kernel)
             idle = np.median(search_each(server, queries, kernel)[0])
-            body = json.dumps({"kernel": kernel, "format": "npy"})
+            body = json.dumps({"kernel": common.without_edge_labels(kernel), "format": "npy"})
             command = ["curl", "-s", "--noproxy", "*", "-d", body, f"{server.url}{CORPUS}/matrix"]
             with subprocess.Popen(command, stdout=subprocess.DEVNULL) as matrix:
                 time.sleep(0.5)
@@ -106,6 +107,7 @@ def a_million(count=1_000_000):
     molecules, queries = split("MOSES", 100)
     body = b"\n".join(varied(molecules, count))
     with common.fresh_server("--threads", 2) as server:
+        server.call("PUT", CORPUS, {"kernel": common.without_edge_labels("mdkv")})
         loading = common.curl(server, f"{CORPUS}/graphs", body)
         yield "loading, s", loading, ""
         search_each(server, queries[:1])

@@ -4,10 +4,7 @@ import gzip
 import io
 import json
 import subprocess
-import tempfile
-import venv
 import zipfile
-from pathlib import Path
 
 from tests.bench.common import MOSES, compiled, curl, fresh_server, require, seconds, table
 from tests.graphs import molecules
@@ -16,7 +13,6 @@ from tests.harness import Server
 PATH = "/v1/corpora/bench/graphs"
 GZIP = {"Content-Encoding": "gzip"}
 MEGABYTE = 10**6
-MUV = MOSES.with_name("muv.smi.gz")
 
 
 def against_jansson():
@@ -28,32 +24,6 @@ def against_jansson():
         with fresh_server(*flags) as server:
             took = seconds(lambda: server.send("POST", PATH, body, headers=GZIP).raise_for_status())
         yield threads, took, parse, took / parse
-
-
-FPSIM2 = """
-import sys, time
-from FPSim2.io import create_db_file
-began = time.perf_counter()
-create_db_file(sys.argv[1], sys.argv[2], None, "Morgan", {"radius": 2, "fpSize": 2048})
-print(time.perf_counter() - began)
-"""
-
-
-def against_fpsim2(count=170_000):
-    """FPSim2 pins its own RDKit, so it gets an environment of its own."""
-    texts = gzip.decompress(require(MUV).read_bytes()).decode().split()[::2]
-    lines = "".join(f"{texts[i % len(texts)]} {i + 1}\n" for i in range(count))
-    with fresh_server("--threads", 2) as server:
-        stored = seconds(lambda: server.post(PATH, lines))
-        query = {"query": {"smiles": texts[0]}}
-        searchable = stored + seconds(lambda: server.post("/v1/corpora/bench/search", query))
-    with tempfile.TemporaryDirectory() as folder:
-        venv.create(folder, with_pip=True)
-        subprocess.run([f"{folder}/bin/pip", "install", "-q", "FPSim2"], check=True)
-        Path(folder, "all.smi").write_text(lines)
-        command = [f"{folder}/bin/python", "-W", "ignore", "-c", FPSIM2, "all.smi", "all.h5"]
-        theirs = float(subprocess.check_output(command, cwd=folder))
-    yield f"{count:,}", stored, searchable, theirs, theirs / searchable
 
 
 def anonymous_lines(count):
@@ -114,11 +84,6 @@ def main():
         "A 1 GB upload (target: under 512 MB above the corpus's own)",
         ["body", "s", "peak MB", "the corpus's own", "difference"],
         gigabyte(),
-    )
-    table(
-        "Storing SMILES on two threads (target: 3 times as fast as FPSim2 builds its file)",
-        ["molecules", "stored, s", "and searched, s", "FPSim2, s", "ratio"],
-        against_fpsim2(),
     )
     table("Refusals, with --max-body at 100 MB", ["body", "s"], refusals())
     table(

@@ -9,7 +9,7 @@ from tests.harness import ROOT
 
 PAGE = ROOT / "docs/performance.md"
 PANELS = [
-    ("Assignment kernels", "× the plain C baseline, one thread", "linear"),
+    ("Mapping distance kernels", "× the plain C baseline, one thread", "linear"),
     ("Histogram kernels", "× GraKeL, first matrix", "log"),
 ]
 

@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import venv
 from pathlib import Path
 
 from tests.harness import ROOT, Server
@@ -53,6 +54,43 @@ def fresh_server(*flags, env=None):
         Server(Path(folder) / "bench.db", *flags, env=env) as server,
     ):
         yield server
+
+
+def without_edge_labels(name):
+    """The kernel as the baseline and GraKeL compute it."""
+    return {"name": name, "edge_labels": False}
+
+
+FPSIM2 = """
+import json, sys, time
+from FPSim2 import FPSim2Engine
+from FPSim2.io import create_db_file
+
+def seconds(action, *arguments, **options):
+    began = time.perf_counter()
+    action(*arguments, **options)
+    return time.perf_counter() - began
+
+build = seconds(create_db_file, "all.smi", "all.h5", None, "Morgan", {"radius": 2, "fpSize": 2048})
+engine = FPSim2Engine("all.h5")
+searches = [seconds(engine.top_k, query, 10, 0, n_workers=1) for query in json.load(sys.stdin)]
+print(json.dumps([build, searches]))
+"""
+
+
+def fpsim2_seconds(lines, queries):
+    """To build its file of ECFP4 from these SMILES lines, and to find each query's top 10.
+
+    FPSim2 pins its own RDKit, so it gets an environment of its own."""
+    home = ROOT / "build/fpsim2"
+    if not home.exists():
+        venv.create(home, with_pip=True)
+    subprocess.run([home / "bin/pip", "install", "-q", "FPSim2"], check=True)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "all.smi").write_text(lines)
+        command = [home / "bin/python", "-W", "ignore", "-c", FPSIM2]
+        asked = json.dumps(queries).encode()
+        return json.loads(subprocess.check_output(command, cwd=folder, input=asked))
 
 
 def seconds(action):
