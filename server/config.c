@@ -45,6 +45,7 @@ static const setting SETTINGS[] = {
     {FIELD(max_memory), SIZE, NULL, "memory for requests under way (half of all)", 1, ANY_SIZE},
     {FIELD(max_cache), SIZE, NULL, "other kernels' features (a quarter of memory)", 0, ANY_SIZE},
     {FIELD(max_batch), COUNT, "10000", "queries in one request", 1, INT32_MAX},
+    {FIELD(max_time_limit), SECONDS, "3600", "a request's time_limit, for ged", 1, YEAR},
     {FIELD(max_jobs), COUNT, "64", "jobs in the queue", 1, INT32_MAX},
     {FIELD(max_results), SIZE, "64G", "all jobs' results on disk", 1, ANY_SIZE},
     {FIELD(max_connections), COUNT, "1024", "open connections", 1, 1000000},

@@ -22,6 +22,7 @@ typedef struct {
     uint64_t max_memory;              /* --max-memory: half of the machine's or container's */
     uint64_t max_cache;       /* --max-cache: a quarter of it, for other kernels' features */
     uint64_t max_batch;       /* --max-batch: 10,000 queries in a request */
+    uint64_t max_time_limit;  /* --max-time-limit: 3,600 seconds */
     uint64_t max_jobs;        /* --max-jobs: 64 queued */
     uint64_t max_results;     /* --max-results: 64 GiB of jobs' results on disk */
     uint64_t job_lifetime;    /* --job-lifetime: 86,400 seconds */

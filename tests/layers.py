@@ -18,6 +18,7 @@ LAYERS = [
     "core/assign",
     "core/interface",
     "core/engines/histogram",
+    "core/engines/edit_distance",
     "core/engines/mapping",
     "core/kernels",
     "core/corpus",
@@ -36,6 +37,11 @@ LAYERS = [
 # Only these may include a file that starts so, whatever the order allows.
 RESTRICTED = {
     "core/engines/histogram": ("core/engines/histogram", "core/kernels", "server/json/calibration"),
+    "core/engines/edit_distance": (
+        "core/engines/edit_distance",
+        "core/engines/mapping/explain.c",
+        "core/kernels",
+    ),
     "core/engines/mapping": ("core/engines/mapping", "core/kernels", "server/json/calibration"),
     "server/service": ("server/service", "server/api", "server/main.c"),
     "store": ("store", "server/service"),

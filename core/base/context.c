@@ -74,12 +74,21 @@ void context_return(work_context *self, size_t bytes) { give_back(self, &self->b
 
 static bool whole_is_cancelled(void *whole) { return !context_continue(whole, &(failure){0}); }
 
+bool context_has_time(work_context *self) {
+    if (self->abandoned == whole_is_cancelled) return context_has_time(self->owner);
+    if (self->time_limit == 0) return true;
+    double now = clock_seconds();
+    if (self->deadline == 0) self->deadline = now + self->time_limit;
+    return now < self->deadline;
+}
+
 work_context context_part(work_context *whole) {
     return (work_context){.pool = whole->pool,
                           .budget = whole->budget,
                           .totals = whole->totals,
                           .abandoned = whole_is_cancelled,
                           .owner = whole,
+                          .time_limit = whole->time_limit,
                           .reserved_outside = whole->reserved + whole->reserved_outside};
 }
 

@@ -21,6 +21,10 @@ struct stream {
     uint64_t size;
     uint64_t least_size; /* a lower bound, by which a reply that cannot fit is refused at once */
 
+    /* Failing part of the way is to be expected. The reply then waits until it is whole, so that
+     * the client gets the error and not a broken connection. */
+    bool may_fail_late;
+
     /* More response headers, owned by the stream. They end at a NULL name. */
     stream_header headers[4];
 };

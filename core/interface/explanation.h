@@ -38,21 +38,26 @@ typedef struct {
     size_t begin, end; /* in `pairs` or in `shared` */
 } explained_level;
 
+/* For kernels that bound the edit distance: from below, and from above by a path. */
+typedef struct {
+    bool found;
+    double lower, upper;
+    buffer mapping; /* mapped_pair */
+    buffer path;    /* edit_operation */
+} edit_explanation;
+
 typedef struct {
     buffer levels;   /* explained_level */
     buffer pairs;    /* mapped_pair */
     buffer shared;   /* shared_feature */
     buffer vertices; /* uint32_t */
 
-    /* For kernels that bound the edit distance: from below, and from above by a path. */
-    bool bounds_edits;
-    double least_edits;
-    buffer edits; /* edit_operation */
+    edit_explanation edits;
 } explanation;
 
 static inline bool explanation_failed(const explanation *self) {
     return self->levels.failed || self->pairs.failed || self->shared.failed ||
-           self->vertices.failed || self->edits.failed;
+           self->vertices.failed || self->edits.mapping.failed || self->edits.path.failed;
 }
 
 static inline void explanation_free(explanation *self) {
@@ -60,5 +65,6 @@ static inline void explanation_free(explanation *self) {
     buffer_free(&self->pairs);
     buffer_free(&self->shared);
     buffer_free(&self->vertices);
-    buffer_free(&self->edits);
+    buffer_free(&self->edits.mapping);
+    buffer_free(&self->edits.path);
 }

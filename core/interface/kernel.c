@@ -1,16 +1,21 @@
 #include "core/interface/kernel.h"
 
+#include <inttypes.h>
+
 #include "core/base/claim.h"
+#include "core/base/text.h"
 
 graph_parts kernel_parts(const kernel_spec *spec) {
-    return (graph_parts){spec_integer(spec, &PARAMETER_EDGE_LABELS),
-                         spec_integer(spec, &PARAMETER_DIRECTION),
+    int64_t edge_labels = spec_integer(spec, &PARAMETER_EDGE_LABELS);
+    if (edge_labels && spec->kernel->never_subdivides) edge_labels = EDGE_LABELS_NATIVE;
+    return (graph_parts){edge_labels, spec_integer(spec, &PARAMETER_DIRECTION),
                          spec_integer(spec, &PARAMETER_EDGE_WEIGHTS),
                          spec_integer(spec, &PARAMETER_NODE_ATTRIBUTES)};
 }
 
 uint64_t kernel_vertex_count(const kernel_spec *spec, const graph *subject) {
-    bool subdivides = spec_integer(spec, &PARAMETER_EDGE_LABELS) == EDGE_LABELS_AS_VERTICES;
+    bool subdivides = !spec->kernel->never_subdivides &&
+                      spec_integer(spec, &PARAMETER_EDGE_LABELS) == EDGE_LABELS_AS_VERTICES;
     return (uint64_t)subject->vertex_count + (subdivides ? subject->edge_count : 0);
 }
 
@@ -18,6 +23,19 @@ bool kernel_accepts(const kernel_spec *spec, const graph *subject, const kernel_
                     failure *why) {
     const kernel_operations *operations = operations_of(spec);
     return !operations->accepts || operations->accepts(spec, subject, limits, why);
+}
+
+bool kernel_can_match(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,
+                      failure *why) {
+    uint64_t vertices = kernel_vertex_count(spec, subject);
+    return vertices <= limits->matched_vertices ||
+           failure_set(why, FAILURE_LIMIT, "assignment_limit",
+                       "The graph \"%.*s\" has %" PRIu64 " vertices%s, and %s takes at most "
+                       "%" PRIu32 ". Use a histogram kernel such as wl, filter the graph out, "
+                       "or raise --max-assignment-vertices.",
+                       SHORTENED(graph_id(subject), 100), vertices,
+                       vertices > subject->vertex_count ? " with its edges" : "",
+                       spec->kernel->name, limits->matched_vertices);
 }
 
 double kernel_pair_cost(const kernel_spec *spec, double row_vertices, double column_vertices) {

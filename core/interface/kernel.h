@@ -18,6 +18,10 @@ typedef struct {
     double value, distance;
 } pair_score;
 
+typedef struct {
+    pair_score best, worst;
+} score_range;
+
 /* Every row against every column: the unit of work for one thread. */
 typedef struct {
     block_slice rows, columns;
@@ -70,6 +74,11 @@ typedef struct {
      * exceed and a distance that it cannot be below. */
     void (*bound_each)(const void *query, const block_slice *graphs, size_t count,
                        pair_score *best_cases);
+
+    /* In place of `bound_each`, for a kernel whose time grows steeply with the cutoff: the scores
+     * that have this bound. A search then loosens its cutoff a step at a time. For that, values
+     * must fall as distances rise, and `score` must give a best case where it stops early. */
+    score_range (*dequantize)(const void *query, quantized_bound bound);
 } kernel_bounds;
 
 /* One coordinate of a sparse vector. */
@@ -120,6 +129,14 @@ typedef struct {
      * graphs in the same order always give the same fit. */
     bool (*fit)(kernel_spec *spec, const graph_list *graphs, work_context *context, failure *why);
 
+    /* For a kernel whose `score` may fail as OUT_OF_TIME: what it can prove of one pair in the time
+     * that the work has. The two ends are equal if that was enough. */
+    bool (*bracket)(const kernel_spec *spec, span a, span b, score_range *proved,
+                    work_context *context, failure *why);
+
+    /* A hash that any two graphs at distance 0 share, and few others. */
+    bool (*invariant)(const kernel_spec *spec, span features, uint64_t *hash, failure *why);
+
     /* The caller checks explanation_failed. */
     bool (*explain)(const kernel_spec *spec, const adjacency *a, const adjacency *b,
                     explanation *out, work_context *context, failure *why);
@@ -137,6 +154,8 @@ struct kernel {
     /* Kernels that give the same name share cached features and indexes. A new layout of the
      * features takes a new name, and what is cached under the old one ages out. */
     const char *features_name;
+
+    bool never_subdivides; /* `edge_labels: true` means "native" */
 
     const parameter *parameters[MAX_PARAMETERS];
     const kernel_operations *operations;
@@ -156,6 +175,10 @@ uint64_t kernel_vertex_count(const kernel_spec *spec, const graph *subject);
 bool kernel_accepts(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,
                     failure *why);
 double kernel_pair_cost(const kernel_spec *spec, double row_vertices, double column_vertices);
+
+/* The `accepts` of a kernel that matches one graph's vertices with another's. */
+bool kernel_can_match(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,
+                      failure *why);
 
 /* Into an empty buffer. A NULL `subject` is the empty graph. The kernel must accept it. */
 bool kernel_extract(const kernel_spec *spec, const graph *subject, buffer *out,

@@ -65,6 +65,7 @@ typedef struct {
     double default_value;
 
     double minimum, maximum;                  /* TYPE_INTEGER and TYPE_NUMBER */
+    int decimals;                             /* TYPE_NUMBER: if not 0, the most that it may have */
     const char *const *choices;               /* TYPE_CHOICE; ends at a NULL */
     const calibration_type *calibration_type; /* TYPE_CALIBRATION */
     const struct kernel *default_kernel;      /* TYPE_KERNEL */

@@ -16,6 +16,8 @@
     X(KERNEL_CSNH)                                                                                 \
     X(KERNEL_SHORTEST_PATH)                                                                        \
     X(KERNEL_NSPD)                                                                                 \
+    X(KERNEL_GED)                                                                                  \
+    X(KERNEL_GED_UPPER)                                                                            \
     EACH_EXTRA_KERNEL(X)
 
 #define DECLARE(descriptor) extern const kernel descriptor;

@@ -1,6 +1,7 @@
 /* Searches a corpus with each of its own graphs in turn, a stripe at a time, in bounded memory. */
 #pragma once
 
+#include "core/query/duplicates.h"
 #include "core/query/search.h"
 
 enum { PAIRS_STRIPE = 256 };
@@ -10,7 +11,9 @@ enum { PAIRS_STRIPE = 256 };
 typedef struct {
     search_terms terms;
     work_context *context;
-    size_t next; /* the first position not yet searched from */
+    size_t next;                        /* the first position not yet searched from */
+    size_t graph_count, searched_count; /* of those that pass the mask */
+    duplicate_groups groups;            /* at distance 0, if the kernel has an invariant */
 
     /* The stripe: results[i] holds the hits of the graph at positions[i]. */
     size_t count;

@@ -5,9 +5,15 @@
  * takes the graphs whose bounds are next best, finds a closer best case for each, and verifies them
  * in the order of those best cases until none could rank.
  *
+ * Where verifying a distant graph may take exponential time, each round also limits the distance
+ * that it looks to, as in iterative deepening. A graph that proves to lie further off gets a higher
+ * bound, and comes up again in a later round.
+ *
  * A best case is itself a hit, with a value that is too high and a distance that is too low. So one
  * comparison serves for both, and ties need no rule of their own. */
 #include "core/query/search.h"
+
+#include <math.h>
 
 enum {
     LEFT_OUT = WORST_QUANTIZED_BOUND + 1,
@@ -17,6 +23,7 @@ enum {
     BOUND_SAMPLE = 8192,
     MOST_IN_CHUNK = 256,
     LEAST_CHUNK_NANOSECONDS = 40000, /* about what it takes to wake a thread */
+    GUESSED_NANOSECONDS = 2000,      /* for a pair under a tight cutoff */
 };
 
 typedef struct {
@@ -26,6 +33,8 @@ typedef struct {
     pool *threads;
     ranking best;
     size_t solved, claimed;
+    bool partial;
+    double complete_to;
 
     /* The first pass. Each partition is a run of whole blocks, with a ranking of its own. */
     size_t partition_count;
@@ -41,6 +50,7 @@ typedef struct {
     /* The candidates that the threads are working on, a chunk each. */
     hit *batch;
     size_t batch_size, chunk_size;
+    pair_score batch_cutoff;
 } search_state;
 
 static bool is_allowed(const search_state *self, size_t position) {
@@ -70,9 +80,9 @@ static bool claim(search_state *self, size_t held, failure *why) {
 /* ---- The first pass ---- */
 
 static bool score_columns(const search_state *self, block_slice columns, const void *index,
-                          const ranking *best, const tile_scores *out, failure *why) {
+                          const pair_score *cutoff, const tile_scores *out, failure *why) {
     const kernel_spec *spec = self->terms->spec;
-    tile row = {self->query->graph, columns, index, .cutoff = &best->cutoff};
+    tile row = {self->query->graph, columns, index, .cutoff = cutoff};
     return context_continue(self->context, why) &&
            operations_of(spec)->score(spec, &row, out, self->context, why);
 }
@@ -87,7 +97,7 @@ static bool verify_block(const search_state *self, const graph_list_part *part, 
         end = index ? block->count : first;
         while (end < block->count && is_allowed(self, part->start + end)) end++;
         if (end > first && !score_columns(self, (block_slice){block, first, end - first}, index,
-                                          best, &(tile_scores){values, distances}, why))
+                                          &best->cutoff, &(tile_scores){values, distances}, why))
             return false;
         for (uint32_t c = 0; c < end - first; c++)
             if (values[c] >= best->cutoff.value && is_allowed(self, part->start + first + c))
@@ -164,7 +174,8 @@ static quantized_bound bound_of_rank(const search_state *self, size_t wanted) {
 }
 
 /* Lists the graphs whose bounds lie from `low` to `high`. */
-static void list_candidates(search_state *self, quantized_bound low, quantized_bound high) {
+static bool list_candidates(search_state *self, quantized_bound low, quantized_bound high,
+                            failure *why) {
     self->candidates.size = 0;
     for (size_t first = 0; first < self->bound_count; first += STRIP) {
         const quantized_bound *bounds = self->bounds + first;
@@ -181,6 +192,10 @@ static void list_candidates(search_state *self, quantized_bound low, quantized_b
         for (size_t i = 0; i < count; i++)
             BUFFER_PUSH(&self->candidates, hit, {.position = start + listed[i]});
     }
+    /* Sorting the candidates, and ranking them, may each take as much again. */
+    return (!self->candidates.failed || failure_no_memory(why)) &&
+           claim(self, self->bound_count * sizeof *self->bounds + 3 * self->candidates.capacity,
+                 why);
 }
 
 static hit *chunk_of(const search_state *self, size_t chunk, size_t *count) {
@@ -214,11 +229,13 @@ static bool verify_chunk(void *closure, size_t chunk, failure *why) {
     double values[MOST_IN_CHUNK], distances[MOST_IN_CHUNK];
     size_t count;
     hit *candidates = chunk_of(self, chunk, &count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         entries[i] = graph_list_at(self->terms->corpus, candidates[i].position);
+        __builtin_prefetch(entries[i].graph, 1); /* the block will count a reference to it */
+    }
     const feature_block *gathered = block_new(entries, count, (span){0}, self->context, why);
     if (!gathered) return false;
-    bool scored = score_columns(self, block_whole(gathered), NULL, &self->best,
+    bool scored = score_columns(self, block_whole(gathered), NULL, &self->batch_cutoff,
                                 &(tile_scores){values, distances}, why);
     for (size_t i = 0; scored && i < count; i++)
         candidates[i] = (hit){values[i], distances[i], candidates[i].position};
@@ -258,6 +275,7 @@ static bool verify_candidates(search_state *self, failure *why) {
         while (size < most && next + size < count && ranking_admits(best, &all[next + size]))
             size++;
         if (!size) return true;
+        self->batch_cutoff = best->cutoff;
         if (!run_batch(self, all + next, size, verify_chunk, pair_cost, why)) return false;
         self->solved += size;
         for (; size--; next++) ranking_offer(best, &all[next]);
@@ -272,22 +290,124 @@ static bool run_rounds(search_state *self, failure *why) {
         quantized_bound high = bound_of_rank(self, wanted);
         high = MIN(high, limit);
         if (high < low) continue;
-        list_candidates(self, low, high);
-        if (self->candidates.failed) return failure_no_memory(why);
-        /* Sorting the candidates, and ranking them, may each take as much again. */
-        if (!claim(self, self->bound_count * sizeof *self->bounds + 3 * self->candidates.capacity,
-                   why) ||
+        if (!list_candidates(self, low, high, why) ||
             (self->candidates.size && !verify_candidates(self, why)))
             return false;
         low = (quantized_bound)(high + 1);
     }
 }
 
-static bool filter_and_verify(search_state *self, size_t considered, failure *why) {
+/* ---- Rounds that limit the distance ---- */
+
+static quantized_bound least_bound_above(const search_state *self, quantized_bound passed) {
+    quantized_bound least = LEFT_OUT;
+    for (size_t i = 0; i < self->bound_count; i++) {
+        quantized_bound bound = self->bounds[i] > passed ? self->bounds[i] : LEFT_OUT;
+        least = MIN(least, bound);
+    }
+    return least;
+}
+
+static bool is_within_batch_cutoff(const search_state *self, const hit *verified) {
+    return verified->value >= self->batch_cutoff.value &&
+           verified->distance <= self->batch_cutoff.distance;
+}
+
+static bool verify_or_postpone_chunk(void *closure, size_t chunk, failure *why) {
+    const search_state *self = closure;
+    if (!verify_chunk(closure, chunk, why)) return false;
+    const graph_list_part *parts = self->terms->corpus->parts, *part = parts;
+    size_t count;
+    const hit *verified = chunk_of(self, chunk, &count);
+    for (const hit *each = verified; each < verified + count; each++) { /* in corpus order */
+        while (each->position >= part->start + part->block->count) part++;
+        quantized_bound *bound =
+            self->bounds + (part - parts) * BLOCK_CAPACITY + (each->position - part->start);
+        if (is_within_batch_cutoff(self, each))
+            *bound = LEFT_OUT;
+        else
+            *bound = self->filters->quantize(self->prepared, (pair_score){0, each->distance});
+    }
+    return true;
+}
+
+/* Finds the candidates whose scores lie in the range, given that none is better. They go in corpus
+ * order, so once k hits tie at its best end, the rest need no look. */
+static bool verify_within(search_state *self, score_range range, failure *why) {
+    enum { LEAST_BATCH = 1024 };
+    ranking *best = &self->best;
+    hit *next = BUFFER_ITEMS(&self->candidates, hit);
+    for (size_t left = BUFFER_COUNT(&self->candidates, hit), size; left;
+         left -= size, next += size) {
+        if (!ranking_admits(best, &(hit){range.best.value, range.best.distance, next->position}))
+            break;
+        size = MIN(left, MAX(best->k, LEAST_BATCH));
+        self->batch_cutoff =
+            (pair_score){best->cutoff.value, MIN(best->cutoff.distance, range.worst.distance)};
+        for (size_t i = 0; i < size; i++) next[i].distance = INFINITY; /* until it is verified */
+        bool verified =
+            run_batch(self, next, size, verify_or_postpone_chunk, GUESSED_NANOSECONDS, why);
+        for (size_t i = 0; i < size; i++) {
+            if (!is_within_batch_cutoff(self, &next[i])) continue;
+            ranking_offer(best, &next[i]);
+            self->solved++;
+        }
+        if (!verified) return false;
+    }
+    return true;
+}
+
+/* A round takes about three times as long as the one before. While k hits are far off, rounds take
+ * long strides that end on the caller's own cutoff, and so add little to the time of the last. */
+static bool run_limited_rounds(search_state *self, failure *why) {
+    enum { LONG_STRIDE = 3, FAR_OFF = 16 };
+    const kernel_bounds *filters = self->filters;
+    for (quantized_bound high = -1;;) {
+        quantized_bound low = least_bound_above(self, high);
+        quantized_bound limit = filters->quantize(self->prepared, self->best.cutoff);
+        if (low > limit) return true;
+        score_range range = filters->dequantize(self->prepared, low);
+        if (low > 0)
+            self->complete_to =
+                filters->dequantize(self->prepared, (quantized_bound)(low - 1)).worst.distance;
+        bool strides = limit < WORST_QUANTIZED_BOUND && self->solved < self->best.k / FAR_OFF;
+        high = (quantized_bound)(strides ? low + (limit - low) % LONG_STRIDE : low);
+        range.worst = filters->dequantize(self->prepared, high).worst;
+        if (!list_candidates(self, low, high, why)) return false;
+        if (!verify_within(self, range, why))
+            return self->partial = self->terms->partial_results && !strcmp(why->code, OUT_OF_TIME);
+    }
+}
+
+/* ---- The whole ---- */
+
+/* All hits tie at distance 0, and the suspects are in corpus order, so the first k hits are the
+ * best. */
+static bool verify_duplicates(search_state *self, failure *why) {
+    const search_query *query = self->query;
+    self->batch_cutoff = self->best.cutoff;
+    for (size_t next = 0; next < query->suspect_count;) {
+        hit batch[MOST_IN_CHUNK];
+        size_t size = 0, lacking = self->best.k - BUFFER_COUNT(&self->best.hits, hit);
+        for (; next < query->suspect_count && size < MIN(lacking, MOST_IN_CHUNK); next++)
+            if (is_allowed(self, query->suspects[next]))
+                batch[size++] = (hit){.position = query->suspects[next]};
+        if (!size) break;
+        if (!run_batch(self, batch, size, verify_chunk, GUESSED_NANOSECONDS, why)) return false;
+        for (size_t i = 0; i < size; i++) ranking_offer(&self->best, &batch[i]);
+        self->solved += size;
+    }
+    return true;
+}
+
+static bool filter_and_verify(search_state *self, size_t *considered, failure *why) {
     const kernel_spec *spec = self->terms->spec;
+    for (size_t p = 0; p < self->terms->corpus->part_count; p++)
+        *considered += count_allowed(self, &self->terms->corpus->parts[p]);
+    if (!*considered) return true;
     self->filters = operations_of(spec)->bounds;
     if (!self->filters) {
-        self->solved = considered;
+        self->solved = *considered;
         return visit_blocks(self, why);
     }
     self->bound_count = self->terms->corpus->part_count * BLOCK_CAPACITY;
@@ -296,18 +416,19 @@ static bool filter_and_verify(search_state *self, size_t considered, failure *wh
         return failure_no_memory(why);
     self->prepared = self->filters->prepare(spec, slice_features(self->query->graph, 0),
                                             self->terms->order, self->context, why);
-    return self->prepared && visit_blocks(self, why) && run_rounds(self, why);
+    return self->prepared && visit_blocks(self, why) &&
+           (self->filters->dequantize ? run_limited_rounds : run_rounds)(self, why);
 }
 
 bool search_one(const search_terms *terms, const search_query *query, search_result *result,
                 pool *threads, work_context *context, failure *why) {
-    search_state self = {terms, query, context, threads, {terms->order, terms->k, terms->cutoff}};
-    size_t considered = 0;
-    for (size_t p = 0; p < terms->corpus->part_count; p++)
-        considered += count_allowed(&self, &terms->corpus->parts[p]);
+    search_state self = {
+        terms, query, context, threads, {terms->order, terms->k, terms->cutoff}, .complete_to = -1};
+    size_t considered = query->suspects ? query->considered : 0;
     buffer *hits = &self.best.hits;
     bool found = context_continue(context, why) &&
-                 (!considered || filter_and_verify(&self, considered, why)) &&
+                 (query->suspects ? verify_duplicates(&self, why)
+                                  : filter_and_verify(&self, &considered, why)) &&
                  (!hits->failed || failure_no_memory(why)) &&
                  context_reserve(context, hits->size, why);
     if (self.prepared) self.filters->release(self.prepared, context);
@@ -318,8 +439,9 @@ bool search_one(const search_terms *terms, const search_query *query, search_res
         buffer_free(hits);
         return false;
     }
-    *result =
-        (search_result){BUFFER_ITEMS(hits, hit), BUFFER_COUNT(hits, hit), considered, self.solved};
+    *result = (search_result){
+        BUFFER_ITEMS(hits, hit), BUFFER_COUNT(hits, hit), considered, self.solved, self.partial,
+        self.complete_to};
     hits_sort(terms->order, result->hits, result->hit_count);
     context_count_pairs(context, self.solved, considered - self.solved);
     return true;

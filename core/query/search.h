@@ -12,6 +12,9 @@ typedef struct {
     size_t k;         /* at least 1; SIZE_MAX for no limit */
     rank_order order;
     pair_score cutoff; /* the least value and the greatest distance that a hit may have */
+
+    /* If time runs out, give the hits that are proved so far instead of failing. */
+    bool partial_results;
 } search_terms;
 
 typedef struct {
@@ -19,6 +22,11 @@ typedef struct {
 
     /* The positions from the one up to the other are left out as well. */
     size_t skip_from, skip_to;
+
+    /* For a cutoff of distance 0, or else NULL: the only positions that can be hits, ascending. The
+     * search then looks at no others, so the caller also says how many graphs are not left out. */
+    const size_t *suspects;
+    size_t suspect_count, considered;
 } search_query;
 
 typedef struct {
@@ -26,13 +34,19 @@ typedef struct {
     size_t hit_count;
     size_t considered; /* the graphs that were not left out */
     size_t solved;     /* those of them whose value was computed */
+
+    /* Time ran out. Each hit is true, but there may be others beyond `complete_to`, a distance that
+     * is negative if even 0 is not settled. */
+    bool partial;
+    double complete_to;
 } search_result;
 
 /* One query, on `threads`, which may be NULL. The corpus's blocks must have their index. */
 bool search_one(const search_terms *terms, const search_query *query, search_result *result,
                 pool *threads, work_context *context, failure *why);
 
-/* Fills a result for each query. Counts a step of progress for each, and plans none. */
+/* Fills a result for each query. Counts a step of progress for each, and plans none. Either all
+ * of the queries have `suspects` or none has. */
 bool search_all(const search_terms *terms, const search_query *queries, size_t count,
                 search_result *results, work_context *context, failure *why);
 

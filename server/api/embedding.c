@@ -59,10 +59,11 @@ static void write_embedding(json_writer *out, const map_request *self) {
 }
 
 bool post_embedding(http_request *request, failure *why) {
-    map_request self = {
-        query_open(request, WORDS("kernel", "filter", "limit", "landmarks", "dimensions", "seed"),
-                   why),
-        .limit = INT64_MAX, .dimensions = 2};
+    map_request self = {query_open(request,
+                                   WORDS("kernel", "filter", "limit", "landmarks", "dimensions",
+                                         "seed", "time_limit"),
+                                   why),
+                        .limit = INT64_MAX, .dimensions = 2};
     json_writer out = {0};
     bool made = self.query && read_options(&self, why) && choose_graphs(&self, why) &&
                 query_resolve(self.query, &self.passing, why) &&

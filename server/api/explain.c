@@ -71,14 +71,23 @@ static void write_edit(json_writer *out, const side sides[2], const edit_operati
     write_end_object(out);
 }
 
-static void write_edit_distance(json_writer *out, const side sides[2], const explanation *found) {
-    size_t count = BUFFER_COUNT(&found->edits, edit_operation);
+static void write_edit_distance(json_writer *out, const side sides[2],
+                                const edit_explanation *found) {
     write_begin_object_member(out, "edit_distance");
-    write_number_member(out, "lower", found->least_edits);
-    write_integer_member(out, "upper", (int64_t)count);
+    write_number_member(out, "lower", found->lower);
+    write_number_member(out, "upper", found->upper);
+    write_begin_list_member(out, "mapping");
+    for (size_t i = 0; i < BUFFER_COUNT(&found->mapping, mapped_pair); i++) {
+        const mapped_pair *pair = BUFFER_ITEMS(&found->mapping, mapped_pair) + i;
+        write_begin_list(out);
+        write_vertex(out, &sides[0], pair->u);
+        write_vertex(out, &sides[1], pair->v);
+        write_end_list(out);
+    }
+    write_end_list(out);
     write_begin_list_member(out, "path");
-    for (size_t i = 0; i < count; i++)
-        write_edit(out, sides, BUFFER_ITEMS(&found->edits, edit_operation) + i);
+    for (size_t i = 0; i < BUFFER_COUNT(&found->path, edit_operation); i++)
+        write_edit(out, sides, BUFFER_ITEMS(&found->path, edit_operation) + i);
     write_end_list(out);
     write_end_object(out);
 }
@@ -152,12 +161,12 @@ static bool write_levels(json_writer *out, const side sides[2], const explanatio
         write_end_object(out);
     }
     write_end_list(out);
-    if (found->bounds_edits) write_edit_distance(out, sides, found);
+    if (found->edits.found) write_edit_distance(out, sides, &found->edits);
     return claim_cover(&claim, out->text.capacity, why);
 }
 
 bool write_explanation(json_writer *out, const kernel_spec *spec, const graph *a, const graph *b,
-                       work_context *context, failure *why) {
+                       score_range *proved, work_context *context, failure *why) {
     side sides[2] = {0};
     explanation found = {0};
     graph_parts parts = kernel_parts(spec);
@@ -171,6 +180,10 @@ bool write_explanation(json_writer *out, const kernel_spec *spec, const graph *a
                                            why) &&
               (!explanation_failed(&found) || failure_no_memory(why)) &&
               write_levels(out, sides, &found, context, why);
+    if (written && proved) {
+        *proved = (score_range){{.distance = found.edits.lower}, {.distance = found.edits.upper}};
+        operations_of(spec)->combine_levels(spec, &found.edits.lower, 1, 1, &proved->best.value);
+    }
     explanation_free(&found);
     for (int s = 0; s < 2; s++) {
         graph_contents_free(&sides[s].contents);

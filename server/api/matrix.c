@@ -67,14 +67,16 @@ static bool reply_with_matrix(http_request *request, const char *const *known,
 
 bool post_row(http_request *request, failure *why) {
     return reply_with_matrix(
-        request, WORDS("query", "kernel", "columns", "filter", "output", "format", "task"),
+        request,
+        WORDS("query", "kernel", "columns", "filter", "output", "format", "task", "time_limit"),
         gather_row, why);
 }
 
 bool post_matrix(http_request *request, failure *why) {
     /* Without a corpus there is nothing to filter, and the list ends there. */
     const char *filter = http_path_value(request, "corpus") ? "filter" : NULL;
-    return reply_with_matrix(
-        request, WORDS("graphs", "rows", "columns", "kernel", "output", "format", "task", filter),
-        gather_matrix, why);
+    return reply_with_matrix(request,
+                             WORDS("graphs", "rows", "columns", "kernel", "output", "format",
+                                   "task", "time_limit", filter),
+                             gather_matrix, why);
 }

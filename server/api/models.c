@@ -82,7 +82,7 @@ static bool predict(const ready_model *ready, const query *asked, const graph_li
 }
 
 bool post_predict(http_request *request, failure *why) {
-    query *asked = query_receive(request, WORDS("queries"), why);
+    query *asked = query_receive(request, WORDS("queries", "time_limit"), why);
     if (!asked) return false;
     /* The model's reading options and kernel take the place of the corpus's. */
     corpus_state *state = &asked->view.state;

@@ -77,16 +77,18 @@ static void close_pairs(stream *base) {
 
 static bool check_limited(const json_t *body, failure *why) {
     return read_member(body, "k") || read_member(body, "min_value") ||
+           read_member(body, "max_distance") ||
            failure_set(why, FAILURE_INVALID, "missing_key",
-                       "Give \"min_value\" for all pairs that are at least that alike, or \"k\" "
-                       "for each graph's nearest.");
+                       "Give \"min_value\" or \"max_distance\" for all pairs that are at least "
+                       "that alike, or \"k\" for each graph's nearest.");
 }
 
 bool post_pairs(http_request *request, failure *why) {
     pair_stream *self = calloc(1, sizeof *self);
     if (!self) return failure_no_memory(why);
     self->stream = (stream){next_piece, close_pairs, "application/json", STREAM_UNKNOWN_SIZE};
-    self->query = query_open(request, WORDS("kernel", "k", "min_value", "filter"), why);
+    self->query = query_open(
+        request, WORDS("kernel", "k", "min_value", "max_distance", "filter", "time_limit"), why);
     if (self->query && check_limited(self->query->body, why) &&
         search_scope_open(&self->scope, self->query, SIZE_MAX, why))
         return query_reply(self->query, request, "pairs", &self->stream, why);

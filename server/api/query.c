@@ -25,7 +25,7 @@ query *query_receive(http_request *request, const char *const *known, failure *w
         (self->body = request_object(request, known, why))) {
         self->async = async;
         self->context = async ? &self->job_context : http_context(request);
-        return self;
+        if (read_time_limit(self->body, self->service->config, self->context, why)) return self;
     }
     query_close(self);
     return NULL;
@@ -269,6 +269,7 @@ bool query_set_headers(query *self, stream *body, failure *why) {
 }
 
 bool query_reply(query *self, http_request *request, const char *kind, stream *body, failure *why) {
+    body->may_fail_late = operations_of(&self->kernel.spec)->bracket;
     if (!self->async) return http_reply_stream(request, body, why);
     job_order order = {kind, http_path_value(request, "corpus"),
                        http_granted(request) == ACCESS_WRITE, body, self->context};

@@ -14,6 +14,18 @@ json_t *request_object(http_request *request, const char *const *known, failure 
     return NULL;
 }
 
+bool read_time_limit(const json_t *body, const config *settings, work_context *context,
+                     failure *why) {
+    enum { DEFAULT_SECONDS = 30 };
+    double most = (double)settings->max_time_limit, seconds = MIN(DEFAULT_SECONDS, most);
+    if (!read_number(body, "time_limit", &seconds, why)) return false;
+    if (seconds > 0 && seconds <= most) return context->time_limit = seconds, true;
+    char expected[80];
+    snprintf(expected, sizeof expected, "seconds above 0 and up to %.0f (--max-time-limit)", most);
+    read_mismatch(read_member(body, "time_limit"), expected, why);
+    return failure_under_key(why, "time_limit");
+}
+
 bool request_corpus(const http_request *request, corpus_view *view, failure *why) {
     return catalog_look(request_service(request)->catalog, http_path_value(request, "corpus"), view,
                         why);

@@ -15,6 +15,10 @@ static inline service *request_service(const http_request *request) {
 /* The body as an object with none but the `known` keys. No body at all is {}. */
 json_t *request_object(http_request *request, const char *const *known, failure *why);
 
+/* Gives the work the body's "time_limit", or the default. */
+bool read_time_limit(const json_t *body, const config *settings, work_context *context,
+                     failure *why);
+
 /* The corpus that the path names. */
 bool request_corpus(const http_request *request, corpus_view *view, failure *why);
 

@@ -4,15 +4,25 @@
 
 enum { DEFAULT_K = 10, BATCH_STRIPE = 64 };
 
+static bool read_max_distance(const json_t *body, double *most, failure *why) {
+    if (!read_number(body, "max_distance", most, why)) return false;
+    if (*most >= 0) return true;
+    read_mismatch(read_member(body, "max_distance"), "a distance of at least 0", why);
+    return failure_under_key(why, "max_distance");
+}
+
 bool search_scope_open(search_scope *self, query *source, size_t default_k, failure *why) {
     int64_t k = 0;
-    double min_value = 0;
+    double min_value = 0, max_distance = INFINITY;
     if (!read_integer(source->body, "k", 1, INT64_MAX, &k, why) ||
         !read_number(source->body, "min_value", &min_value, why) ||
+        !read_max_distance(source->body, &max_distance, why) ||
         !query_masked(source, &self->whole, &self->passing, why))
         return false;
-    self->terms = (search_terms){&source->kernel.spec,      &self->whole, self->passing,
-                                 k ? (size_t)k : default_k, BY_VALUE,     {min_value, INFINITY}};
+    if (isfinite(max_distance)) default_k = SIZE_MAX;
+    self->terms =
+        (search_terms){&source->kernel.spec,      &self->whole, self->passing,
+                       k ? (size_t)k : default_k, BY_VALUE,     {min_value, max_distance}};
     return query_resolve(source, &self->whole, why);
 }
 
@@ -39,6 +49,7 @@ typedef struct {
     search_scope scope;
     json_writer out;
     size_t considered, solved;
+    bool partial;
 } searching;
 
 static bool read_queries(searching *self, failure *why) {
@@ -80,12 +91,26 @@ static void write_hits(json_writer *out, const graph_list *whole, const search_r
     write_end_list(out);
 }
 
+/* Only for a kernel that can run out of time. A batch as a whole has no `result`. */
+static void write_completeness(searching *self, bool partial, const search_result *result) {
+    if (!operations_of(self->scope.terms.spec)->bracket) return;
+    write_boolean_member(&self->out, "complete", !partial);
+    if (!partial || !result) return;
+    write_key(&self->out, "complete_to");
+    if (result->complete_to < 0)
+        write_null(&self->out);
+    else
+        write_number(&self->out, result->complete_to);
+}
+
 static bool write_result(searching *self, const search_result *result, failure *why) {
     json_writer *out = &self->out;
     size_t before = out->text.size;
     self->considered += result->considered;
     self->solved += result->solved;
+    self->partial |= result->partial;
     if (self->list) write_begin_object(out);
+    write_completeness(self, result->partial, result);
     write_hits(out, &self->scope.whole, result);
     if (self->list) {
         write_search_counts(out, result->considered, result->solved);
@@ -107,20 +132,25 @@ static bool answer_stripe(searching *self, size_t first, failure *why) {
 }
 
 static bool answer(searching *self, failure *why) {
+    self->scope.terms.partial_results = true;
     query_begin_reply(self->query, &self->out);
     if (self->list) write_begin_list_member(&self->out, "results");
     for (size_t first = 0; first < self->asked.count; first += BATCH_STRIPE)
         if (!answer_stripe(self, first, why)) return false;
-    if (self->list) write_end_list(&self->out);
+    if (self->list) {
+        write_end_list(&self->out);
+        write_completeness(self, self->partial, NULL);
+    }
     write_search_counts(&self->out, self->considered, self->solved);
     write_end_object(&self->out);
     return true;
 }
 
 bool post_search(http_request *request, failure *why) {
-    searching self = {query_open(
-        request, WORDS("query", "queries", "kernel", "k", "min_value", "filter", "include_self"),
-        why)};
+    searching self = {query_open(request,
+                                 WORDS("query", "queries", "kernel", "k", "min_value",
+                                       "max_distance", "filter", "include_self", "time_limit"),
+                                 why)};
     bool answered = self.query && read_queries(&self, why) &&
                     search_scope_open(&self.scope, self.query, DEFAULT_K, why) &&
                     answer(&self, why) && reply_json(request, 200, &self.out, why);

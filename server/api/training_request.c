@@ -107,7 +107,7 @@ static bool gather_features(void *asked, const kernel_spec *spec, const graph *c
 bool training_request_open(training_request *self, http_request *request, failure *why) {
     self->query = query_open(request,
                              WORDS("kernel", "grid", "folds", "inner_folds", "repeats", "seed",
-                                   "protocol", "filter", "task", "target"),
+                                   "protocol", "filter", "task", "target", "time_limit"),
                              why);
     self->plan.features = (feature_source){gather_features, self->query};
     return self->query && read_protocol(self->query->body, &self->plan.rules, why) &&

@@ -140,7 +140,7 @@ static bool finish_stream(http_request *request, failure *why) {
         request->unsent[1] = rest->bytes;
         return true;
     }
-    return why->kind == FAILURE_DISK_FULL &&
+    return why->kind == FAILURE_DISK_FULL && needs_length(request) &&
            failure_set(why, FAILURE_DISK_FULL, "disk_full",
                        "Over HTTP/1.0 a reply waits on disk until it is whole, and the disk has no "
                        "room for this one. Use HTTP/1.1, in any proxy too.");
@@ -169,7 +169,8 @@ bool http_reply_stream(http_request *request, stream *body, failure *why) {
         ok = body->next(body, piece, why);
     }
     if (ok && !piece->size) close_stream(request);
-    if (ok && request->stream && body->size == STREAM_UNKNOWN_SIZE && needs_length(request))
+    if (ok && request->stream &&
+        (body->may_fail_late || (body->size == STREAM_UNKNOWN_SIZE && needs_length(request))))
         ok = finish_stream(request, why);
     if (ok && respond(request, MHD_HTTP_OK, why)) return true;
     close_stream(request);

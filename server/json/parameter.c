@@ -25,6 +25,7 @@ static void describe_expected(buffer *out, const parameter *declared) {
         buffer_format(out, "a %snumber from %g", declared->type == TYPE_INTEGER ? "whole " : "",
                       declared->minimum);
         if (isfinite(declared->maximum)) buffer_format(out, " to %g", declared->maximum);
+        if (declared->decimals) buffer_format(out, " with up to %d decimals", declared->decimals);
     }
     for (const char *const *each = declared->choices; each && *each; each++) {
         const char *quote = is_boolean(*each) ? "" : "\"";
@@ -45,7 +46,9 @@ bool read_parameter(const json_t *given, const parameter *declared, parameter_va
         valid = json_as_integer(given, &value->integer) && in_range;
     } else if (declared->type == TYPE_NUMBER) {
         value->number = number;
-        valid = json_is_number(given) && in_range;
+        double scale = pow(10, declared->decimals);
+        valid = json_is_number(given) && in_range &&
+                (!declared->decimals || rint(number * scale) / scale == number);
     } else {
         valid = find_choice(given, declared->choices, &value->integer);
     }

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from tests.graphs import KERNELS, molecules, renumbered
+from tests.reference import edit_distance, mapping
 from tests.reference import kernels as reference
-from tests.reference import mapping
-from tests.reference.graphs import PLAIN, neighbours, view
+from tests.reference.graphs import neighbours, view
 
 EMPTY = {"nodes": [], "edges": []}
 GRAPHS = [*molecules(4, seed=3), EMPTY]
@@ -64,59 +64,6 @@ def tiny_graph(rng, edge_labels, directed):
     return {"nodes": rng.choices("CCN", k=size), "edges": edges, "directed": directed}
 
 
-def types_of(graph):
-    """{(u, v): the edge's type seen from u}, with both ways round."""
-    around = view(graph, {})["around"]
-    return {(u, v): edge.type for u, near in enumerate(around) for v, edge in near.items()}
-
-
-def exact_edit_distance(a, b):
-    """By trying every mapping. With unit costs, relabeling beats deleting and inserting."""
-    size = max(len(a["nodes"]), len(b["nodes"]))
-    left, right = ((g["nodes"] + [None] * size)[:size] for g in (a, b))
-    had, wanted = types_of(a), types_of(b)
-    pairs = list(itertools.combinations_with_replacement(range(size), 2))
-    return min(
-        sum(left[u] != right[v] for u, v in enumerate(image))
-        + sum(had.get((u, v)) != wanted.get((image[u], image[v])) for u, v in pairs)
-        for image in itertools.permutations(range(size))
-    )
-
-
-def type_in(step, key):
-    if key not in step:
-        return PLAIN
-    arcs = step[key] if isinstance(step[key], list) else [step[key]] * 2
-    return tuple(() if label is None else (label,) for label in arcs)
-
-
-def edited(graph, mapping, path):
-    """The graph after the edits, with its vertices under their names in the other graph."""
-    labels, edges = dict(enumerate(graph["nodes"])), types_of(graph)
-    name_of = {v: ("new", v) if u is None else u for u, v, _ in mapping if v is not None}
-    for step in path:
-        of_edge = step["op"].endswith("_edge")
-        if of_edge and "a" in step:
-            u, v = step["a"]
-            assert edges.pop((u, v)) == type_in(step, "from")
-            edges.pop((v, u), None)
-        if of_edge and "b" in step:
-            u, v = (name_of[end] for end in step["b"])
-            assert {u, v} <= labels.keys() and (u, v) not in edges
-            assert step.get("a", [u, v]) == [u, v]
-            edges[u, v], edges[v, u] = type_in(step, "to"), type_in(step, "to")[::-1]
-        if not of_edge and "from" in step:
-            assert labels.pop(step["a"]) == step["from"]
-            assert "to" in step or not any(step["a"] in edge for edge in edges)
-        if not of_edge and "to" in step:
-            labels[name_of[step["b"]]] = step["to"]
-    other = {name: v for v, name in name_of.items()}
-    return (
-        {other[u]: label for u, label in labels.items()},
-        {(other[u], other[v]): kind for (u, v), kind in edges.items()},
-    )
-
-
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize("edge_labels", [[""], ["", "a", "b"]])
 def test_the_edit_distance_lies_between_its_bounds(server, edge_labels, directed):
@@ -127,11 +74,8 @@ def test_the_edit_distance_lies_between_its_bounds(server, edge_labels, directed
         bounds = reply["edit_distance"]
         degree = max(map(len, neighbours(view(a, {})) + neighbours(view(b, {}))), default=0)
         assert bounds["lower"] == reply["distance"] / max(4, degree + 1)
-        assert (
-            bounds["lower"] <= exact_edit_distance(a, b) <= bounds["upper"] == len(bounds["path"])
-        )
-        result = edited(a, reply["levels"][0]["mapping"], bounds["path"])
-        assert result == (dict(enumerate(b["nodes"])), types_of(b))
+        assert bounds["lower"] <= edit_distance.distance(a, b) == bounds["upper"]
+        assert bounds["upper"] == len(bounds["path"]) and edit_distance.turns_into(a, b, bounds)
 
 
 def test_one_edit_keeps_the_lower_bound_within_one(server):
@@ -152,7 +96,7 @@ def test_a_renumbered_molecule_needs_no_edits(server):
     rng = random.Random(5)
     for graph in molecules(30, seed=5):
         reply = explain(server, graph, renumbered(graph, rng), "mdks")
-        assert reply["edit_distance"] == {"lower": 0, "upper": 0, "path": []}
+        assert reply["edit_distance"].items() >= {"lower": 0, "upper": 0, "path": []}.items()
 
 
 def test_a_mapping_names_vertices_by_their_ids(server):

@@ -1,8 +1,5 @@
 #include "core/engines/mapping/operations.h"
 
-#include <inttypes.h>
-
-#include "core/base/text.h"
 #include "core/engines/mapping/bounds/index.h"
 #include "core/engines/mapping/match.h"
 
@@ -57,19 +54,6 @@ static bool extract(const kernel_spec *spec, const adjacency *source, buffer *ou
     return mapping_definition_of(spec)->cost->extract(source, spec_levels(spec), out, context, why);
 }
 
-static bool accepts(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,
-                    failure *why) {
-    uint64_t vertices = kernel_vertex_count(spec, subject);
-    return vertices <= limits->matched_vertices ||
-           failure_set(why, FAILURE_LIMIT, "assignment_limit",
-                       "The graph \"%.*s\" has %" PRIu64 " vertices%s, and %s takes at most "
-                       "%" PRIu32 ". Use a histogram kernel such as wl, filter the graph out, "
-                       "or raise --max-assignment-vertices.",
-                       SHORTENED(graph_id(subject), 100), vertices,
-                       vertices > subject->vertex_count ? " with its edges" : "",
-                       spec->kernel->name, limits->matched_vertices);
-}
-
 static double pair_cost(const kernel_spec *spec, double row_vertices, double column_vertices) {
     return 0.5 * row_vertices * column_vertices * spec_levels(spec);
 }
@@ -85,7 +69,7 @@ static void *index_block(const kernel_spec *spec, const feature_block *block, si
 const kernel_operations MAPPING_OPERATIONS = {
     .extract = extract,
     .score = score,
-    .accepts = accepts,
+    .accepts = kernel_can_match,
     .pair_cost = pair_cost,
     .index = index_block,
     .bounds = &MAPPING_BOUNDS,

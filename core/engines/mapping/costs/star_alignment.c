@@ -3,7 +3,7 @@
  * the vertex whose surroundings recur furthest out in the second. Each vertex takes, of the
  * partners that keep the mapping's cost, the one that puts the most of its edges onto edges. Ties
  * go to the partner whose Weisfeiler-Lehman colours agree with its own to the greatest depth. */
-#include "core/engines/mapping/costs/star_edits.h"
+#include "core/engines/mapping/costs/star_alignment.h"
 #include "core/engines/mapping/costs/stars.h"
 #include "core/graph/refinement.h"
 
