@@ -259,3 +259,16 @@ def test_the_task_says_what_libsvm_is_to_make_of_classes(server):
             assert [line.split()[0] for line in lines] == labels
         with pytest.raises(graphkin.ServerError, match="task"):
             text_of(kernel="wl")
+
+
+def test_a_search_that_runs_out_of_time_raises(shared):
+    within = {"kernel": "ged", "max_distance": 6}
+    hits = shared.search("m1", **within)
+    assert hits and hits == [
+        hit for hit in shared.search("m1", kernel="ged", k=len(hits) + 1) if hit["distance"] <= 6
+    ]
+    assert len(shared.pairs(**within, time_limit=60)) >= len(hits)
+    with pytest.raises(graphkin.IncompleteSearch, match="time_limit") as raised:
+        shared.search_many(["m1"], kernel="ged", k=69, time_limit=1e-9)
+    copy = pickle.loads(pickle.dumps(raised.value))
+    assert (copy.hits, copy.complete_to) == (raised.value.hits, raised.value.complete_to)

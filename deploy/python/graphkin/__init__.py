@@ -5,7 +5,14 @@ from types import ModuleType
 
 from graphkin.client import Client
 from graphkin.corpus import Corpus, Hit, Model
-from graphkin.errors import GraphkinError, GraphkinWarning, InputError, ServerError, Unreachable
+from graphkin.errors import (
+    GraphkinError,
+    GraphkinWarning,
+    IncompleteSearch,
+    InputError,
+    ServerError,
+    Unreachable,
+)
 from graphkin.graphs import as_graph, smiles
 from graphkin.jobs import Job
 
@@ -16,6 +23,7 @@ __all__ = [
     "GraphkinError",
     "GraphkinWarning",
     "Hit",
+    "IncompleteSearch",
     "InputError",
     "Job",
     "Model",

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, TypedDict, Unpack
 
-from graphkin.errors import InputError
+from graphkin.errors import IncompleteSearch, InputError
 from graphkin.graphs import (
     GraphLike,
     Graphs,
@@ -190,16 +190,15 @@ class Corpus:
         return start_job(self._session, "POST", f"{self._path}/matrix", *asked)
 
     def search(self, query: Reference, **options: Unpack[Search]) -> list[Hit]:
-        """The `k` most alike, 10 by default. A search by id leaves that graph out."""
-        return list(self._post("search", options, query=as_reference(query))["hits"])
+        """The `k` most alike, 10 by default, or all within `max_distance`. A search by id leaves
+        that graph out. Raises IncompleteSearch if `time_limit` passes."""
+        return _hits(self._post("search", options, query=as_reference(query)))
 
     def search_many(self, queries: References, **options: Unpack[Search]) -> list[list[Hit]]:
         found: list[list[Hit]] = []
         with self._session.bar("Searching", " queries") as report:
             for batch in _batches(queries):
-                found += [
-                    each["hits"] for each in self._post("search", options, queries=batch)["results"]
-                ]
+                found += map(_hits, self._post("search", options, queries=batch)["results"])
                 report(len(found))
         return found
 
@@ -207,12 +206,15 @@ class Corpus:
         self,
         *,
         min_value: float | None = None,
+        max_distance: float | None = None,
         k: int | None = None,
         kernel: Kernel = None,
         filter: Filter = None,
+        time_limit: float | None = None,
     ) -> list[Json]:
-        """All pairs that are at least `min_value` alike, or each graph's `k` nearest."""
-        asked = body(min_value=min_value, k=k, kernel=kernel, filter=filter)
+        """All pairs within `min_value` and `max_distance`, or each graph's `k` nearest."""
+        cutoffs = {"min_value": min_value, "max_distance": max_distance, "k": k}
+        asked = body(**cutoffs, kernel=kernel, filter=filter, time_limit=time_limit)
         return list(run_long(self._session, "POST", f"{self._path}/pairs", asked)["pairs"])
 
     def start_pairs(self, **options: object) -> Job:
@@ -303,6 +305,12 @@ class Model:
                 ]
                 report(len(found))
         return found
+
+
+def _hits(result: Json) -> list[Hit]:
+    if not result.get("complete", True):
+        raise IncompleteSearch(result["hits"], result["complete_to"])
+    return list(result["hits"])
 
 
 def _table_request(

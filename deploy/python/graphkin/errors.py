@@ -37,6 +37,19 @@ class ServerError(GraphkinError):
         return f"{self.detail} ({self.status} {self.code}{place})"
 
 
+class IncompleteSearch(GraphkinError):
+    """A search ran out of time. Its `hits` are true, but there may be others beyond the distance
+    `complete_to`, which is None if even 0 is not settled."""
+
+    def __init__(self, hits: list[Any], complete_to: float | None) -> None:
+        super().__init__(hits, complete_to)
+        self.hits, self.complete_to = hits, complete_to
+
+    def __str__(self) -> str:
+        reach = "any distance" if self.complete_to is None else f"beyond {self.complete_to:g}"
+        return f"Time ran out before the search had settled {reach}. Raise time_limit."
+
+
 class GraphkinWarning(UserWarning):
     """The server did as asked, but skipped, guessed at or ignored something."""
 

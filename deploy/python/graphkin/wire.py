@@ -28,11 +28,13 @@ class Reading(TypedDict, total=False):
 class Comparison(Reading, total=False):
     kernel: Kernel
     explain: bool
+    time_limit: float | None
 
 
 class Matrix(Reading, total=False):
     kernel: Kernel
     output: Output
+    time_limit: float | None
 
 
 class CorpusMatrix(Matrix, total=False):
@@ -43,8 +45,10 @@ class Search(Reading, total=False):
     kernel: Kernel
     k: int | None
     min_value: float | None
+    max_distance: float | None
     filter: Filter
     include_self: bool
+    time_limit: float | None
 
 
 class Encoded(bytes):

@@ -46,7 +46,8 @@ def search_many(
 ) -> list[list[Hit]]:
     shards = holders(urls, corpus, api_key, timeout)
     references = list(each(queries, as_reference))
-    k = options["k"] = DEFAULT_K if options.get("k") is None else options["k"]
+    if options.get("k") is None and options.get("max_distance") is None:
+        options["k"] = DEFAULT_K
     options["kernel"] = _resolve(shards, options.get("kernel"))
     ids = {reference for reference in references if not isinstance(reference, dict)}
     homes = _locate(shards, ids)
@@ -59,7 +60,7 @@ def search_many(
         ]
 
     tasks = [dask.delayed(partial(_search_shard, s, asked_of(s), options))() for s in shards]
-    return [_merge(ranked, k) for ranked in zip(*dask.compute(*tasks), strict=True)]
+    return [_merge(ranked, options.get("k")) for ranked in zip(*dask.compute(*tasks), strict=True)]
 
 
 def resolve(
