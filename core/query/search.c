@@ -299,12 +299,16 @@ static bool run_rounds(search_state *self, failure *why) {
 
 /* ---- Rounds that limit the distance ---- */
 
+/* Usually that is the very next one, and the first block has it. */
 static quantized_bound least_bound_above(const search_state *self, quantized_bound passed) {
     quantized_bound least = LEFT_OUT;
-    for (size_t i = 0; i < self->bound_count; i++) {
-        quantized_bound bound = self->bounds[i] > passed ? self->bounds[i] : LEFT_OUT;
-        least = MIN(least, bound);
-    }
+    for (size_t first = 0; first < self->bound_count && least > passed + 1; first += BLOCK_CAPACITY)
+        for (size_t i = 0; i < BLOCK_CAPACITY; i++) {
+            quantized_bound bound = self->bounds[first + i];
+            /* LEFT_OUT has all bits set but the sign, and compilers vectorize a mask. */
+            bound = (quantized_bound)(bound | (-(bound <= passed) & LEFT_OUT));
+            least = (quantized_bound)MIN(least, bound);
+        }
     return least;
 }
 

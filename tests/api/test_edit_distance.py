@@ -96,6 +96,13 @@ def test_distances_are_those_of_networkx(server):
         assert compare(server, a, b)["distance"] == expected
 
 
+def test_the_same_isolated_vertices_in_both_graphs_change_nothing(server):
+    """More than 64 vertices take another path through the vector code."""
+    graphs = molecules(5, 11, size=9)
+    padded = [graph | {"nodes": graph["nodes"] + ["X"] * 60} for graph in graphs]
+    assert (distances(server, padded, "ged") == distances(server, graphs, "ged")).all()
+
+
 def test_an_edge_is_all_that_joins_two_vertices(server):
     def joined(*edges, directed=True):
         return {"nodes": ["x", "y"], "edges": list(edges), "directed": directed}
@@ -126,12 +133,16 @@ def test_the_path_costs_the_distance_and_turns_one_graph_into_the_other(server, 
         assert reference.turns_into(a, b, explained)
 
 
-def test_threads_and_instruction_sets_change_no_distance(start_server):
+@pytest.mark.parametrize("costs", [{}, {"vertex_cost": 1.65, "edge_label_cost": 0.825}])
+def test_threads_and_instruction_sets_change_no_distance(start_server, costs):
     """Several of these pairs are hard enough to be shared among threads."""
-    graphs = [*molecules(3, 4, size=17), tangle(1, 14), tangle(2, 14)]
+    graphs = [*molecules(3, 4, size=16), tangle(1, 14), tangle(2, 14)]
     large = molecules(3, 5, size=90)
     found = [
-        (distances(each, graphs, "ged"), distances(each, graphs + large, "ged-upper"))
+        (
+            distances(each, graphs, {"name": "ged"} | costs),
+            distances(each, graphs + large, {"name": "ged-upper"} | costs),
+        )
         for each in (
             start_server("--threads", 1, "--simd", "portable"),
             start_server("--threads", 3),

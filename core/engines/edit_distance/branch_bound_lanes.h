@@ -29,9 +29,9 @@ enum { EXCLUDED = 1 << 29, VACANT = -1 };
 
 typedef struct {
     const edit_graph *graph;
-    int32_t *channels; /* CHANNELS + 1 arrays by vertex, for its edges to free vertices */
-    int32_t *degrees;  /* the number of those edges */
-    int32_t *anchored;
+    int32_t *channels;   /* CHANNELS arrays by vertex, for its edges to free vertices */
+    int32_t *degrees;    /* the number of those edges */
+    int32_t *anchored;   /* 1 or 0 */
     uint8_t *channel_of; /* by edge type */
 } bound_side;
 
@@ -63,12 +63,15 @@ typedef struct {
     closed_column *closed;
 } branch_bound;
 
+/* A side's arrays are one run of memory. What is counted in NO_CHANNEL goes to a spare one. */
+enum { DEGREES_ARRAY = NO_CHANNEL + 1, ANCHORED_ARRAY, SIDE_ARRAYS };
+
 static inline void side_lay_out(bound_side *self, const edit_graph *subject, size_t padded,
                                 arena *memory) {
     self->graph = subject;
-    self->channels = ARENA_TAKE(memory, int32_t, (CHANNELS + 3) * padded);
-    self->degrees = arena_offset(self->channels, (CHANNELS + 1) * padded);
-    self->anchored = arena_offset(self->degrees, padded);
+    self->channels = ARENA_TAKE(memory, int32_t, SIDE_ARRAYS * padded);
+    self->degrees = arena_offset(self->channels, DEGREES_ARRAY * padded);
+    self->anchored = arena_offset(self->channels, ANCHORED_ARRAY * padded);
     self->channel_of = ARENA_TAKE(memory, uint8_t, subject->type_count);
 }
 
@@ -126,7 +129,7 @@ LANES_INLINE void count_half_edge(shape size, const branch_bound *self, const bo
 /* A type that only one graph has saves nothing, and gets no channel. */
 static inline void choose_channels(const branch_bound *self) {
     const edit_graph *rows = self->rows.graph, *columns = self->columns.graph;
-    struct {
+    struct shared_type {
         uint32_t row_type, column_type;
         uint64_t count;
     } commonest[2] = {0};
@@ -138,8 +141,7 @@ static inline void choose_channels(const branch_bound *self) {
         self->rows.channel_of[i] = self->columns.channel_of[j] = SHARED_CHANNEL;
         uint64_t count = MIN(rows->types[i].count, columns->types[j].count);
         int rarer = commonest[1].count < commonest[0].count;
-        if (count > commonest[rarer].count)
-            commonest[rarer] = (__typeof__(*commonest)){i, j, count};
+        if (count > commonest[rarer].count) commonest[rarer] = (struct shared_type){i, j, count};
     }
     for (int c = 0; c < 2; c++)
         if (commonest[c].count)
@@ -148,12 +150,16 @@ static inline void choose_channels(const branch_bound *self) {
 }
 
 LANES_INLINE void count_side(shape size, const branch_bound *self, const bound_side *side) {
-    UNROLLED for (size_t array = 0; array < CHANNELS + 3; array++) {
+    UNROLLED for (size_t array = 0; array < SIDE_ARRAYS; array++) {
         EACH_VECTOR(v, size) as_lanes(side->channels)[array * size.width + v] = lanes_of(0);
     }
     const edit_graph *subject = side->graph;
+    int32_t *channels = side->channels, *degrees = side->degrees, weight = self->type_weight;
     for (const half_edge *edge = subject->half_edges; edge < subject->loops; edge++)
-        count_half_edge(size, self, side, edge->from, edge->type, 1);
+        channels[side->channel_of[edge->type] * length_of(size) + edge->from] += weight;
+    for (size_t v = 0, count = subject->vertex_count; v < count; v++)
+        degrees[v] = (int32_t)(subject->vertices[v + 1].first - subject->vertices[v].first);
+    EACH_VECTOR(v, size) as_lanes(channels)[v] = as_lanes(degrees)[v] * self->degree_weight;
 }
 
 /* What the vertices themselves save, with their loops. A dummy saves nothing. */

@@ -97,13 +97,13 @@ bool edit_features_extract(const adjacency *source, buffer *out, failure *why) {
     if (!types.failed) counter_sort(&types);
     uint32_t header[EDIT_HEADER_WORDS] = {source->vertex_count, listed - loops, loops,
                                           source->label_count, types.used};
-    buffer_append(out, header, sizeof header);
-    buffer_extend(out, (source->label_count + types.used) * sizeof(counted_code) +
-                           (source->vertex_count + 1) * sizeof(edit_vertex) +
-                           listed * sizeof(half_edge));
-    bool extracted = !types.failed && !out->failed;
+    void *room = buffer_extend(
+        out, sizeof header + (source->label_count + types.used) * sizeof(counted_code) +
+                 (source->vertex_count + 1) * sizeof(edit_vertex) + listed * sizeof(half_edge));
+    bool extracted = !types.failed && room;
     if (extracted) {
-        edit_graph written = edit_graph_of(buffer_span(out));
+        memcpy(room, header, sizeof header);
+        edit_graph written = edit_graph_of((span){room, out->size});
         for (size_t i = 0; i < types.used; i++)
             ((counted_code *)written.types)[i] =
                 (counted_code){types.entries[i].key, types.entries[i].count};

@@ -45,13 +45,16 @@ static inline edit_graph edit_graph_of(span features) {
     return self;
 }
 
+static inline const half_edge *first_half_edge(const edit_graph *self, size_t vertex) {
+    return self->half_edges + self->vertices[vertex].first;
+}
+
 #define EACH_HALF_EDGE(edge, owner, vertex)                                                        \
-    for (const half_edge *                                                                         \
-             edge = (owner)->half_edges + (owner)->vertices[vertex].first,                         \
-            *edge##_end = (owner)->half_edges + (owner)->vertices[(vertex) + 1].first;             \
+    for (const half_edge *(edge) = first_half_edge(owner, vertex),                                 \
+                         *edge##_end = first_half_edge(owner, (size_t)(vertex) + 1);               \
          (edge) < edge##_end; (edge)++)
 
-/* Appends to an empty buffer, whose `failed` the caller checks. At most UINT16_MAX vertices. */
+/* Fills an empty buffer. The graph has at most UINT16_MAX vertices. */
 bool edit_features_extract(const adjacency *source, buffer *out, failure *why);
 
 /* A hash that isomorphic graphs share, by colour refinement. It leaves out the vertices' labels or

@@ -94,21 +94,21 @@ static inline uint32_t draw(uint64_t *random, uint32_t count) {
     return product >> 64;
 }
 
-/* Most exchanges in a sparse graph only lose edges. So a row usually goes next to the column of one
- * of its neighbours, which keeps the edge between them. */
+/* Any neighbour of a vertex, or UINT32_MAX if it has none or is a dummy. */
+static inline uint32_t draw_neighbour(const edit_graph *owner, uint32_t vertex, uint64_t *random) {
+    if (vertex >= owner->vertex_count) return UINT32_MAX;
+    uint32_t first = owner->vertices[vertex].first, end = owner->vertices[vertex + 1].first;
+    return first < end ? owner->half_edges[first + draw(random, end - first)].to : UINT32_MAX;
+}
+
+/* Most exchanges in a sparse graph only lose edges. So seven times in eight, a row goes next to the
+ * column of one of its neighbours, which keeps the edge between them. */
 static inline uint32_t propose_column(const annealing *self, uint32_t row, uint64_t *random) {
-    const edit_graph *rows = &self->pair->rows, *columns = &self->pair->columns;
-    const edit_vertex *own = &rows->vertices[row];
-    if (own[1].first > own->first && draw(random, 8)) {
-        uint32_t neighbour =
-            rows->half_edges[own->first + draw(random, own[1].first - own->first)].to;
-        uint32_t column = self->column_of[neighbour];
-        const edit_vertex *image = &columns->vertices[MIN(column, columns->vertex_count)];
-        if (column < columns->vertex_count && image[1].first > image->first)
-            return columns->half_edges[image->first + draw(random, image[1].first - image->first)]
-                .to;
-    }
-    return draw(random, self->pair->size);
+    const edit_pair *pair = self->pair;
+    uint32_t neighbour = draw(random, 8) ? draw_neighbour(&pair->rows, row, random) : UINT32_MAX;
+    uint32_t image = neighbour < pair->size ? self->column_of[neighbour] : UINT32_MAX;
+    uint32_t column = draw_neighbour(&pair->columns, image, random);
+    return column < pair->size ? column : draw(random, pair->size);
 }
 
 /* A move reads its rows' edges, so dense graphs get fewer. */
@@ -140,8 +140,8 @@ bool local_search(const edit_pair *pair, edit_bounds *bounds, arena *memory, fai
         int32_t loss = saving_of_rows(&self, a, b);
         exchange(&self, a, b);
         loss -= saving_of_rows(&self, a, b);
-        /* Metropolis's rule. The chance of taking a loss halves with each temperature's worth of
-         * it, and the temperature falls from a half of an edge's cost to a quarter. */
+        /* Metropolis's rule: a loss of k temperatures is taken with a chance of about 2^-k. The
+         * temperature falls from a half of an edge's cost to a quarter. */
         int64_t halvings = __builtin_clzll(random | 1);
         if (loss * (int64_t)(4 * moves) > halvings * pair->costs.edge * (int64_t)(left + moves)) {
             exchange(&self, a, b);

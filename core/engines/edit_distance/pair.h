@@ -27,6 +27,7 @@ typedef struct {
     edit_costs costs;
     edit_graph rows, columns;
     bool swapped;    /* the rows are the second of the graphs as they were given */
+    bool identical;  /* even in their numbering */
     uint32_t size;   /* of each graph with its dummies, which follow its vertices */
     int64_t ceiling; /* the cost of keeping nothing */
 } edit_pair;
@@ -36,7 +37,7 @@ static inline edit_pair edit_pair_of(const edit_costs *costs, span a, span b) {
     int order = COMPARE(edit_graph_of(a).vertex_count, edit_graph_of(b).vertex_count);
     if (!order) order = a.size != b.size ? COMPARE(a.size, b.size) : memcmp(a.data, b.data, a.size);
     edit_pair self = {*costs, edit_graph_of(order > 0 ? b : a), edit_graph_of(order > 0 ? a : b),
-                      order > 0};
+                      order > 0, order == 0};
     /* Deleting one vertex and inserting another can pay only where relabeling costs more. */
     self.size = self.columns.vertex_count +
                 (costs->vertex_label > 2 * costs->vertex ? self.rows.vertex_count : 0);

@@ -9,13 +9,15 @@ typedef struct {
 typedef struct {
     const edit_model *model;
     const adjacency *graphs[2];
-    mapped_pair **pair_of[2]; /* by vertex */
+    mapped_pair *pairs;
+    uint32_t *pair_of[2]; /* by vertex: a position in `pairs` */
     reached_vertex *reached;
     buffer *path;
 } path_writer;
 
 static uint32_t image_of(const path_writer *self, int side, uint32_t vertex) {
-    return side ? self->pair_of[side][vertex]->u : self->pair_of[side][vertex]->v;
+    const mapped_pair *pair = &self->pairs[self->pair_of[side][vertex]];
+    return side ? pair->u : pair->v;
 }
 
 /* Appends the edges of one graph that the mapping does not keep as they are. An edge that changes
@@ -44,8 +46,8 @@ static void list_edge_edits(const path_writer *self, int side) {
             BUFFER_PUSH(self->path, edit_operation, step);
             double cost = edit_distance(self->model, step.kind == RELABEL_EDGE ? costs->edge_label
                                                                                : costs->edge);
-            self->pair_of[side][x]->cost += cost / 2;
-            self->pair_of[side][y]->cost += cost / 2;
+            self->pairs[self->pair_of[side][x]].cost += cost / 2;
+            self->pairs[self->pair_of[side][y]].cost += cost / 2;
         }
     }
 }
@@ -68,17 +70,17 @@ bool edit_path(const edit_model *model, const adjacency *a, const adjacency *b,
                edit_explanation *self, failure *why) {
     size_t count = BUFFER_COUNT(&self->mapping, mapped_pair);
     mapped_pair *pairs = BUFFER_ITEMS(&self->mapping, mapped_pair);
-    path_writer writer = {
-        model,
-        {a, b},
-        {ALLOCATE_ZEROED(mapped_pair *, count), ALLOCATE_ZEROED(mapped_pair *, count)},
-        ALLOCATE(reached_vertex, count),
-        &self->path};
+    path_writer writer = {model,
+                          {a, b},
+                          pairs,
+                          {ALLOCATE_ZEROED(uint32_t, count), ALLOCATE_ZEROED(uint32_t, count)},
+                          ALLOCATE(reached_vertex, count),
+                          &self->path};
     bool listed = writer.pair_of[0] && writer.pair_of[1] && writer.reached;
     if (listed) {
         for (size_t i = 0; i < count; i++) {
-            if (pairs[i].u != MAPPED_DUMMY) writer.pair_of[0][pairs[i].u] = &pairs[i];
-            if (pairs[i].v != MAPPED_DUMMY) writer.pair_of[1][pairs[i].v] = &pairs[i];
+            if (pairs[i].u != MAPPED_DUMMY) writer.pair_of[0][pairs[i].u] = i;
+            if (pairs[i].v != MAPPED_DUMMY) writer.pair_of[1][pairs[i].v] = i;
         }
         list_edge_edits(&writer, 0);
         for (size_t i = 0; i < count; i++) list_vertex_edit(&writer, &pairs[i]);

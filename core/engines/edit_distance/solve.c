@@ -26,7 +26,11 @@ static bool is_settled(const edit_bounds *bounds, int32_t limit) {
 static bool search_afresh(const edit_pair *pair, tree_terms terms, edit_bounds *bounds,
                           arena *memory, failure *why) {
     *bounds = (edit_bounds){0, (int32_t)pair->ceiling + 1, bounds->mapping};
-    return SIMD_CHOSEN(tree_search)(pair, &terms, bounds, memory, why);
+    if (!pair->identical) return SIMD_CHOSEN(tree_search)(pair, &terms, bounds, memory, why);
+    /* However little work is allowed, a graph is at distance 0 from itself. */
+    for (uint32_t r = 0; r < pair->size; r++) bounds->mapping[r] = r;
+    bounds->upper = 0;
+    return true;
 }
 
 bool edit_solve_quickly(const edit_pair *pair, int32_t limit, edit_bounds *bounds, arena *memory,
@@ -79,13 +83,13 @@ static bool search_share(void *closure, size_t number, failure *why) {
 
 /* The least depth with enough subtrees to keep the threads evenly busy. Trial searches count them:
  * drawing from numbers that no subtree has, they enter none. */
-static bool choose_depth(const decision *self, edit_bounds known, unsigned threads, failure *why) {
+static bool choose_depth(decision *self, edit_bounds known, unsigned threads, failure *why) {
     shared_tree *shared = self->terms.shared;
     known.mapping = NULL;
     do {
         *shared = (shared_tree){shared->depth + 2, .next = UINT64_MAX / 2};
         self->shares[0] = known;
-        if (!search_share((void *)self, 0, why)) return false;
+        if (!search_share(self, 0, why)) return false;
     } while (context_has_time(self->context) && !shared->stop && shared->subtree_count &&
              shared->subtree_count < (uint64_t)SUBTREES_A_THREAD * threads);
     *shared = (shared_tree){shared->depth};

@@ -48,7 +48,7 @@ static void lay_out(tree *self, arena *memory) {
 }
 
 LANES_INLINE dual_solution solution_of(shape size, const tree *self, uint32_t depth) {
-    return dual_solution_at(size, self->solutions + depth * DUAL_ARRAYS * length_of(size),
+    return dual_solution_at(size, self->solutions + length_of(size) * DUAL_ARRAYS * depth,
                             self->path[depth].bound);
 }
 
