@@ -155,7 +155,7 @@ def test_threads_and_instruction_sets_change_no_distance(start_server, costs):
 
 
 @pytest.mark.parametrize(
-    ("name", "size"), [("ged", 30), ("ged", 150), ("ged-upper", 1200), ("mdks", 400)]
+    ("name", "size"), [("ged", 30), ("ged", 150), ("ged-upper", 3000), ("mdks", 400)]
 )
 def test_a_large_graph_is_near_its_edited_copy(server, name, size):
     """Each new label takes an edit, so the distance is known."""
@@ -165,7 +165,7 @@ def test_a_large_graph_is_near_its_edited_copy(server, name, size):
         nodes[vertex] = "X"
     other = renumbered(graph | {"nodes": nodes}, rng)
     reply = compare(server, graph, other, name, explain=True)
-    assert 3 <= reply["edit_distance"]["upper"] <= (3 if name == "ged" else size / 10)
+    assert 3 <= reply["edit_distance"]["upper"] <= (3 if name == "ged" else size / 50)
     assert reference.turns_into(graph, other, reply["edit_distance"])
 
 

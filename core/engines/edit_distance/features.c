@@ -113,27 +113,3 @@ bool edit_features_extract(const adjacency *source, buffer *out, failure *why) {
     counter_free(&types);
     return extracted || failure_no_memory(why);
 }
-
-/* ---- The hash ---- */
-
-bool edit_graph_hash(const edit_graph *self, bool with_labels, bool with_types, uint64_t *hash,
-                     failure *why) {
-    enum { ROUNDS = 8 }; /* each vertex then sees most of a molecule */
-    uint32_t count = self->vertex_count;
-    uint64_t *colours = ALLOCATE(uint64_t, 2 * count);
-    if (!colours) return failure_no_memory(why);
-    uint64_t *next = colours + count;
-    for (uint32_t v = 0; v < count; v++)
-        next[v] = with_labels ? self->labels[self->vertices[v].label].code : 0;
-    for (int round = 0; round < ROUNDS; round++) {
-        for (uint32_t v = 0; v < count; v++) next[v] = colours[v] = hash_mix(~next[v]);
-        for (const half_edge *edge = self->half_edges; edge < self->loops + self->loop_count;
-             edge++)
-            next[edge->from] +=
-                hash_mix(colours[edge->to] + (with_types ? self->types[edge->type].code : 0));
-    }
-    *hash = 0;
-    for (uint32_t v = 0; v < count; v++) *hash += hash_mix(next[v]);
-    free(colours);
-    return true;
-}

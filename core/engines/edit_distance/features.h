@@ -56,8 +56,3 @@ static inline const half_edge *first_half_edge(const edit_graph *self, size_t ve
 
 /* Fills an empty buffer. The graph has at most UINT16_MAX vertices. */
 bool edit_features_extract(const adjacency *source, buffer *out, failure *why);
-
-/* A hash that isomorphic graphs share, by colour refinement. It leaves out the vertices' labels or
- * the edges' types on request. */
-bool edit_graph_hash(const edit_graph *self, bool with_labels, bool with_types, uint64_t *hash,
-                     failure *why);

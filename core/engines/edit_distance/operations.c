@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "core/base/text.h"
+#include "core/engines/edit_distance/colours.h"
 #include "core/engines/edit_distance/counts.h"
 #include "core/engines/edit_distance/explain.h"
 #include "core/interface/graph_list.h"
@@ -149,8 +150,8 @@ static void *index_block(const kernel_spec *spec, const feature_block *block, si
 
 static bool invariant(const kernel_spec *spec, span features, uint64_t *hash, failure *why) {
     edit_graph subject = edit_graph_of(features);
-    return edit_graph_hash(&subject, spec_number(spec, &PARAMETER_VERTEX_LABEL_COST) > 0,
-                           spec_number(spec, &PARAMETER_EDGE_LABEL_COST) > 0, hash, why);
+    edit_model model = edit_model_of(spec);
+    return edit_graph_hash(&model.costs, &subject, hash, why);
 }
 
 /* Sigma follows from the graphs' sizes, since a sample of distances might never finish. */

@@ -1,5 +1,6 @@
 #include "core/engines/edit_distance/solve.h"
 
+#include "core/engines/edit_distance/colours.h"
 #include "core/engines/edit_distance/local_search.h"
 #include "core/engines/edit_distance/tree.h"
 
@@ -33,6 +34,35 @@ static bool search_afresh(const edit_pair *pair, tree_terms terms, edit_bounds *
     return true;
 }
 
+static void keep_better(const edit_pair *pair, edit_bounds *bounds, const edit_bounds *other) {
+    if (other->upper >= bounds->upper) return;
+    bounds->upper = other->upper;
+    memcpy(bounds->mapping, other->mapping, pair->size * sizeof *other->mapping);
+}
+
+/* Improves the mapping of a search that was cut short. In large graphs, such a search may never
+ * have undone a wrong first choice. So if they have much in common, seeds give a second start. */
+static bool improve(const edit_pair *pair, edit_bounds *bounds, arena *memory, failure *why) {
+    enum { LEAST_SEEDS = 16 };
+    if (!local_search(pair, bounds, memory, why)) return false;
+    if (bounds->lower == bounds->upper || pair->rows.vertex_count < LEAST_SEEDS) return true;
+    int32_t *seeds = ALLOCATE(int32_t, pair->size);
+    edit_bounds other = {.mapping = ALLOCATE(uint32_t, pair->size)};
+    uint32_t count = 0;
+    bool improved = ((seeds && other.mapping) || failure_no_memory(why)) &&
+                    edit_pair_seeds(pair, seeds, &count, why);
+    if (improved && count >= LEAST_SEEDS) {
+        improved =
+            search_afresh(pair, (tree_terms){NO_EDIT_LIMIT, .seeds = seeds}, &other, memory, why);
+        other.lower = bounds->lower;
+        improved = improved && local_search(pair, &other, memory, why);
+        if (improved) keep_better(pair, bounds, &other);
+    }
+    free(seeds);
+    free(other.mapping);
+    return improved;
+}
+
 bool edit_solve_quickly(const edit_pair *pair, int32_t limit, edit_bounds *bounds, arena *memory,
                         failure *why) {
     uint64_t work = QUICK_WORK + descent_work(pair);
@@ -43,7 +73,7 @@ bool edit_solve_quickly(const edit_pair *pair, int32_t limit, edit_bounds *bound
         if (bounds->lower > limit) return true;
     }
     return search_afresh(pair, (tree_terms){NO_EDIT_LIMIT, work}, bounds, memory, why) &&
-           (bounds->lower == bounds->upper || local_search(pair, bounds, memory, why));
+           (bounds->lower == bounds->upper || improve(pair, bounds, memory, why));
 }
 
 bool edit_solve_from_mapping(const edit_pair *pair, int32_t limit, edit_bounds *bounds,
@@ -56,8 +86,7 @@ bool edit_solve_from_mapping(const edit_pair *pair, int32_t limit, edit_bounds *
     if (pair->size > MOST_SEARCHED) return true;
     if (!edit_solve_quickly(pair, limit, &other, memory, why)) return false;
     bounds->lower = other.lower;
-    if (other.upper < bounds->upper) memcpy(bounds->mapping, mapping, pair->size * sizeof *mapping);
-    bounds->upper = MIN(bounds->upper, other.upper);
+    keep_better(pair, bounds, &other);
     return true;
 }
 
@@ -112,9 +141,7 @@ static bool decide(const edit_pair *pair, int32_t limit, edit_bounds *bounds, wo
     for (size_t i = 0; decided && i < threads; i++) {
         const edit_bounds *share = &self.shares[i];
         bounds->lower = i ? MIN(bounds->lower, share->lower) : share->lower;
-        if (share->upper >= bounds->upper) continue;
-        bounds->upper = share->upper;
-        memcpy(bounds->mapping, share->mapping, pair->size * sizeof *mappings);
+        keep_better(pair, bounds, share);
     }
     free(self.shares);
     free(mappings);
@@ -132,7 +159,7 @@ bool edit_solve_exactly(const edit_pair *pair, int32_t limit, edit_bounds *bound
                        .timed = true};
     if (!search_afresh(pair, easy, bounds, memory, why)) return false;
     if (is_settled(bounds, limit)) return true;
-    if (!limited && !local_search(pair, bounds, memory, why)) return false;
+    if (!limited && !improve(pair, bounds, memory, why)) return false;
     arena_free(memory); /* or the threads might wait for ever to borrow theirs */
     while (!is_settled(bounds, limit) && context_has_time(context)) {
         int32_t next = limited ? limit : bounds->lower + edit_step(&pair->costs) - 1;

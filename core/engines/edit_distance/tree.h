@@ -20,6 +20,9 @@ typedef struct {
     bool first_only;         /* stop at a mapping, without looking for a cheaper one */
     bool timed;              /* stop when the work's time is up */
     shared_tree *shared;     /* or NULL; needs `first_only` */
+
+    /* If not NULL, there is no search: these pairs (see colours.h) just grow into a mapping. */
+    const int32_t *seeds;
 } tree_terms;
 
 /* Lowers `bounds->upper` to each mapping that it finds. If nothing stops it, `bounds->lower` rises

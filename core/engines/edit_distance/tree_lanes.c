@@ -4,6 +4,7 @@
  *
  * Once no edge joins two free rows, the savings are exact and the assignment is a best mapping. */
 #include "core/engines/edit_distance/branch_bound_lanes.h"
+#include "core/engines/edit_distance/colours.h"
 #include "core/engines/edit_distance/tree.h"
 
 enum {
@@ -202,6 +203,7 @@ LANES_INLINE bool explore(shape size, tree *self) {
     dual_solution at = solution_of(size, self, 0);
     branch_bound_start(size, &self->bound, &at, self->limit);
     EACH_VECTOR(v, size) as_lanes(self->whole_degrees)[v] = as_lanes(self->bound.rows.degrees)[v];
+    if (self->terms->seeds) return false;
     for (bool is_root = true;; is_root = false) {
         bool open = repair(size, self, &at);
         if (is_root) raise_lower(self->result, at.bound);
@@ -218,6 +220,13 @@ LANES_INLINE bool explore(shape size, tree *self) {
     }
 }
 
+static void anchor_without_repair(shape size, branch_bound *bound, const dual_solution *at,
+                                  int32_t row, int32_t column) {
+    at->column_of[row] = column;
+    at->column_duals[column] = EXCLUDED;
+    set_anchored(size, bound, row, column, 1);
+}
+
 /* Extends the anchors to a whole mapping in quadratic time, with no more repairs. Each row in turn
  * takes its column of least reduced cost, and those next to anchored rows go first. */
 static bool finish_greedily(tree *self, failure *why) {
@@ -225,7 +234,14 @@ static bool finish_greedily(tree *self, failure *why) {
     shape size = {bound->padded / LANES, 1};
     dual_solution at = solution_of(size, self, self->depth);
     rule_in(self, 0);
-    for (uint32_t left = bound->pair->size - self->depth, first_free = 0; left; left--) {
+    uint32_t left = bound->pair->size - self->depth;
+    const int32_t *seeds = self->terms->seeds;
+    for (int32_t row = 0; seeds && row < (int32_t)bound->pair->size; row++) {
+        if (seeds[row] == NO_SEED) continue;
+        anchor_without_repair(size, bound, &at, row, seeds[row]);
+        left--;
+    }
+    for (uint32_t first_free = 0; left; left--) {
         if (!context_continue(self->context, why)) return false;
         while (bound->rows.anchored[first_free]) first_free++;
         int32_t *scratch = bound->shortest, column = 0;
@@ -233,9 +249,7 @@ static bool finish_greedily(tree *self, failure *why) {
         EACH_VECTOR(v, size) as_lanes(scratch)[v] = reduced_costs(size, bound, &at, row, v);
         for (uint32_t c = 0; c < bound->pair->size; c++)
             if (scratch[c] < scratch[column]) column = (int32_t)c;
-        at.column_of[row] = column;
-        at.column_duals[column] = EXCLUDED;
-        set_anchored(size, bound, row, column, 1);
+        anchor_without_repair(size, bound, &at, row, column);
     }
     memcpy(self->result->mapping, at.column_of, bound->pair->size * sizeof *at.column_of);
     return true;
@@ -257,7 +271,7 @@ bool LANES_NAME(tree_search)(const edit_pair *pair, const tree_terms *terms, edi
     ARENA_LAY_OUT(memory, lay_out(&self, memory), why);
     if (explore_any_size(&self)) raise_lower(bounds, self.least_excess);
     if (terms->shared) terms->shared->subtree_count = self.subtrees_seen;
-    if (!self.stopped) return true;
+    if (!self.stopped && !terms->seeds) return true;
     bool lacks_mapping = terms->limit >= pair->ceiling && bounds->upper > pair->ceiling;
     return lacks_mapping ? finish_greedily(&self, why) : context_continue(self.context, why);
 }
