@@ -2,37 +2,48 @@
 
 #include <math.h>
 
+#include "core/base/claim.h"
+
 enum { LEAST_NESTED_GRAPHS = 4 };
 
 static const double MOST_TARGET = 1e100; /* so that squares stay finite */
 
-/* NULL when the graph has none. */
-static const char *target_of(const dataset *self, const graph *subject) {
-    if (!strcmp(self->target, "class")) return graph_class(subject);
-    metadata_field entry;
-    for (span rest = graph_metadata(subject); metadata_next(&rest, &entry);)
-        if (!strcmp(entry.key, self->target + strlen(METADATA_PREFIX)))
-            return entry.type == METADATA_JSON && !strcmp(entry.text, "null") ? NULL : entry.text;
-    return NULL;
+/* Each listed graph's target as a text, since a field's value has no NUL after it. */
+typedef struct {
+    buffer texts;
+    size_t *starts;
+} target_texts;
+
+static const char *target_at(const target_texts *all, size_t position) {
+    return all->texts.data + all->starts[position];
 }
 
 static bool list_graphs(dataset *self, const snapshot *corpus, const filter *wanted,
-                        work_context *context, failure *why) {
-    /* Each graph has a pointer and a target here, and a pointer while the classes are sorted. */
-    if (!context_reserve(context, 3 * sizeof(double) * corpus->graph_count, why)) return false;
+                        target_texts *found, work_context *context, failure *why) {
+    /* Each graph has a pointer, a target and a start here, and a pointer while classes are sorted.
+     */
+    if (!context_reserve(context, 4 * sizeof(double) * corpus->graph_count, why)) return false;
     self->graphs = ALLOCATE_ZEROED(const graph *, corpus->graph_count);
     self->truth.values = ALLOCATE(double, corpus->graph_count);
-    if (!self->graphs || !self->truth.values) return failure_no_memory(why);
+    found->starts = ALLOCATE(size_t, corpus->graph_count);
+    if (!self->graphs || !self->truth.values || !found->starts) return failure_no_memory(why);
+    growing_claim claim = {context};
     for (place at = {0}; snapshot_holds(corpus, at); snapshot_advance(corpus, &at)) {
         const graph *each = snapshot_graph(corpus, at);
-        if (!context_continue(context, why)) return false;
+        if (!context_continue(context, why) || !claim_cover(&claim, found->texts.capacity, why))
+            return false;
         if (!filter_passes(wanted, each)) continue;
-        if (target_of(self, each))
-            self->graphs[self->truth.count++] = each;
-        else
+        field_value value;
+        if (!field_find(&self->field, each, &value) || value.type == VALUE_NULL) {
             self->skipped++;
+            continue;
+        }
+        found->starts[self->truth.count] = found->texts.size;
+        self->graphs[self->truth.count++] = each;
+        value_append_text(&value, &found->texts);
+        buffer_append(&found->texts, "", 1);
     }
-    return true;
+    return !found->texts.failed || failure_no_memory(why);
 }
 
 static bool check_count(const dataset *self, uint32_t folds, failure *why) {
@@ -50,12 +61,12 @@ static bool check_count(const dataset *self, uint32_t folds, failure *why) {
                folds, least, self->target, count);
 }
 
-static bool read_quantities(dataset *self, failure *why) {
+static bool read_quantities(dataset *self, const target_texts *found, failure *why) {
     targets *truth = &self->truth;
     bool varies = false;
     for (size_t i = 0; i < truth->count; i++) {
         const graph *each = self->graphs[i];
-        const char *text = target_of(self, each);
+        const char *text = target_at(found, i);
         if (!text_as_number(text, &truth->values[i]) || fabs(truth->values[i]) > MOST_TARGET)
             return failure_set(
                 why, FAILURE_INVALID, "target_not_numeric",
@@ -81,11 +92,11 @@ static int compare_classes(const void *left, const void *right) {
     return x != y ? COMPARE(x, y) : strcmp(a, b);
 }
 
-static bool read_classes(dataset *self, failure *why) {
+static bool read_classes(dataset *self, const target_texts *found, failure *why) {
     targets *truth = &self->truth;
     const char **sorted = ALLOCATE(const char *, truth->count);
     if (!sorted) return failure_no_memory(why);
-    for (size_t i = 0; i < truth->count; i++) sorted[i] = target_of(self, self->graphs[i]);
+    for (size_t i = 0; i < truth->count; i++) sorted[i] = target_at(found, i);
     qsort(sorted, truth->count, sizeof *sorted, compare_classes);
     self->rarest_count = SIZE_MAX;
     for (size_t first = 0, end = 0; first < truth->count; first = end) {
@@ -98,7 +109,7 @@ static bool read_classes(dataset *self, failure *why) {
     free(sorted);
     if (self->classes.failed) return failure_no_memory(why);
     for (size_t i = 0; i < truth->count; i++)
-        truth->values[i] = names_find(&self->classes, target_of(self, self->graphs[i]));
+        truth->values[i] = names_find(&self->classes, target_at(found, i));
 
     if ((truth->class_count = self->classes.count) == 1)
         return failure_set(why, FAILURE_INVALID, "one_class",
@@ -115,8 +126,13 @@ static bool read_classes(dataset *self, failure *why) {
 
 bool dataset_gather(dataset *self, const snapshot *corpus, const filter *wanted, bool regression,
                     uint32_t folds, work_context *context, failure *why) {
-    return list_graphs(self, corpus, wanted, context, why) && check_count(self, folds, why) &&
-           (regression ? read_quantities : read_classes)(self, why);
+    target_texts found = {0};
+    bool gathered = list_graphs(self, corpus, wanted, &found, context, why) &&
+                    check_count(self, folds, why) &&
+                    (regression ? read_quantities : read_classes)(self, &found, why);
+    buffer_free(&found.texts);
+    free(found.starts);
+    return gathered;
 }
 
 void dataset_free(dataset *self) {

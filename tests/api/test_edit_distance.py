@@ -249,6 +249,15 @@ def test_learning_and_the_map_work(server, name):
     assert np.mean(right) > 0.8
 
 
+def test_each_diverse_pick_is_the_furthest_from_those_before(server):
+    graphs = families(6, 7, seed=9)
+    table = distances(server, graphs, "ged")
+    picks = server.post(f"{server.load('diverse', graphs)}/diverse", {"kernel": "ged", "k": 9})
+    positions = [int(pick["id"][1:]) for pick in picks["picks"]]
+    for count, pick in list(enumerate(picks["picks"]))[1:]:
+        assert pick["distance"] == table[positions[:count]].min(axis=0).max()
+
+
 # ---- When time runs out ----
 
 BRIEFLY = {"kernel": "ged", "time_limit": 0.05}
@@ -299,6 +308,8 @@ def test_a_search_says_how_far_it_is_complete(server):
         *(("matrix", {"format": name}) for name in ("json", "csv", "npy", "libsvm")),
         ("row", {"query": "tangle1"}),
         ("pairs", {"k": 1}),
+        ("clusters", {"min_value": 0.01}),
+        ("diverse", {"k": 2}),
         ("embedding", {}),
         ("evaluate", {"folds": 2, "inner_folds": 2}),
     ],

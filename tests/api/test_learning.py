@@ -140,12 +140,15 @@ def test_what_the_kernel_fixes_is_not_searched(server, corpora):
         reply = server.post(f"{corpora[2]}/evaluate", {"folds": 2, **body})
         return {key for key, values in reply["grid"].items() if len(values) > 1}, reply["kernel"]
 
-    assert searched()[0] == {"edge_labels", "h", "form", "sigma_scale", "C"}
+    assert searched()[0] == {"edge_labels", "radius", "distance", "C"}
+    assert searched(kernel="mdkv")[0] == {"edge_labels", "h", "form", "sigma_scale", "C"}
     assert searched(kernel={"name": "wl", "h": 2})[0] == {"edge_labels", "C"}
     keys, kernel = searched(kernel={"name": "mdkv", "h": 0, "sigma": 7}, grid={"h": [2, 3]})
     assert (keys, kernel["sigma"]) == ({"h", "C"}, 7)
     _, resolved = searched(kernel="st-mdkv", grid={"h": [1, 2], "sigma_scale": [2, 3]})
     assert searched(kernel=resolved) == ({"C"}, resolved)
+    _, weighted = searched(kernel={"name": "wl", "h": 1, "rarity": True})
+    assert searched(kernel=weighted, grid={"h": [1, 2]})[0] == {"h", "C"}
 
 
 def test_a_models_scores_are_scikit_learns(server, corpora):
@@ -293,7 +296,7 @@ def test_nothing_to_learn_is_refused(server, request, classes, body, code):
         ({"kernel": {"name": "mdkv", "h": 1, "sigma": [1, 2]}, "grid": {"h": [2]}}, "/grid/h"),
         ({"grid": {"C": []}}, "/grid/C"),
         ({"grid": {"C": [1, 0]}}, "/grid/C/1"),
-        ({"grid": {"form": ["round"]}}, "/grid/form/0"),
+        ({"kernel": "mdkv", "grid": {"form": ["round"]}}, "/grid/form/0"),
         ({"grid": [1]}, "/grid"),
         ({"folds": 1}, "/folds"),
         ({"protocol": "generous"}, "/protocol"),
@@ -332,7 +335,8 @@ def test_limits(start_server):
     problem = server.problem(413, "POST", f"{corpus}/evaluate?async=true")
     assert problem["code"] == "memory_limit" and "2500 graphs" in problem["detail"]
     wide = dict.fromkeys(["sigma", "sigma_scale", "C"], list(range(1, 100)))
-    assert server.problem(413, "POST", f"{corpus}/evaluate", {"grid": wide})["code"] == "grid_limit"
+    body = {"kernel": "mdkv", "grid": wide}
+    assert server.problem(413, "POST", f"{corpus}/evaluate", body)["code"] == "grid_limit"
     server.call("PUT", f"{corpus}/models/m", {"kernel": "wl", "filter": {"meta.mass": {"lt": 20}}})
     problem = server.problem(413, "POST", f"{corpus}/models/m/predict", {"queries": ["m1"] * 3})
     assert problem["code"] == "batch_limit"
@@ -364,3 +368,15 @@ def test_jobs_give_the_same_reply_and_stop_inside_a_fit(start_server):
     wait_for(server, after, lambda state: state["state"] == "succeeded")
     assert server.get(f"/v1/jobs/{job['id']}")["state"] == "cancelled"
     assert server.get(f"{corpus}/models") == {"models": []}
+
+
+def test_a_target_reaches_into_lists_and_skips_gaps(server):
+    graphs = learnable(24)
+    for i, graph in enumerate(graphs):
+        graph["meta"] = {"y": [graph["class"] if i % 6 else None, i]}
+    corpus = server.load("tasks", graphs)
+    asked = {"kernel": "wl", "folds": 2}
+    first = server.post(f"{corpus}/evaluate", asked | {"target": "meta.y.0"})
+    known = {"filter": {"meta.y.1": {"not_in": [0, 6, 12, 18]}}}
+    assert first["skipped"] == 4
+    assert first["predictions"] == server.post(f"{corpus}/evaluate", asked | known)["predictions"]

@@ -34,7 +34,7 @@ static void assert_matches(const snapshot *actual, const model *expected) {
     }
     assert_false(snapshot_holds(actual, at));
     assert_int_equal(actual->graph_count, alive);
-    assert_int_equal(actual->vertex_count, 2 * alive);
+    assert_int_equal(actual->totals.vertices, 2 * alive);
 }
 
 static const snapshot *change_at_random(const snapshot *old, model *state, uint64_t *seed) {

@@ -8,7 +8,7 @@
 enum {
     /* The lightest keys are the commonest, and rule out few graphs. The first stage saves reading
      * those that together make up one part in this many of the query's weight. */
-    UNREAD_PARTS = 16,
+    UNREAD_PARTS = 40,
 
     /* The query weighs this many units. Rounding up adds at most a third and one unit a key, so
      * sums fit 16 bits. */
@@ -116,12 +116,20 @@ static quantized_bound quantize(const void *query, pair_score cutoff) {
 
 static pair_score best_case(const prepared_query *self, block_slice one) {
     const histogram *counts = histogram_of(slice_features(one, 0));
-    uint64_t found = 0;
-    for (uint32_t i = 0; i < counts->entry_count; i++)
-        found += self->weight_at[slot_of_key(histogram_key(counts, i), self->position_count)];
+    similarity rule = self->first_stage.rule;
+    uint64_t found = 0, most_for_one = rule.weights ? RARITY_MOST_WEIGHT : 1;
+    for (uint32_t i = 0; i < counts->entry_count; i++) {
+        uint64_t weight =
+            self->weight_at[slot_of_key(histogram_key(counts, i), self->position_count)];
+        /* The graph's own count is worth looking up only where the query's is high. */
+        if (weight > most_for_one) {
+            uint64_t own = similarity_weighted_count(rule, counts, i);
+            weight = MIN(weight, own);
+        }
+        found += weight;
+    }
     if (!found) return (pair_score){0, similarity_unit_distance(0)};
     float total;
-    similarity rule = self->first_stage.rule;
     signatures_totals(rule, one, &total);
     double shared = fmin((double)MIN(found, self->total), total);
     double value = fmin(similarity_value(rule, shared, self->total, total) + ROUNDING_ERROR, 1);
@@ -132,6 +140,8 @@ static void bound_each(const void *query, const block_slice *graphs, size_t coun
                        pair_score *best_cases) {
     enum { CACHE_LINE = 64, PREFETCHED_BYTES = 2048 };
     const prepared_query *self = query;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(graphs[i].block->ranges + graphs[i].first);
     for (size_t i = 0; i < count; i++) {
         span next = slice_features(graphs[MIN(i + 1, count - 1)], 0);
         for (size_t at = 0; at < MIN(next.size, PREFETCHED_BYTES); at += CACHE_LINE)

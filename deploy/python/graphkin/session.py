@@ -15,7 +15,7 @@ from typing import IO, Any, TypeVar
 import httpx
 
 from graphkin import npy, progress
-from graphkin.errors import InputError, ServerError, Unreachable, warn
+from graphkin.errors import InputError, MoleculeError, ServerError, Unreachable, warn
 from graphkin.wire import Json
 
 T = TypeVar("T")
@@ -85,7 +85,9 @@ class Session:
     ) -> Json:
         return self.send(method, path, read_json, body, query, repeatable)
 
-    def download(self, path: str, destination: str | os.PathLike[str]) -> None:
+    def download(
+        self, path: str, destination: str | os.PathLike[str], query: Mapping[str, Any] | None = None
+    ) -> None:
         """The file appears whole or not at all."""
         partial = f"{os.fspath(destination)}.{os.getpid()}.partial"
 
@@ -96,7 +98,7 @@ class Session:
                     report(file.tell())
 
         try:
-            self.send("GET", path, save)
+            self.send("GET", path, save, query=query)
             os.replace(partial, destination)
         finally:
             if os.path.exists(partial):
@@ -169,4 +171,4 @@ def _refusal(reply: httpx.Response) -> ServerError:
     else:
         detail = f"The reply is not graphkin's, so check the URL and any proxy: {reply.text:.200}"
         problem = {"status": reply.status_code, "code": "foreign_reply", "detail": detail}
-    return ServerError(problem)
+    return (MoleculeError if problem["code"] == "invalid_molecule" else ServerError)(problem)
