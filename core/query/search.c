@@ -5,43 +5,19 @@
  * takes the graphs whose bounds are next best, finds a closer best case for each, and verifies them
  * in the order of those best cases until none could rank.
  *
+ * deepening.c has the rounds for kernels that take exponential time.
+ *
  * A best case is itself a hit, with a value that is too high and a distance that is too low. So one
  * comparison serves for both, and ties need no rule of their own. */
 #include "core/query/search.h"
 
+#include "core/query/deepening.h"
+
 enum {
-    LEFT_OUT = WORST_QUANTIZED_BOUND + 1,
-    STRIP = 32,        /* bounds are read this many at a time, which compilers vectorize */
     FIRST_ROUND = 256, /* graphs, about */
     ROUND_GROWTH = 16, /* from each round to the next */
     BOUND_SAMPLE = 8192,
-    MOST_IN_CHUNK = 256,
-    LEAST_CHUNK_NANOSECONDS = 40000, /* about what it takes to wake a thread */
 };
-
-typedef struct {
-    const search_terms *terms;
-    const search_query *query;
-    work_context *context;
-    pool *threads;
-    ranking best;
-    size_t solved, claimed;
-
-    /* The first pass. Each partition is a run of whole blocks, with a ranking of its own. */
-    size_t partition_count;
-    ranking *partition_best;
-
-    /* For a kernel with bounds. */
-    const kernel_bounds *filters;
-    void *prepared;
-    quantized_bound *bounds; /* BLOCK_CAPACITY for each block, padded with LEFT_OUT */
-    size_t bound_count;
-    buffer candidates; /* hit: a best case, until it is verified */
-
-    /* The candidates that the threads are working on, a chunk each. */
-    hit *batch;
-    size_t batch_size, chunk_size;
-} search_state;
 
 static bool is_allowed(const search_state *self, size_t position) {
     return (!self->terms->mask || self->terms->mask[position]) &&
@@ -59,23 +35,7 @@ static size_t count_allowed(const search_state *self, const graph_list_part *par
     return allowed;
 }
 
-/* Raises the search's claim to what it now holds. */
-static bool claim(search_state *self, size_t held, failure *why) {
-    if (held <= self->claimed) return true;
-    if (!context_reserve(self->context, held - self->claimed, why)) return false;
-    self->claimed = held;
-    return true;
-}
-
 /* ---- The first pass ---- */
-
-static bool score_columns(const search_state *self, block_slice columns, const void *index,
-                          const ranking *best, const tile_scores *out, failure *why) {
-    const kernel_spec *spec = self->terms->spec;
-    tile row = {self->query->graph, columns, index, .cutoff = &best->cutoff};
-    return context_continue(self->context, why) &&
-           operations_of(spec)->score(spec, &row, out, self->context, why);
-}
 
 /* An index scores the whole block at once. Without one, only runs of allowed graphs are scored. */
 static bool verify_block(const search_state *self, const graph_list_part *part, ranking *best,
@@ -86,8 +46,9 @@ static bool verify_block(const search_state *self, const graph_list_part *part, 
     for (uint32_t first = 0, end; first < block->count; first = end + 1) {
         end = index ? block->count : first;
         while (end < block->count && is_allowed(self, part->start + end)) end++;
-        if (end > first && !score_columns(self, (block_slice){block, first, end - first}, index,
-                                          best, &(tile_scores){values, distances}, why))
+        if (end > first &&
+            !search_score_columns(self, (block_slice){block, first, end - first}, index,
+                                  &best->cutoff, &(tile_scores){values, distances}, why))
             return false;
         for (uint32_t c = 0; c < end - first; c++)
             if (values[c] >= best->cutoff.value && is_allowed(self, part->start + first + c))
@@ -163,39 +124,13 @@ static quantized_bound bound_of_rank(const search_state *self, size_t wanted) {
     return low;
 }
 
-/* Lists the graphs whose bounds lie from `low` to `high`. */
-static void list_candidates(search_state *self, quantized_bound low, quantized_bound high) {
-    self->candidates.size = 0;
-    for (size_t first = 0; first < self->bound_count; first += STRIP) {
-        const quantized_bound *bounds = self->bounds + first;
-        uint8_t listed[STRIP];
-        uint16_t any = 0, count = 0;
-        for (size_t i = 0; i < STRIP; i++) any += (bounds[i] >= low) & (bounds[i] <= high);
-        if (!any) continue;
-        for (size_t i = 0; i < STRIP; i++) {
-            listed[count] = i;
-            count += (bounds[i] >= low) & (bounds[i] <= high);
-        }
-        size_t start =
-            self->terms->corpus->parts[first / BLOCK_CAPACITY].start + first % BLOCK_CAPACITY;
-        for (size_t i = 0; i < count; i++)
-            BUFFER_PUSH(&self->candidates, hit, {.position = start + listed[i]});
-    }
-}
-
-static hit *chunk_of(const search_state *self, size_t chunk, size_t *count) {
-    size_t first = chunk * self->chunk_size;
-    *count = MIN(self->chunk_size, self->batch_size - first);
-    return self->batch + first;
-}
-
 static bool bound_chunk(void *closure, size_t chunk, failure *why) {
     const search_state *self = closure;
     const graph_list_part *part = self->terms->corpus->parts;
     block_slice graphs[MOST_IN_CHUNK];
     pair_score best_cases[MOST_IN_CHUNK];
     size_t count;
-    hit *candidates = chunk_of(self, chunk, &count);
+    hit *candidates = candidates_in_chunk(self, chunk, &count);
     if (!count) return true;
     for (size_t i = 0; i < count; i++) { /* they are in corpus order */
         while (candidates[i].position >= part->start + part->block->count) part++;
@@ -207,37 +142,6 @@ static bool bound_chunk(void *closure, size_t chunk, failure *why) {
     return context_continue(self->context, why);
 }
 
-/* The candidates are gathered into a block of their own, so that one tile scores them all. */
-static bool verify_chunk(void *closure, size_t chunk, failure *why) {
-    const search_state *self = closure;
-    graph_entry entries[MOST_IN_CHUNK];
-    double values[MOST_IN_CHUNK], distances[MOST_IN_CHUNK];
-    size_t count;
-    hit *candidates = chunk_of(self, chunk, &count);
-    for (size_t i = 0; i < count; i++)
-        entries[i] = graph_list_at(self->terms->corpus, candidates[i].position);
-    const feature_block *gathered = block_new(entries, count, (span){0}, self->context, why);
-    if (!gathered) return false;
-    bool scored = score_columns(self, block_whole(gathered), NULL, &self->best,
-                                &(tile_scores){values, distances}, why);
-    for (size_t i = 0; scored && i < count; i++)
-        candidates[i] = (hit){values[i], distances[i], candidates[i].position};
-    context_unreserve(self->context, gathered->size);
-    block_release(gathered);
-    return scored;
-}
-
-/* `nanoseconds` is a guess at what the task takes for one candidate. */
-static bool run_batch(search_state *self, hit *batch, size_t size, pool_task *task,
-                      double nanoseconds, failure *why) {
-    size_t even = howmany(size, 4 * (size_t)pool_threads(self->threads));
-    size_t least = 1 + (size_t)(LEAST_CHUNK_NANOSECONDS / nanoseconds);
-    self->batch = batch;
-    self->batch_size = size;
-    self->chunk_size = MIN(MAX(even, least), MOST_IN_CHUNK);
-    return pool_run(self->threads, howmany(size, self->chunk_size), task, self, why);
-}
-
 /* Batches double in size, so that the cutoff tightens early and the threads seldom have to meet. */
 static bool verify_candidates(search_state *self, failure *why) {
     const kernel_spec *spec = self->terms->spec;
@@ -246,7 +150,8 @@ static bool verify_candidates(search_state *self, failure *why) {
     ranking *best = &self->best;
     hit *all = BUFFER_ITEMS(&self->candidates, hit);
     size_t listed = BUFFER_COUNT(&self->candidates, hit), count = 0;
-    if (!run_batch(self, all, listed, bound_chunk, 4 * vertices * spec_levels(spec), why))
+    if (!candidates_run_batch(self, all, listed, bound_chunk, 4 * vertices * spec_levels(spec),
+                              why))
         return false;
     for (size_t i = 0; i < listed; i++)
         if (ranking_admits(best, &all[i])) all[count++] = all[i];
@@ -258,7 +163,9 @@ static bool verify_candidates(search_state *self, failure *why) {
         while (size < most && next + size < count && ranking_admits(best, &all[next + size]))
             size++;
         if (!size) return true;
-        if (!run_batch(self, all + next, size, verify_chunk, pair_cost, why)) return false;
+        self->batch_cutoff = best->cutoff;
+        if (!candidates_run_batch(self, all + next, size, candidates_verify_chunk, pair_cost, why))
+            return false;
         self->solved += size;
         for (; size--; next++) ranking_offer(best, &all[next]);
     }
@@ -272,42 +179,65 @@ static bool run_rounds(search_state *self, failure *why) {
         quantized_bound high = bound_of_rank(self, wanted);
         high = MIN(high, limit);
         if (high < low) continue;
-        list_candidates(self, low, high);
-        if (self->candidates.failed) return failure_no_memory(why);
-        /* Sorting the candidates, and ranking them, may each take as much again. */
-        if (!claim(self, self->bound_count * sizeof *self->bounds + 3 * self->candidates.capacity,
-                   why) ||
+        if (!candidates_list(self, low, high, why) ||
             (self->candidates.size && !verify_candidates(self, why)))
             return false;
         low = (quantized_bound)(high + 1);
     }
 }
 
-static bool filter_and_verify(search_state *self, size_t considered, failure *why) {
+/* ---- The whole ---- */
+
+/* All hits tie at distance 0, and the suspects are in corpus order, so the first k hits are the
+ * best. */
+static bool verify_duplicates(search_state *self, failure *why) {
+    const search_query *query = self->query;
+    self->batch_cutoff = self->best.cutoff;
+    for (size_t next = 0; next < query->suspect_count;) {
+        hit batch[MOST_IN_CHUNK];
+        size_t size = 0, lacking = self->best.k - BUFFER_COUNT(&self->best.hits, hit);
+        for (; next < query->suspect_count && size < MIN(lacking, MOST_IN_CHUNK); next++)
+            if (is_allowed(self, query->suspects[next]))
+                batch[size++] = (hit){.position = query->suspects[next]};
+        if (!size) break;
+        if (!candidates_run_batch(self, batch, size, candidates_verify_chunk, GUESSED_NANOSECONDS,
+                                  why))
+            return false;
+        for (size_t i = 0; i < size; i++) ranking_offer(&self->best, &batch[i]);
+        self->solved += size;
+    }
+    return true;
+}
+
+static bool filter_and_verify(search_state *self, size_t *considered, failure *why) {
     const kernel_spec *spec = self->terms->spec;
+    for (size_t p = 0; p < self->terms->corpus->part_count; p++)
+        *considered += count_allowed(self, &self->terms->corpus->parts[p]);
+    if (!*considered) return true;
     self->filters = operations_of(spec)->bounds;
     if (!self->filters) {
-        self->solved = considered;
+        self->solved = *considered;
         return visit_blocks(self, why);
     }
     self->bound_count = self->terms->corpus->part_count * BLOCK_CAPACITY;
-    if (!claim(self, self->bound_count * sizeof *self->bounds, why)) return false;
+    if (!search_claim(self, self->bound_count * sizeof *self->bounds, why)) return false;
     if (!(self->bounds = ALLOCATE(quantized_bound, self->bound_count)))
         return failure_no_memory(why);
     self->prepared = self->filters->prepare(spec, slice_features(self->query->graph, 0),
                                             self->terms->order, self->context, why);
-    return self->prepared && visit_blocks(self, why) && run_rounds(self, why);
+    return self->prepared && visit_blocks(self, why) &&
+           (self->filters->dequantize ? deepening_run_rounds : run_rounds)(self, why);
 }
 
 bool search_one(const search_terms *terms, const search_query *query, search_result *result,
                 pool *threads, work_context *context, failure *why) {
-    search_state self = {terms, query, context, threads, {terms->order, terms->k, terms->cutoff}};
-    size_t considered = 0;
-    for (size_t p = 0; p < terms->corpus->part_count; p++)
-        considered += count_allowed(&self, &terms->corpus->parts[p]);
+    search_state self = {
+        terms, query, context, threads, {terms->order, terms->k, terms->cutoff}, .complete_to = -1};
+    size_t considered = query->suspects ? query->considered : 0;
     buffer *hits = &self.best.hits;
     bool found = context_continue(context, why) &&
-                 (!considered || filter_and_verify(&self, considered, why)) &&
+                 (query->suspects ? verify_duplicates(&self, why)
+                                  : filter_and_verify(&self, &considered, why)) &&
                  (!hits->failed || failure_no_memory(why)) &&
                  context_reserve(context, hits->size, why);
     if (self.prepared) self.filters->release(self.prepared, context);
@@ -318,8 +248,9 @@ bool search_one(const search_terms *terms, const search_query *query, search_res
         buffer_free(hits);
         return false;
     }
-    *result =
-        (search_result){BUFFER_ITEMS(hits, hit), BUFFER_COUNT(hits, hit), considered, self.solved};
+    *result = (search_result){
+        BUFFER_ITEMS(hits, hit), BUFFER_COUNT(hits, hit), considered, self.solved, self.partial,
+        self.complete_to};
     hits_sort(terms->order, result->hits, result->hit_count);
     context_count_pairs(context, self.solved, considered - self.solved);
     return true;

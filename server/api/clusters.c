@@ -121,9 +121,11 @@ static bool reply(http_request *request, const char *kind, const char *const *kn
 }
 
 bool post_clusters(http_request *request, failure *why) {
-    return reply(request, "clusters", WORDS("kernel", "filter", "min_value"), read_clusters, why);
+    return reply(request, "clusters", WORDS("kernel", "filter", "min_value", "time_limit"),
+                 read_clusters, why);
 }
 
 bool post_diverse(http_request *request, failure *why) {
-    return reply(request, "diverse", WORDS("kernel", "filter", "k", "unlike"), read_diverse, why);
+    return reply(request, "diverse", WORDS("kernel", "filter", "k", "unlike", "time_limit"),
+                 read_diverse, why);
 }
