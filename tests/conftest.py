@@ -1,8 +1,13 @@
 """Starts real servers for the tests. GRAPHKIN_PROGRAM names the build to test."""
 
+import sys
+
 import pytest
 
-from tests.harness import Server
+from tests.harness import PACKAGE, Server
+
+# Here, so that the process that gathers the workers' reports can import the package's warnings.
+sys.path.insert(0, str(PACKAGE))
 
 
 @pytest.fixture

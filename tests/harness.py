@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx
 
 ROOT = Path(__file__).parent.parent
+PACKAGE = ROOT / "deploy/python"
 PROGRAM = Path(os.environ.get("GRAPHKIN_PROGRAM", ROOT / "build/graphkin")).resolve()
 
 # Making one for each server would take longer than starting the server.

@@ -42,14 +42,14 @@ typedef struct {
     uint64_t *codes;     /* by vertex: the bare labels, and then those of each radius in turn */
     uint32_t *last_ball; /* by vertex: 1 + the centre of the last search to reach it */
     uint8_t *reach;      /* by vertex: the greatest distance within its ball */
-} pairing;
+} pair_counter;
 
 /* Those at distance d end at ends[d]. A search may overshoot by one vertex's neighbours. */
 typedef struct {
     uint32_t vertices[2 * BALL_SIZE + 1], ends[BALL_SIZE];
 } ball;
 
-static void refine_all(const pairing *self) {
+static void refine_all(const pair_counter *self) {
     const adjacency *source = self->writer->source;
     size_t count = source->vertex_count;
     for (uint32_t v = 0; v < count; v++) {
@@ -64,7 +64,7 @@ static void refine_all(const pairing *self) {
 
 /* A breadth-first search, against the arcs too, out to the last whole distance that fits in a ball.
  * Returns that distance. */
-static uint32_t fill_ball(const pairing *self, uint32_t centre, ball *out) {
+static uint32_t fill_ball(const pair_counter *self, uint32_t centre, ball *out) {
     const adjacency *source = self->writer->source;
     uint32_t size = out->ends[0] = 1, next = 0, distance = 0;
     out->vertices[0] = centre;
@@ -84,7 +84,7 @@ static uint32_t fill_ball(const pairing *self, uint32_t centre, ball *out) {
 }
 
 /* A sum of the two codes is the same either way round. */
-static inline void add_pair(const pairing *self, uint32_t u, uint32_t v, uint32_t distance) {
+static inline void add_pair(const pair_counter *self, uint32_t u, uint32_t v, uint32_t distance) {
     size_t count = self->writer->source->vertex_count;
     uint64_t salt = hash_mix(distance + 1);
     for (uint32_t round = distance > BARE_DISTANCE; round <= self->radius + 1; round++) {
@@ -102,7 +102,7 @@ static inline void add_pair(const pairing *self, uint32_t u, uint32_t v, uint32_
 
 /* A pair counts if each end is in the other's ball. It is added at its later end, when the reach of
  * both is known. */
-static void add_pairs_of(const pairing *self, uint32_t v) {
+static void add_pairs_of(const pair_counter *self, uint32_t v) {
     ball near = {0};
     uint32_t reach = self->reach[v] = fill_ball(self, v, &near);
     for (uint32_t distance = 0, i = 0; distance <= reach; distance++)
@@ -114,8 +114,8 @@ static void add_pairs_of(const pairing *self, uint32_t v) {
 
 static bool count_features(histogram_writer *writer, failure *why) {
     size_t count = writer->source->vertex_count;
-    pairing self = {writer, spec_integer(writer->spec, &RADIUS),
-                    spec_integer(writer->spec, &DISTANCE)};
+    pair_counter self = {writer, spec_integer(writer->spec, &RADIUS),
+                         spec_integer(writer->spec, &DISTANCE)};
     self.codes = ALLOCATE(uint64_t, (self.radius + 2) * count);
     self.last_ball = ALLOCATE_ZEROED(uint32_t, count);
     self.reach = ALLOCATE(uint8_t, count);

@@ -5,10 +5,10 @@
 #include "core/query/diverse.h"
 #include "server/api/query.h"
 
-typedef struct grouping grouping;
-struct grouping {
+typedef struct cluster_request cluster_request;
+struct cluster_request {
     stream stream;
-    bool (*answer)(grouping *self, failure *why); /* appends a member to the reply */
+    bool (*answer)(cluster_request *self, failure *why); /* appends a member to the reply */
     query *query;
     graph_list graphs, unlike;
     double min_value;
@@ -17,12 +17,13 @@ struct grouping {
     growing_claim claim; /* for `out` */
 };
 
-static bool write_id(grouping *self, size_t position, failure *why) {
+static bool write_id(cluster_request *self, size_t position, failure *why) {
     write_string(&self->out, graph_id(graph_list_at(&self->graphs, position).graph));
     return claim_cover(&self->claim, self->out.text.capacity, why);
 }
 
-static bool write_cluster(grouping *self, const uint32_t *members, size_t count, failure *why) {
+static bool write_cluster(cluster_request *self, const uint32_t *members, size_t count,
+                          failure *why) {
     json_writer *out = &self->out;
     write_line_break(out);
     write_begin_object(out);
@@ -35,7 +36,7 @@ static bool write_cluster(grouping *self, const uint32_t *members, size_t count,
     return written;
 }
 
-static bool answer_clusters(grouping *self, failure *why) {
+static bool answer_clusters(cluster_request *self, failure *why) {
     clustering found = {0};
     bool written = clustering_of(&self->query->kernel.spec, &self->graphs, self->min_value, &found,
                                  self->query->context, why);
@@ -47,7 +48,7 @@ static bool answer_clusters(grouping *self, failure *why) {
     return written;
 }
 
-static bool answer_diverse(grouping *self, failure *why) {
+static bool answer_diverse(cluster_request *self, failure *why) {
     json_writer *out = &self->out;
     buffer picks = {0};
     bool written = diverse_picks(&self->query->kernel.spec, &self->graphs, &self->unlike, self->k,
@@ -69,7 +70,7 @@ static bool answer_diverse(grouping *self, failure *why) {
 }
 
 static bool next_piece(stream *base, span *piece, failure *why) {
-    grouping *self = (grouping *)base;
+    cluster_request *self = (cluster_request *)base;
     json_writer *out = &self->out;
     *piece = (span){""};
     if (out->text.size) return true;
@@ -84,7 +85,7 @@ static bool next_piece(stream *base, span *piece, failure *why) {
 }
 
 static void close_grouping(stream *base) {
-    grouping *self = (grouping *)base;
+    cluster_request *self = (cluster_request *)base;
     graph_list_free(&self->graphs);
     graph_list_free(&self->unlike);
     buffer_free(&self->out.text);
@@ -92,13 +93,13 @@ static void close_grouping(stream *base) {
     free(self);
 }
 
-static bool read_clusters(grouping *self, failure *why) {
+static bool read_clusters(cluster_request *self, failure *why) {
     self->answer = answer_clusters;
     return read_required(self->query->body, "min_value", &(json_t *){NULL}, why) &&
            read_number(self->query->body, "min_value", &self->min_value, why);
 }
 
-static bool read_diverse(grouping *self, failure *why) {
+static bool read_diverse(cluster_request *self, failure *why) {
     const json_t *body = self->query->body;
     self->answer = answer_diverse;
     return read_required(body, "k", &(json_t *){NULL}, why) &&
@@ -108,11 +109,11 @@ static bool read_diverse(grouping *self, failure *why) {
 }
 
 static bool reply(http_request *request, const char *kind, const char *const *known,
-                  bool (*read)(grouping *, failure *), failure *why) {
-    grouping *self = malloc(sizeof *self);
+                  bool (*read)(cluster_request *, failure *), failure *why) {
+    cluster_request *self = malloc(sizeof *self);
     if (!self) return failure_no_memory(why);
-    *self = (grouping){{next_piece, close_grouping, "application/json", STREAM_UNKNOWN_SIZE},
-                       .query = query_open(request, known, why)};
+    *self = (cluster_request){{next_piece, close_grouping, "application/json", STREAM_UNKNOWN_SIZE},
+                              .query = query_open(request, known, why)};
     if (self->query && read(self, why) && query_filtered(self->query, &self->graphs, why) &&
         query_resolve(self->query, &self->graphs, why))
         return query_reply(self->query, request, kind, &self->stream, why);

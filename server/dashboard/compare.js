@@ -195,16 +195,21 @@ async function results(page) {
     post(corpusPath(corpus.name, "compare"), { a, b, kernel, explain: true }),
   );
   const graphs = await Promise.all([a, b].map((reference) => graphOf(corpus, reference, signal)));
-  const withEdges = reply.kernel.edge_labels === true;
+  // Edit distance takes edge labels as they are, whatever that parameter says.
+  const withEdges = reply.kernel.edge_labels === true && !("edge_cost" in reply.kernel);
   const sideOf = (s, mirror) => new Side([a, b][s], graphs[s], withEdges, mirror);
   const sides = [sideOf(0), sideOf(1)], mirror = mirrorFor(reply.levels, sides);
   if (mirror.includes(-1)) sides[1] = sideOf(1, mirror);
-  const edits = reply.edit_distance;
+  const edits = reply.edit_distance, isOpen = reply.exact === false;
+  const range = (lower, upper) =>
+    lower === upper ? figure(upper) : `${figure(lower)} to ${figure(upper)}`;
+  const lowest = edits && ("edge_cost" in reply.kernel ? edits.lower : Math.ceil(edits.lower));
   return [
+    isOpen && h("p.notice", "Time ran out, so the distance is known only within these bounds."),
     stats([
-      ["Similarity", figure(reply.value)],
-      ["Distance", figure(reply.distance)],
-      edits && ["Edit distance", `${whole(Math.ceil(edits.lower))} to ${whole(edits.upper)}`],
+      !isOpen && ["Similarity", figure(reply.value)],
+      !isOpen && ["Distance", figure(reply.distance)],
+      edits && ["Edit distance", range(lowest, edits.upper)],
     ]),
     explanation(page, reply, sides),
   ];

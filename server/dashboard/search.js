@@ -17,11 +17,13 @@ async function results(page) {
     post(corpusPath(page.corpus.name, "search"), { query, kernel, filter, k }),
   );
   const took = Math.max(Math.round(performance.now() - began), 1);
+  const cutShort = reply.complete === false &&
+    h("p.notice", "Time ran out, so nearer graphs than these may have been missed.");
   if (!reply.hits.length) {
-    return empty("Nothing to compare with", "No other graph passes the filter.");
+    return cutShort || empty("Nothing to compare with", "No other graph passes the filter.");
   }
 
-  const top = reply.kernel.normalize ? 1 : reply.hits[0].value || 1;
+  const top = reply.kernel.normalize === false && reply.hits[0].value || 1;
   const hits = reply.hits.map(({ id, value, distance }) =>
     card(page, id, {
       href: page.link("compare", { a: query, b: id }),
@@ -50,6 +52,7 @@ async function results(page) {
       ),
       labelLegend(page.corpus),
     ),
+    cutShort,
     h("div.cards", asked, hits),
   ];
 }

@@ -98,9 +98,9 @@ typedef struct {
     cell_list header, cells;
     size_t ends[2];        /* their columns */
     json_t *no_attributes; /* an empty object, which every vertex is */
-} edge_table;
+} edge_list_state;
 
-static bool split(edge_table *self, cell_list *cells, span line, failure *why) {
+static bool split(edge_list_state *self, cell_list *cells, span line, failure *why) {
     if (line.size > MAX_LINE_BYTES)
         return failure_set(why, FAILURE_INVALID, "invalid_row",
                            "A line runs past %d bytes. Put each edge on a line of its own.",
@@ -111,7 +111,7 @@ static bool split(edge_table *self, cell_list *cells, span line, failure *why) {
 }
 
 /* Gephi writes these with capitals. */
-static const char *attribute_name(const edge_table *self, size_t column, const json_t *value) {
+static const char *attribute_name(const edge_list_state *self, size_t column, const json_t *value) {
     const char *name = cells_text(&self->header, column);
     if (!self->has_header) return json_is_number(value) ? "weight" : "label";
     for (const char *const *known = WORDS("weight", "label", "id", "value"); *known; known++)
@@ -119,7 +119,7 @@ static const char *attribute_name(const edge_table *self, size_t column, const j
     return name;
 }
 
-static bool add_attribute(edge_table *self, json_t *edge, json_t *attributes, size_t column) {
+static bool add_attribute(edge_list_state *self, json_t *edge, json_t *attributes, size_t column) {
     reader *owner = self->parts.reader;
     const char *name = cells_text(&self->header, column), *text = cells_text(&self->cells, column);
     if (!strcasecmp(name, "type") &&
@@ -131,7 +131,7 @@ static bool add_attribute(edge_table *self, json_t *edge, json_t *attributes, si
     return !json_object_set_new_nocheck(attributes, attribute_name(self, column, value), value);
 }
 
-static bool add_end(edge_table *self, json_t *edge, size_t side, failure *why) {
+static bool add_end(edge_list_state *self, json_t *edge, size_t side, failure *why) {
     reader *owner = self->parts.reader;
     const char *id = cells_text(&self->cells, self->ends[side]);
     if (!*id) return failure_set(why, FAILURE_INVALID, "invalid_row", "The edge lacks an end.");
@@ -143,7 +143,7 @@ static bool add_end(edge_table *self, json_t *edge, size_t side, failure *why) {
            failure_no_memory(why);
 }
 
-static bool read_edge(edge_table *self, span line, failure *why) {
+static bool read_edge(edge_list_state *self, span line, failure *why) {
     if (!split(self, &self->cells, line, why)) return false;
     size_t count = cells_filled(&self->cells);
     if (count > (self->has_header ? cells_count(&self->header) : 3))
@@ -163,7 +163,7 @@ static bool read_edge(edge_table *self, span line, failure *why) {
     return ok;
 }
 
-static bool read_header(edge_table *self, span *text, uint64_t *number, failure *why) {
+static bool read_header(edge_list_state *self, span *text, uint64_t *number, failure *why) {
     warning_set *warnings = &self->parts.reader->warnings;
     span start = *text, line = {""};
     const char *const *ends = find_header(text, &line, number);
@@ -186,7 +186,7 @@ static bool read_header(edge_table *self, span *text, uint64_t *number, failure 
     return true;
 }
 
-static bool read_lines(edge_table *self, span text, failure *why) {
+static bool read_lines(edge_list_state *self, span text, failure *why) {
     uint64_t number = 0;
     bool ok = read_header(self, &text, &number, why);
     /* After a header a "#" starts a name, such as a hashtag. Lines are not trimmed, since a tab at
@@ -204,7 +204,7 @@ static bool read_lines(edge_table *self, span text, failure *why) {
 }
 
 static bool read_list(reader *self, span text, bool directed, failure *why) {
-    edge_table table = {{self}, .ends = {0, 1}, .no_attributes = json_object()};
+    edge_list_state table = {{self}, .ends = {0, 1}, .no_attributes = json_object()};
     bool ok = (table.no_attributes || failure_no_memory(why)) && check_text(text, why) &&
               reader_state_direction(self, directed, why) && read_lines(&table, text, why) &&
               elements_check_labels(&table.parts, why);

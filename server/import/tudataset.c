@@ -39,10 +39,10 @@ typedef struct {
     growing_claim claim; /* for the three below */
     grouping vertices, edges;
     uint32_t *position_of;
-} dataset;
+} tu_archive;
 
 /* The path of NAME_<part>.txt, or NULL. Case does not count, as on Windows and macOS. */
-static const char *find_file(const dataset *self, const char *kind, const char *part) {
+static const char *find_file(const tu_archive *self, const char *kind, const char *part) {
     char suffix[40];
     snprintf(suffix, sizeof suffix, "_%s_%s.txt", kind, part);
     for (uint32_t i = 0; i < self->zip->paths.count; i++) {
@@ -63,7 +63,7 @@ static const char *edges_suffix(const char *path) {
     return NULL;
 }
 
-static bool find_edges_file(dataset *self, failure *why) {
+static bool find_edges_file(tu_archive *self, failure *why) {
     const char **found = &self->files[EDGES].path;
     for (uint32_t i = 0; i < self->zip->paths.count; i++) {
         const char *path = names_text(&self->zip->paths, i), *suffix = edges_suffix(path);
@@ -91,7 +91,7 @@ typedef struct {
 } attribute_files;
 
 /* Sets `path` to the file that `choice` asks for, or to `by_default`. */
-static bool choose_file(dataset *self, const attribute_choice *choice, attribute_files files,
+static bool choose_file(tu_archive *self, const attribute_choice *choice, attribute_files files,
                         const char *by_default, const char **path, failure *why) {
     if (reader_drops(&self->reader, choice, by_default)) return true;
     if (choice->source == CHOICE_DEFAULT) {
@@ -116,7 +116,7 @@ static bool choose_file(dataset *self, const attribute_choice *choice, attribute
 }
 
 /* A file that an option names for one part is not also the default for the other. */
-static bool choose_files(dataset *self, bool nodes, failure *why) {
+static bool choose_files(tu_archive *self, bool nodes, failure *why) {
     const char *kind = nodes ? "node" : "edge";
     const attribute_choice *label = nodes ? &self->reader.node_label : &self->reader.edge_label;
     const attribute_choice *number =
@@ -130,7 +130,7 @@ static bool choose_files(dataset *self, bool nodes, failure *why) {
 }
 
 /* Several numbers an edge are no weight. That is an error only if the user asked for them. */
-static bool check_weights(dataset *self, failure *why) {
+static bool check_weights(tu_archive *self, failure *why) {
     row_file *weights = &self->files[WEIGHTS];
     if (weights->width <= 1) return true;
     if (self->reader.edge_weight.source == CHOICE_NAMED)
@@ -143,7 +143,7 @@ static bool check_weights(dataset *self, failure *why) {
     return true;
 }
 
-static bool read_files(dataset *self, failure *why) {
+static bool read_files(tu_archive *self, failure *why) {
     row_file *files = self->files;
     if (!find_edges_file(self, why) || !choose_files(self, true, why) ||
         !choose_files(self, false, why))
@@ -163,7 +163,7 @@ static bool read_files(dataset *self, failure *why) {
            row_file_check_rows(&files[WEIGHTS], files[EDGES].rows, "edge", why);
 }
 
-static bool count_graphs(dataset *self, failure *why) {
+static bool count_graphs(tu_archive *self, failure *why) {
     const row_file *graph_of = &self->files[GRAPH_OF];
     /* A number that no vertex has is an empty graph. Numbers are bounded by the files' lengths, so
      * that one line cannot call for billions of graphs. */
@@ -187,22 +187,22 @@ static bool count_graphs(dataset *self, failure *why) {
 }
 
 /* 0 when there is no such vertex. */
-static uint32_t graph_of_vertex(const dataset *self, uint32_t number) {
+static uint32_t graph_of_vertex(const tu_archive *self, uint32_t number) {
     const row_file *graph_of = &self->files[GRAPH_OF];
     return number && number <= graph_of->rows ? row_file_cell(graph_of, number - 1) : 0;
 }
 
-static uint32_t graph_of_vertex_row(const dataset *self, size_t row) {
+static uint32_t graph_of_vertex_row(const tu_archive *self, size_t row) {
     return row_file_cell(&self->files[GRAPH_OF], row);
 }
 
-static uint32_t graph_of_edge_row(const dataset *self, size_t row) {
+static uint32_t graph_of_edge_row(const tu_archive *self, size_t row) {
     uint32_t first = graph_of_vertex(self, row_file_cell(&self->files[EDGES], 2 * row));
     return first ? first : graph_of_vertex(self, row_file_cell(&self->files[EDGES], 2 * row + 1));
 }
 
-static bool group_rows(dataset *self, grouping *groups, size_t rows,
-                       uint32_t (*graph_of)(const dataset *, size_t), failure *why) {
+static bool group_rows(tu_archive *self, grouping *groups, size_t rows,
+                       uint32_t (*graph_of)(const tu_archive *, size_t), failure *why) {
     /* A counting sort. Graph g is counted in starts[g + 2], so the prefix sums leave its start in
      * starts[g + 1]. Filling advances that to its end, which is the start of graph g + 1. */
     size_t size = self->graph_count + 3, bytes = (size + rows) * sizeof(uint32_t);
@@ -216,7 +216,7 @@ static bool group_rows(dataset *self, grouping *groups, size_t rows,
     return true;
 }
 
-static bool add_edges(dataset *self, uint32_t number, failure *why) {
+static bool add_edges(tu_archive *self, uint32_t number, failure *why) {
     const row_file *edges = &self->files[EDGES], *weights = &self->files[WEIGHTS];
     for (size_t i = self->edges.starts[number]; i < self->edges.starts[number + 1]; i++) {
         size_t row = self->edges.rows[i];
@@ -236,14 +236,14 @@ static bool add_edges(dataset *self, uint32_t number, failure *why) {
 }
 
 /* A regression target, under the name that PyTorch Geometric gives it. */
-static void add_target(dataset *self, const char *text) {
+static void add_target(tu_archive *self, const char *text) {
     char *end;
     metadata_field entry = {"y", METADATA_NUMBER, text, strtod(text, &end)};
     if (*end || !(fabs(entry.number) < 0x1p53)) entry.type = METADATA_TEXT;
     builder_add_metadata(&self->reader.builder, &entry);
 }
 
-static bool add_graph(dataset *self, uint32_t number, failure *why) {
+static bool add_graph(tu_archive *self, uint32_t number, failure *why) {
     reader *into = &self->reader;
     const row_file *classes = &self->files[CLASSES], *targets = &self->files[TARGETS];
     const row_file *measurements = &self->files[MEASUREMENTS];
@@ -267,7 +267,7 @@ static bool add_graph(dataset *self, uint32_t number, failure *why) {
     return add_edges(self, number, why);
 }
 
-static bool add_graphs(dataset *self, failure *why) {
+static bool add_graphs(tu_archive *self, failure *why) {
     collector *owner = self->owner;
     size_t vertex_count = self->files[GRAPH_OF].rows;
     if (!group_rows(self, &self->vertices, vertex_count, graph_of_vertex_row, why) ||
@@ -289,7 +289,7 @@ static bool add_graphs(dataset *self, failure *why) {
 }
 
 bool read_tudataset(collector *owner, zip_file *zip, failure *why) {
-    dataset self = {.owner = owner, .zip = zip, .claim = {owner->context}};
+    tu_archive self = {.owner = owner, .zip = zip, .claim = {owner->context}};
     bool ok = reader_init(&self.reader, owner->options, owner->context, why) &&
               read_files(&self, why) && count_graphs(&self, why) && add_graphs(&self, why);
     warnings_merge(owner->warnings, &self.reader.warnings);

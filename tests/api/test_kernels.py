@@ -35,7 +35,8 @@ def test_awkward_pair(server, case):
 
 
 def test_the_registry_lists_every_kernel(server):
-    assert sorted(k["name"] for k in server.get("/v1/kernels")["kernels"]) == sorted(KERNELS)
+    listed = [k["name"] for k in server.get("/v1/kernels")["kernels"]]
+    assert sorted(listed) == sorted([*KERNELS, "ged", "ged-upper"])
 
 
 @pytest.mark.parametrize("name", KERNELS)

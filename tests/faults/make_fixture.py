@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 from tests.faults.common import eventually, run_sql
-from tests.graphs import KERNELS, molecules
+from tests.graphs import KERNELS, molecules, networks
 from tests.harness import Server
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -45,6 +45,9 @@ def fill(server):
     server.call("PUT", f"{ODD}/graphs/linked?node_label=element&edge_label=bond", NODE_LINK)
     server.call("DELETE", f"{ODD}/graphs/gone")
 
+    measured = server.load("measured", [*networks(8), {"id": "acetate", "smiles": "CC(=O)[O-]"}])
+    server.call("PATCH", f"{measured}/graphs/n1", {"meta": {"kept": 1.0}})
+
     job = f"/v1/jobs/{server.post(f'{ODD}/matrix?async=true', {})['id']}"
     eventually(lambda: server.get(job)["state"] == "succeeded")
     return [
@@ -52,6 +55,8 @@ def fill(server):
         ("GET", f"{ODD}/graphs", None),
         ("GET", f"{DRUGS}/graphs?limit=3", None),
         ("GET", f"{job}/result", None),
+        ("GET", f"{measured}/graphs", None),
+        ("POST", f"{measured}/row", {"query": "n0"}),
         ("POST", f"{ODD}/row", {"query": NODE_LINK}),
         ("GET", f"{DRUGS}/models", None),
         *(

@@ -1,14 +1,10 @@
-"""Puts the package on the path, for this process and for those that the tests start."""
+"""Puts the package on the path, for the processes that the tests start."""
 
 import os
-import sys
 
 import pytest
 
-from tests.harness import ROOT
-
-PACKAGE = ROOT / "deploy/python"
-sys.path.insert(0, str(PACKAGE))
+from tests.harness import PACKAGE
 
 
 @pytest.fixture(scope="module", autouse=True)

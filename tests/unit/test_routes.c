@@ -16,16 +16,18 @@ static int free_spec(void **state) {
     return 0;
 }
 
-/* The query parameters' names, between spaces. Each parameter is a reference whose last step is its
- * name, which for a header starts with a capital. */
-static void list_parameters(const json_t *operation, char *list, size_t size) {
+/* The query parameters' names, between spaces. Each parameter is a reference to a component. */
+static void list_parameters(const json_t *spec, const json_t *operation, char *list, size_t size) {
+    const json_t *components = json_object_get(json_object_get(spec, "components"), "parameters");
     size_t index;
     const json_t *each;
     *list = '\0';
     json_array_foreach(json_object_get(operation, "parameters"), index, each) {
-        const char *name = strrchr(json_string_value(json_object_get(each, "$ref")), '/') + 1;
-        if (isupper(*name)) continue;
-        snprintf(list + strlen(list), size - strlen(list), "%s%s", *list ? " " : "", name);
+        const char *key = strrchr(json_string_value(json_object_get(each, "$ref")), '/') + 1;
+        const json_t *described = json_object_get(components, key);
+        if (strcmp(json_string_value(json_object_get(described, "in")), "query") != 0) continue;
+        snprintf(list + strlen(list), size - strlen(list), "%s%s", *list ? " " : "",
+                 json_string_value(json_object_get(described, "name")));
     }
 }
 
@@ -36,7 +38,7 @@ static void every_route_is_described(void **state) {
         for (size_t i = 0; route->method[i]; i++) method[i] = (char)tolower(route->method[i]);
         const json_t *operation = json_object_get(json_object_get(paths, route->path), method);
         if (!operation) fail_msg("The spec lacks %s %s", route->method, route->path);
-        list_parameters(operation, parameters, sizeof parameters);
+        list_parameters(*state, operation, parameters, sizeof parameters);
         assert_string_equal(parameters, route->query_keys ? route->query_keys : "");
         assert_int_equal(json_object_get(operation, "security") != NULL,
                          route->access == ACCESS_PUBLIC);

@@ -26,7 +26,7 @@ typedef struct {
     ranked_graph *sample;
     size_t sample_size;
     counter holders; /* for each feature, how many graphs of the sample have it */
-} fitting;
+} sample_counts;
 
 static uint64_t feature_code(uint64_t key, uint64_t occurrence_number) {
     return hash_mix(key + occurrence_number);
@@ -38,14 +38,14 @@ static uint64_t occurrences_that_matter(const histogram *counts, size_t entry) {
     return MIN(histogram_count(counts, entry), RARITY_MOST_LISTED + 1);
 }
 
-static uint64_t holders_of(const fitting *self, uint64_t code) {
+static uint64_t holders_of(const sample_counts *self, uint64_t code) {
     const counter *table = &self->holders;
     return table->entries[counter_slot(table->entries, table->slot_count, code)].count;
 }
 
 /* Orders the graphs by a hash of their features. Copies of one graph are numbered, and the number
  * is hashed too, so that they enter the sample in proportion and not all or none. */
-static bool rank_graphs(fitting *self, const graph_list *graphs, failure *why) {
+static bool rank_graphs(sample_counts *self, const graph_list *graphs, failure *why) {
     size_t each = 2 * sizeof(ranked_graph) + 2 * sizeof(counter_entry);
     if (!claim_grow(&self->claim, graphs->count * each, why)) return false;
     if (!(self->sample = ALLOCATE(ranked_graph, graphs->count))) return failure_no_memory(why);
@@ -66,7 +66,7 @@ static bool rank_graphs(fitting *self, const graph_list *graphs, failure *why) {
 }
 
 /* Of the first graphs by rank, keeps those that fit in the sample, and counts their features. */
-static bool count_holders(fitting *self, size_t graph_count, failure *why) {
+static bool count_holders(sample_counts *self, size_t graph_count, failure *why) {
     size_t room = SAMPLE_FEATURES, claimed = self->claim.needed;
     counter_start(&self->holders, 1024);
     for (size_t g = 0; g < MIN(graph_count, SAMPLE_GRAPHS); g++) {
@@ -90,7 +90,7 @@ static bool count_holders(fitting *self, size_t graph_count, failure *why) {
     return !self->holders.failed || failure_no_memory(why);
 }
 
-static size_t choose_least(const fitting *self) {
+static size_t choose_least(const sample_counts *self) {
     uint32_t held_by[SAMPLE_GRAPHS + 1] = {0}; /* how many features have each number of holders */
     for (size_t slot = 0; slot < self->holders.slot_count; slot++)
         held_by[self->holders.entries[slot].count]++;
@@ -101,7 +101,7 @@ static size_t choose_least(const fitting *self) {
 }
 
 /* The keys whose first occurrence has more than `least` holders, ascending. */
-static void collect_common_keys(const fitting *self, size_t least, counter *keys) {
+static void collect_common_keys(const sample_counts *self, size_t least, counter *keys) {
     counter_start(keys, RARITY_MOST_LISTED);
     for (size_t g = 0; g < self->sample_size; g++) {
         const histogram *counts = self->sample[g].counts;
@@ -113,7 +113,7 @@ static void collect_common_keys(const fitting *self, size_t least, counter *keys
     counter_sort(keys);
 }
 
-static const rarity *weigh_features(const fitting *self, failure *why) {
+static const rarity *weigh_features(const sample_counts *self, failure *why) {
     size_t least = choose_least(self), graphs = self->sample_size;
     counter keys = {0};
     buffer listed = {0};
@@ -134,7 +134,7 @@ static const rarity *weigh_features(const fitting *self, failure *why) {
 }
 
 const rarity *rarity_fit(const graph_list *graphs, work_context *context, failure *why) {
-    fitting self = {{context}};
+    sample_counts self = {{context}};
     const rarity *fitted = NULL;
     if (rank_graphs(&self, graphs, why) && count_holders(&self, graphs->count, why))
         fitted = weigh_features(&self, why);

@@ -30,7 +30,7 @@ typedef struct {
     growing_claim claim;
     uint32_t total, position_count;
     uint32_t *weight_at; /* by position, the query's weighted counts whose keys hash there */
-} prepared_query;
+} weighted_query;
 
 static int by_falling_weight(const void *a, const void *b) {
     return COMPARE(((const weighted_feature *)b)->weight, ((const weighted_feature *)a)->weight);
@@ -56,7 +56,7 @@ static void plan_first_stage(signature_query *self, weighted_feature *keys, size
     self->unread = (float)unread;
 }
 
-static bool plan_stages(prepared_query *self, const histogram *counts, failure *why) {
+static bool plan_stages(weighted_query *self, const histogram *counts, failure *why) {
     size_t count = counts->entry_count;
     self->position_count = MIN(POSITIONS_A_KEY * count, MOST_POSITIONS);
     size_t size =
@@ -77,7 +77,7 @@ static bool plan_stages(prepared_query *self, const histogram *counts, failure *
 
 static void release(void *query, work_context *context) {
     (void)context;
-    prepared_query *self = query;
+    weighted_query *self = query;
     free(self->weight_at);
     claim_release(&self->claim);
     free(self);
@@ -87,7 +87,7 @@ static void release(void *query, work_context *context) {
 static void *prepare(const kernel_spec *spec, span features, rank_order order,
                      work_context *context, failure *why) {
     (void)order;
-    prepared_query *self = calloc(1, sizeof *self);
+    weighted_query *self = calloc(1, sizeof *self);
     if (!self) return failure_no_memory(why), NULL;
     similarity rule = self->first_stage.rule = similarity_of(spec);
     wide_count total = similarity_with_itself(rule, histogram_of(features));
@@ -101,7 +101,7 @@ static void *prepare(const kernel_spec *spec, span features, rank_order order,
 }
 
 static void bound_block(const void *query, const feature_block *block, quantized_bound *bounds) {
-    const prepared_query *self = query;
+    const weighted_query *self = query;
     if (self->bounded)
         SIMD_CHOSEN(signatures_bound)(&self->first_stage, block, bounds);
     else
@@ -114,7 +114,7 @@ static quantized_bound quantize(const void *query, pair_score cutoff) {
     return (quantized_bound)((1 - fmin(fmax(least, 0), 1) + ROUNDING_ERROR) * QUANTIZED_STEPS);
 }
 
-static pair_score best_case(const prepared_query *self, block_slice one) {
+static pair_score best_case(const weighted_query *self, block_slice one) {
     const histogram *counts = histogram_of(slice_features(one, 0));
     similarity rule = self->first_stage.rule;
     uint64_t found = 0, most_for_one = rule.weights ? RARITY_MOST_WEIGHT : 1;
@@ -139,7 +139,7 @@ static pair_score best_case(const prepared_query *self, block_slice one) {
 static void bound_each(const void *query, const block_slice *graphs, size_t count,
                        pair_score *best_cases) {
     enum { CACHE_LINE = 64, PREFETCHED_BYTES = 2048 };
-    const prepared_query *self = query;
+    const weighted_query *self = query;
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(graphs[i].block->ranges + graphs[i].first);
     for (size_t i = 0; i < count; i++) {

@@ -121,13 +121,13 @@ typedef struct {
     buffer names; /* axis_name */
     buffer texts; /* char *: for each name, the allocation that holds its texts */
     size_t size;
-} name_list;
+} axis_names;
 
 /* A code is seen in some graph's features first, and then named from that graph. */
 enum { CODE_SEEN = 1, CODE_NAMED };
 
 /* Whether the code had not yet come this far. */
-static bool mark(name_list *self, uint64_t code, uint64_t stage) {
+static bool mark(axis_names *self, uint64_t code, uint64_t stage) {
     counter_entry *entry = counter_entry_of(&self->seen, code);
     if (!entry || entry->count >= stage) return false;
     entry->count = stage;
@@ -135,7 +135,7 @@ static bool mark(name_list *self, uint64_t code, uint64_t stage) {
 }
 
 /* The texts are copied, since those of a set of labels last only as long as their adjacency. */
-static bool add_name(name_list *self, axis_name name) {
+static bool add_name(axis_names *self, axis_name name) {
     size_t size = axis_name_size(&name);
     char *texts = buffer_reserve(&self->texts, sizeof texts) ? ALLOCATE(char, size) : NULL;
     if (!texts) return false;
@@ -146,7 +146,7 @@ static bool add_name(name_list *self, axis_name name) {
     return !self->names.failed;
 }
 
-static bool add_names(name_list *self, const adjacency *source) {
+static bool add_names(axis_names *self, const adjacency *source) {
     bool added = true;
     for (uint32_t v = 0; added && v < source->vertex_count; v++) {
         if (mark(self, adjacency_code(source, v), CODE_NAMED))
@@ -163,7 +163,7 @@ static bool add_names(name_list *self, const adjacency *source) {
 }
 
 /* Features hold codes and not texts, so a graph is opened when it brings a new code. */
-static bool collect_names(const kernel_spec *spec, const graph_list *graphs, name_list *self,
+static bool collect_names(const kernel_spec *spec, const graph_list *graphs, axis_names *self,
                           growing_claim *claim, failure *why) {
     counter_start(&self->seen, 0);
     for (size_t g = 0; !self->seen.failed && g < graphs->count; g++) {
@@ -187,7 +187,7 @@ static bool collect_names(const kernel_spec *spec, const graph_list *graphs, nam
     return !self->seen.failed || failure_no_memory(why);
 }
 
-static void name_list_free(name_list *self) {
+static void name_list_free(axis_names *self) {
     for (size_t i = 0; i < BUFFER_COUNT(&self->texts, char *); i++)
         free(BUFFER_ITEMS(&self->texts, char *)[i]);
     buffer_free(&self->texts);
@@ -279,7 +279,7 @@ const standardizer *standardizer_fit(const kernel_spec *spec, const graph_list *
         self.most_vertices = MAX(self.most_vertices, vertices);
     }
     growing_claim claim = {context};
-    name_list list = {0};
+    axis_names list = {0};
     const standardizer *fitted = NULL;
     if (collect_names(spec, graphs, &list, &claim, why)) {
         self.label_count = BUFFER_COUNT(&list.names, axis_name);

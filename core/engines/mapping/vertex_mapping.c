@@ -7,9 +7,9 @@ typedef struct {
     buffer features;
     point_set set;
     arena memory;
-} side;
+} listed_points;
 
-static bool open_side(side *self, const point_space *space, const adjacency *source,
+static bool open_side(listed_points *self, const point_space *space, const adjacency *source,
                       work_context *context, failure *why) {
     if (!space->cost->list_points(source, space, &self->points, &self->features, context, why))
         return false;
@@ -22,7 +22,7 @@ static bool open_side(side *self, const point_space *space, const adjacency *sou
     return true;
 }
 
-static void close_side(side *self) {
+static void close_side(listed_points *self) {
     arena_free(&self->memory);
     buffer_free(&self->features);
     point_list_free(&self->points);
@@ -34,7 +34,7 @@ static int by_vertex(const void *left, const void *right) {
 }
 
 /* Hands out the vertices at each point of the rows in turn, which uses up the point set. */
-static void name_vertices(side *rows, const side *columns, bool rows_are_first,
+static void name_vertices(listed_points *rows, const listed_points *columns, bool rows_are_first,
                           const uint32_t *points, const double *costs, mapped_pair *mapping) {
     for (uint32_t i = 0; i < columns->points.count; i++) {
         uint32_t column = columns->points.ranked[i], row = MAPPED_DUMMY;
@@ -68,7 +68,7 @@ bool mapping_match_vertices(const mapping_model *model, const adjacency *a, cons
     size_t count = MAX(a->vertex_count, b->vertex_count);
     growing_claim claim = {context};
     if (!claim_cover(&claim, count * (sizeof(uint32_t) + sizeof(double)), why)) return false;
-    side left = {.memory.context = context}, right = {.memory.context = context};
+    listed_points left = {.memory.context = context}, right = {.memory.context = context};
     arena scratch = {.context = context, .borrows = true};
     uint32_t *points = ALLOCATE(uint32_t, count);
     double distance, *costs = ALLOCATE(double, count);

@@ -8,7 +8,7 @@ typedef struct {
     const uint32_t *copies;
     uint32_t count;
     char *sorted; /* room for a byte a vertex, and two groups more */
-} axis;
+} table_axis;
 
 /* Writes a step as many times as it was counted. It writes 16 bytes at a time, and the next call
  * overwrites the excess. */
@@ -31,7 +31,7 @@ static void append_sorted(const char *sorted, char *end, const float *rounding, 
 
 /* These two append an axis's marginal, by a counting sort, and return the sum of its values. */
 
-static double append_rounded(marginal_writer *self, const axis *from, buffer *out) {
+static double append_rounded(marginal_writer *self, const table_axis *from, buffer *out) {
     double largest = 0, sum = 0, error = 0;
     for (uint32_t i = 0; i < from->count; i++) largest = MAX(largest, from->values[i]);
     float step = largest ? (float)(marginal_cap(largest) / UINT8_MAX) : 1;
@@ -56,7 +56,7 @@ static double append_rounded(marginal_writer *self, const axis *from, buffer *ou
     return sum;
 }
 
-static double append_bytes(marginal_writer *self, const axis *from, buffer *out) {
+static double append_bytes(marginal_writer *self, const table_axis *from, buffer *out) {
     uint64_t sum = 0, largest = 0;
     for (uint32_t i = 0; i < from->count; i++) {
         uint64_t step = (int)from->values[i];
@@ -90,7 +90,7 @@ bool marginals_append(marginal_writer *self, span features, buffer *out, failure
     bool euclidean = self->model->cost->norm == 2;
     for (uint32_t number = 0; number < tables; number++) {
         point_table table = point_table_of(features, number);
-        axis each = {values, copies, table.count, (char *)(copies + vertices)};
+        table_axis each = {values, copies, table.count, (char *)(copies + vertices)};
         bool in_bytes = table.values.width == 1;
         for (uint32_t i = 0; i < table.count; i++) {
             copies[i] = point_copies(&table, i);
