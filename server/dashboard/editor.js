@@ -11,26 +11,52 @@ const TOOLS = [
   ["remove", "Remove", "Click a vertex to remove it."],
 ];
 
-const added = ({ nodes, edges }, label, to) => ({
-  nodes: [...nodes, label],
-  edges: to < 0 ? edges : [...edges, [to, nodes.length]],
-});
+/** All that kernels see. Ids, the class and meta belong to the graph before the edits. */
+const PARTS = ["nodes", "edges", "directed", "edge_weights", "node_attributes"];
+const BONDS = ["single", "double", "triple", "aromatic"];
 
-function joined({ nodes, edges }, u, v) {
-  const others = edges.filter(([a, b]) => !(a === u && b === v) && !(a === v && b === u));
-  return { nodes, edges: others.length < edges.length ? others : [...edges, [u, v]] };
+/** In a molecule, a new edge is a single bond. */
+function withEdge(graph, u, v) {
+  const label = graph.edges.some((edge) => BONDS.includes(edge[2])) ? ["single"] : [];
+  const edges = [...graph.edges, [u, v, ...label]];
+  return { ...graph, edges, edge_weights: graph.edge_weights?.concat(1) };
 }
 
-const removed = ({ nodes, edges }, v) => ({
-  nodes: nodes.toSpliced(v, 1),
-  edges: edges.filter(([a, b]) => a !== v && b !== v).map((
-    [a, b, ...label],
-  ) => [a > v ? a - 1 : a, b > v ? b - 1 : b, ...label]),
+const keepingEdges = (graph, test) => ({
+  ...graph,
+  edges: graph.edges.filter(test),
+  edge_weights: graph.edge_weights?.filter((_, e) => test(graph.edges[e])),
 });
 
-const listOf = (items) => `[${items.map((item) => JSON.stringify(item)).join(", ")}]`;
-const textOf = ({ nodes, edges = [] }) =>
-  `{\n"nodes": ${listOf(nodes)},\n"edges": ${listOf(edges)}\n}`;
+/** The new vertex has the measurements of the one that it is attached to, or else of the first. */
+function added(graph, label, to) {
+  const { nodes, node_attributes: measured } = graph;
+  const node_attributes = measured?.concat([measured[Math.max(to, 0)] ?? []]);
+  const grown = { ...graph, nodes: [...nodes, label], node_attributes };
+  return to < 0 ? grown : withEdge(grown, to, nodes.length);
+}
+
+function joined(graph, u, v) {
+  const parted = keepingEdges(graph, ([a, b]) => !(a === u && b === v) && !(a === v && b === u));
+  return parted.edges.length < graph.edges.length ? parted : withEdge(graph, u, v);
+}
+
+function removed(graph, v) {
+  const rest = keepingEdges(graph, ([a, b]) => a !== v && b !== v);
+  return {
+    ...rest,
+    nodes: graph.nodes.toSpliced(v, 1),
+    edges: rest.edges.map(([a, b, ...label]) => [a - (a > v), b - (b > v), ...label]),
+    node_attributes: graph.node_attributes?.toSpliced(v, 1),
+  };
+}
+
+const spaced = (part) =>
+  Array.isArray(part) ? `[${part.map((item) => JSON.stringify(item)).join(", ")}]` : part;
+const textOf = (graph) =>
+  `{\n${
+    PARTS.filter((key) => graph[key]).map((key) => `"${key}": ${spaced(graph[key])}`).join(",\n")
+  }\n}`;
 
 /** Resolves to the edited graph, or to nothing if the dialog is cancelled. */
 export async function editGraph(corpus, original) {
@@ -75,13 +101,13 @@ export async function editGraph(corpus, original) {
   }
   function apply(v) {
     if (!isNative(graph)) return;
-    const { nodes, edges = [] } = graph;
-    if (tool === "add") write(added({ nodes, edges }, label.value, v));
+    const whole = { edges: [], ...graph };
+    if (tool === "add") write(added(whole, label.value, v));
     else if (v < 0) return;
-    else if (tool === "relabel") write({ nodes: nodes.with(v, label.value), edges });
-    else if (tool === "remove") write(removed({ nodes, edges }, v));
+    else if (tool === "relabel") write({ ...whole, nodes: whole.nodes.with(v, label.value) });
+    else if (tool === "remove") write(removed(whole, v));
     else if (first < 0 || first === v) focus(first = first === v ? -1 : v);
-    else write(joined({ nodes, edges }, first, v));
+    else write(joined(whole, first, v));
   }
   const chooseTool = (name) => [tool, , hint.textContent] = TOOLS.find(([each]) => each === name);
 

@@ -4,7 +4,7 @@ import { curlOf } from "./curl.js";
 import { h } from "./dom.js";
 import { row, table } from "./widgets.js";
 
-const METHODS = ["get", "post", "put", "delete"];
+const METHODS = ["get", "post", "put", "patch", "delete"];
 
 /** Text in which `this` is code. */
 const prose = (text = "") => text.split("`").map((part, i) => i % 2 ? h("code", part) : part);

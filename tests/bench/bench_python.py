@@ -103,7 +103,7 @@ def rates(server):
         each = size / len(ids)
         yield [f"bytes of {where} a graph", each, f"{many * each / 1e9:.0f} GB of {where}"]
     rate = len(queries) * len(ids) / best(lambda: list(map(corpus.search, queries)))
-    yield ["graphs searched a second, `mdkv`", rate, f"{many / rate:.2g} core-seconds a query"]
+    yield ["graphs searched a second", rate, f"{many / rate:.2g} core-seconds a query"]
     for kernel, side in [("mdkv", 400), ("mdks", 800), ("wl", 4096)]:
         tile = functools.partial(corpus.matrix, ids[:side], ids[-side:], kernel=kernel)
         rate = side**2 / best(tile, budget=2)

@@ -67,7 +67,8 @@ def test_a_smiles_is_typed_in_place_of_an_id(page, visit):
 def test_a_pasted_graph_is_edited_by_keyboard(page, visit):
     visit("search?corpus=sample")
     press(page, "Edit or paste")
-    glycine = {"nodes": ["C", "N", "C", "O", "O"], "edges": [[0, 1], [0, 2], [2, 3], [2, 4]]}
+    bonds = [[0, 1, "single"], [0, 2, "single"], [2, 3, "double"], [2, 4, "single"]]
+    glycine = {"nodes": ["C", "N", "C", "O", "O"], "edges": bonds}
     page.get_by_label("The graph as JSON").fill(json.dumps(glycine))
     for key in ("ArrowRight", "Enter"):  # a carbon on the first vertex
         page.locator(".editor .canvas").press(key)
@@ -76,9 +77,29 @@ def test_a_pasted_graph_is_edited_by_keyboard(page, visit):
     expect(page.locator("a.card").first).to_contain_text("distance 0")
 
 
+def test_editing_keeps_direction_weights_and_measurements(page, visit):
+    visit("search?corpus=sample")
+    press(page, "Edit or paste")
+    graph = {
+        "nodes": ["a", "b", "c"],
+        "edges": [[0, 1], [2, 1]],
+        "directed": True,
+        "edge_weights": [2, 3],
+        "node_attributes": [[5], [6], [7]],
+    }
+    text = page.get_by_label("The graph as JSON")
+    text.fill(json.dumps(graph))
+    press(page, "Remove")
+    for key in ("ArrowRight", "Enter"):
+        page.locator(".editor .canvas").press(key)
+    rest = {"nodes": ["b", "c"], "edges": [[1, 0]], "edge_weights": [3]}
+    assert json.loads(text.input_value()) == graph | rest | {"node_attributes": [[6], [7]]}
+
+
 def test_pointing_at_a_vertex_shows_its_partner(page, visit, server):
     a = {"id": "a", "nodes": ["S", "O"], "edges": [[0, 1]], "node_ids": ["sulfur", "oxygen"]}
     server.load("pair", [a, {"id": "b", "nodes": ["O", "S", "F"], "edges": [[0, 1], [1, 2]]}])
+    server.call("PUT", "/v1/corpora/pair", {"kernel": "mdkv"})
     visit("compare?corpus=pair")
     page.get_by_role("button", name="Level 0").click()
     left, right = page.locator(".pair .canvas").all()

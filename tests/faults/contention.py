@@ -39,6 +39,10 @@ def holds(headers, tag):
     return not headers or tag is None
 
 
+def fit_of(reply):
+    return reply["fitted"] | {"sigma": reply["kernel"]["sigma"]}
+
+
 def apply(state, write, reply):
     """Changes the model, and says whether the reply is one that this state allows."""
     tags, found, body = state["tags"], state["resources"], reply.json()
@@ -51,7 +55,7 @@ def apply(state, write, reply):
     elif write.path == "/calibrate":
         fits = body["kernel"]["name"] == state["kernel"]["name"]
         state["kernel"] = {"name": body["kernel"]["name"], "sigma": "auto"}
-        state["fits"][body["kernel"]["name"]] = body["kernel"]["sigma"]
+        state["fits"][body["kernel"]["name"]] = fit_of(body)
     elif write.path == "":
         state["kernel"] = write.body["kernel"]
         fits = body["revision"] == state["revision"] + 1
@@ -81,7 +85,7 @@ class ContendedCorpus:
 
         def fit(name):
             body = {"a": "m0", "b": "m1", "kernel": name}
-            return self.server.post(f"{self.path}/compare", body)["kernel"]["sigma"]
+            return fit_of(self.server.post(f"{self.path}/compare", body))
 
         assert corpus["graphs"] == len(export(self.server, self.path))
         return {
@@ -125,6 +129,11 @@ class ContendedCorpus:
         # A write to a graph gives the corpus a tag that its reply does not carry.
         if state["tags"][""] == "not told" and observed["tags"][""] != self.state["tags"][""]:
             state["tags"][""] = observed["tags"][""]
+        # Observing fits again once a quarter of the graphs have changed, at a write each.
+        for name, old in state["fits"].items():
+            new = observed["fits"][name]
+            if new["revision"] == state["revision"] > old["revision"] + old["graphs"] // 4:
+                state["fits"][name] = new
         return state == observed
 
     def has_cause(self, write, reply, others):
