@@ -19,3 +19,6 @@ void search_scope_close(search_scope *self);
 /* These append members to an open object. */
 void write_hit_scores(json_writer *out, const hit *found);
 void write_search_counts(json_writer *out, size_t considered, size_t solved);
+
+/* Appends the value and the distance to a table's row, each after a comma. */
+void csv_append_scores(buffer *out, const hit *found);

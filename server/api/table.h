@@ -6,6 +6,7 @@
 
 #include "core/graph/field.h"
 #include "server/http/http.h"
+#include "server/json/read.h"
 
 #define CSV_CONTENT_TYPE "text/csv; charset=utf-8"
 
@@ -23,6 +24,11 @@ typedef struct table table;
 table *table_new(const char *const *leading, const char *fields, work_context *context,
                  failure *why);
 
+/* The same from a body's "format" and "fields", a list. Leaves `result` alone if the reply is to be
+ * JSON. The caller frees it either way, and before the body. */
+bool table_read(const http_request *request, const json_t *body, const char *const *leading,
+                table **result, work_context *context, failure *why);
+
 /* Accepts NULL. */
 void table_free(table *self);
 
@@ -33,3 +39,7 @@ void table_write_header(const table *self, buffer *out);
 
 /* Claims room for the longest row. The caller checks `out->failed`. */
 bool table_end_row(table *self, const graph *subject, buffer *out, failure *why);
+
+/* The same two for rows about two graphs, whose columns' names start with "a." and "b.". */
+void table_write_pair_header(const table *self, buffer *out);
+bool table_end_pair_row(table *self, const graph *a, const graph *b, buffer *out, failure *why);
