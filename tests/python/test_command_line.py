@@ -1,5 +1,6 @@
 """python -m graphkin takes files and folders to the server, and says what cannot be read."""
 
+import csv
 import gzip
 import json
 import shutil
@@ -236,3 +237,33 @@ def test_a_folder_of_several_formats(run, corpus, tmp_path):
 def test_a_file_that_cannot_be_read_stores_nothing(run, client, corpus, name, content, message):
     assert message in run("import", name, content, status=1)
     assert corpus.name not in [each["name"] for each in client.corpora()]
+
+
+def test_screening_and_tables(run, corpus, tmp_path):
+    def written(*command):
+        run(*command, "--fields", "meta.smiles", "--csv", "out.csv")
+        return [
+            row[:2] + row[4:] for row in csv.reader((tmp_path / "out.csv").read_text().splitlines())
+        ]
+
+    run("import", "library.smi", "CCO ethanol\nOCC again\nCCCN amine\nc1ccccc1 benzene\n")
+    (tmp_path / "q.smi").write_text("CCN first\nCCO second\n")
+    search = "search", "q.smi", None, "--kernel", "ged", "--combine", "max", "--max-distance", "2"
+    printed = run(*search, "--offset", "1").splitlines()[1:]
+    assert [line.split()[:2] for line in printed] == [["second", "again"], ["first", "amine"]]
+    assert [row[:2] + row[3:] for row in written(*search)] == [
+        ["query", "query_id", "smiles"],
+        ["1", "second", "CCO"],
+        ["1", "second", "CCO"],
+        ["0", "first", "CCCN"],
+    ]
+    assert written("pairs", "--kernel=ged", None, "--max-distance", "0") == [
+        ["a", "b", "a.smiles", "b.smiles"],
+        ["ethanol", "again", "CCO", "CCO"],
+    ]
+    assert written("list", '--filter={"vertices": 4}', None) == [
+        ["id", "smiles"],
+        ["amine", "CCCN"],
+    ]
+    assert "amine" in run("search", "--id=amine", None, "--include-self").splitlines()[1].split()[1]
+    assert "--csv" in run(*search, "--fields", "class", status=1)

@@ -5,7 +5,7 @@ import os
 import secrets
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, NotRequired, TypedDict, Unpack
 
 from graphkin.errors import IncompleteSearch, InputError
 from graphkin.graphs import (
@@ -28,6 +28,7 @@ from graphkin.wire import (
     Filter,
     Json,
     Kernel,
+    Pairs,
     Reading,
     Search,
     Task,
@@ -43,7 +44,15 @@ QUERIES_A_REQUEST = 256
 _CHEAPEST_KERNEL = {"name": "wl", "h": 0}
 
 Hit = TypedDict(
-    "Hit", {"id": str, "value": float, "distance": float, "class": str | None, "meta": Json}
+    "Hit",
+    {
+        "id": str,
+        "value": float,
+        "distance": float,
+        "class": str | None,
+        "meta": Json,
+        "query": NotRequired[int],
+    },
 )
 
 
@@ -250,20 +259,32 @@ class Corpus:
                 report(len(found))
         return found
 
-    def pairs(
+    def screen(self, queries: References, **options: Unpack[Search]) -> list[Hit]:
+        """One ranking, by each graph's best value with any of the queries. A hit's `query` is the
+        position of the one that gave it. Queries by id are left out."""
+        asked = listed(queries, as_reference)
+        return _hits(self._post("search", options, queries=asked, combine="max"))
+
+    def search_table(
         self,
+        queries: References,
         *,
-        min_value: float | None = None,
-        max_distance: float | None = None,
-        k: int | None = None,
-        kernel: Kernel = None,
-        filter: Filter = None,
-        time_limit: float | None = None,
-    ) -> list[Json]:
+        combine: Literal["max"] | None = None,
+        fields: Iterable[str] | None = None,
+        **options: Unpack[Search],
+    ) -> str:
+        """`search_many` as CSV or, with `combine`, `screen`. `fields` is as in `save_table`."""
+        asked = listed(queries, as_reference)
+        return self._table("search", options, fields, queries=asked, combine=combine)
+
+    def pairs(self, **options: Unpack[Pairs]) -> list[Json]:
         """All pairs within `min_value` and `max_distance`, or each graph's `k` nearest."""
-        cutoffs = {"min_value": min_value, "max_distance": max_distance, "k": k}
-        asked = body(**cutoffs, kernel=kernel, filter=filter, time_limit=time_limit)
+        asked = body(**options)
         return list(run_long(self._session, "POST", f"{self._path}/pairs", asked)["pairs"])
+
+    def pairs_table(self, *, fields: Iterable[str] | None = None, **options: Unpack[Pairs]) -> str:
+        """`pairs` as CSV, with the `fields` of both graphs, or else their class and all meta."""
+        return self._table("pairs", options, fields)
 
     def start_pairs(self, **options: object) -> Job:
         return start_job(self._session, "POST", f"{self._path}/pairs", body(**options), {})
@@ -349,6 +370,16 @@ class Corpus:
     def _graph(self, id: str | int) -> str:
         return f"{self._path}/graphs/{segment(id)}"
 
+    def _table(
+        self,
+        route: str,
+        options: Mapping[str, object],
+        fields: Iterable[str] | None,
+        **members: object,
+    ) -> str:
+        asked = request(options, **members, format="csv", fields=_field_list(fields))
+        return self._session.send("POST", f"{self._path}/{route}", read_text, *asked)
+
     def _post(
         self, route: str, options: Mapping[str, object] | None = None, **members: object
     ) -> Json:
@@ -392,6 +423,12 @@ class Model:
 
 def _filter_text(filter: Filter) -> str | None:
     return None if filter is None else encode(filter).decode()
+
+
+def _field_list(fields: Iterable[str] | None) -> list[str] | None:
+    if isinstance(fields, str):
+        return fields.split(",")
+    return None if fields is None else list(fields)
 
 
 def _chosen(ids: Iterable[str | int] | None, filter: Filter) -> Json:

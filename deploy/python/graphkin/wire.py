@@ -50,14 +50,18 @@ class CorpusMatrix(Matrix, total=False):
     filter: Filter
 
 
-class Search(Reading, total=False):
+class Pairs(TypedDict, total=False):
     kernel: Kernel
     k: int | None
     min_value: float | None
     max_distance: float | None
     filter: Filter
-    include_self: bool
     time_limit: float | None
+
+
+class Search(Pairs, Reading, total=False):
+    offset: int | None
+    include_self: bool
 
 
 class Encoded(bytes):
