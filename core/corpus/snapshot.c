@@ -66,11 +66,15 @@ static bool append_segment(snapshot *self, segment *old, const graph_change *cha
     return true;
 }
 
+static size_t size_of_change(const graph_change *change) {
+    return change->graph ? change->graph->size : 0;
+}
+
 /* How many of the new graphs a segment of this size has room for. */
 static size_t room_for(size_t held, size_t packed_size, const graph_change *added, size_t count) {
     size_t taken = 0;
     while (taken < count && !block_is_full(held + taken, packed_size))
-        packed_size += added[taken++].graph->size;
+        packed_size += size_of_change(&added[taken++]);
     return taken;
 }
 
@@ -78,7 +82,7 @@ const snapshot *snapshot_apply(const snapshot *old, const graph_change *changes,
     if (!old) old = &NOTHING;
     /* Every new segment but the last is full, of graphs or of bytes. */
     size_t most_segments = old->segment_count + count / BLOCK_CAPACITY + 1, bytes = 0, done = 0;
-    for (size_t i = 0; i < count; i++) bytes += changes[i].graph ? changes[i].graph->size : 0;
+    for (size_t i = 0; i < count; i++) bytes += size_of_change(&changes[i]);
     most_segments += MIN(bytes / BLOCK_PACKED_SIZE, count);
     snapshot *self = calloc(1, sizeof *self + most_segments * (sizeof(segment *) + sizeof(size_t)));
     if (!self) return NULL;

@@ -66,7 +66,7 @@ static bool same_bytes(span a, span b) {
 static size_t find_distinct(const graph_list *graphs, graph_entry found[static FEWEST_TO_FIT]) {
     size_t count = 0;
     for (size_t i = 0; i < graphs->count && count < FEWEST_TO_FIT; i++) {
-        graph_entry next = graph_list_at(graphs, i);
+        graph_entry next = {graph_list_at(graphs, i).graph, graph_list_features(graphs, i)};
         size_t same = 0;
         while (same < count && !same_bytes(found[same].features, next.features)) same++;
         if (same == count) found[count++] = next;

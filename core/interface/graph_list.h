@@ -48,6 +48,11 @@ static inline graph_entry graph_list_at(const graph_list *self, size_t position)
     return block_entry(one.block, one.first);
 }
 
+/* For a list that lacks no graph's features. */
+static inline span graph_list_features(const graph_list *self, size_t position) {
+    return slice_features(graph_list_slice(self, position, 1), 0);
+}
+
 /* Whether both list the very same graphs. */
 bool graph_list_equal(const graph_list *a, const graph_list *b);
 

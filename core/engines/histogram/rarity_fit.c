@@ -53,7 +53,7 @@ static bool rank_graphs(sample_counts *self, const graph_list *graphs, failure *
     counter_start(&copies, graphs->count);
     bool ranked = !copies.failed || failure_no_memory(why);
     for (size_t i = 0; ranked && i < graphs->count; i++) {
-        span features = graph_list_at(graphs, i).features;
+        span features = graph_list_features(graphs, i);
         counter_entry *known =
             counter_entry_of(&copies, hash_bytes(features.data, features.size, 0));
         self->sample[i] =

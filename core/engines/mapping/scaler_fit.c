@@ -7,7 +7,7 @@
 #include "core/engines/mapping/scaler_fit.h"
 
 static vector_graph graph_at(const graph_list *graphs, size_t position) {
-    return attributed_graph_of(graph_list_at(graphs, position).features, NULL);
+    return attributed_graph_of(graph_list_features(graphs, position), NULL);
 }
 
 /* The geometric mean of the weights' sizes, other than 0. Under the arithmetic mean, one huge

@@ -219,10 +219,10 @@ static void add_axis(const moment_sums *self, const point_table *table, label_st
 /* The first pass sums the counts, and the second their squared distances from the mean. */
 static bool add_graphs(const moment_sums *self, bool squares, work_context *context, failure *why) {
     for (size_t g = 0; g < self->graphs->count; g++) {
-        label_histogram histogram = label_histogram_of(graph_list_at(self->graphs, g).features);
+        label_histogram histogram = label_histogram_of(graph_list_features(self->graphs, g));
         for (uint32_t level = 1; level <= self->h; level++) {
             if (!context_continue(context, why)) return false;
-            point_table table = point_table_of(graph_list_at(self->graphs, g).features, level - 1);
+            point_table table = point_table_of(graph_list_features(self->graphs, g), level - 1);
             for (uint32_t axis = 0; axis < histogram.label_count; axis++) {
                 label_statistics *label = bsearch(&histogram.codes[axis], self->statistics,
                                                   self->label_count, sizeof *label, compare_uint64);
@@ -274,7 +274,7 @@ const standardizer *standardizer_fit(const kernel_spec *spec, const graph_list *
                                      work_context *context, failure *why) {
     moment_sums self = {.graphs = graphs, .h = spec_depth(spec)};
     for (size_t g = 0; g < graphs->count; g++) {
-        uint32_t vertices = label_histogram_of(graph_list_at(graphs, g).features).vertex_count;
+        uint32_t vertices = label_histogram_of(graph_list_features(graphs, g)).vertex_count;
         self.vertices += vertices;
         self.most_vertices = MAX(self.most_vertices, vertices);
     }

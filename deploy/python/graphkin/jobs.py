@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 
 from graphkin.errors import GraphkinError, ServerError
-from graphkin.session import Session, read_json
+from graphkin.session import Session, read_json, read_text
 from graphkin.wire import Json, segment
 
 LONGEST_POLL_SECONDS = 0.5
@@ -44,8 +44,10 @@ class Job:
         return self._session.call("DELETE", self._path, repeatable=False)
 
     def _read(self, reply: httpx.Response) -> object:
-        is_array = reply.headers.get("Content-Type") == "application/x-npy"
-        return self._session.read_array(reply) if is_array else read_json(reply)
+        kind = reply.headers.get("Content-Type", "")
+        if kind == "application/x-npy":
+            return self._session.read_array(reply)
+        return read_text(reply) if kind.startswith("text/") else read_json(reply)
 
 
 def start_job(
