@@ -290,7 +290,7 @@ static void features_grow_with_the_graph_and_not_with_its_labels(void **state) {
     sample self;
     open_sample(&self, "mdkv", 3, graphs, 2);
     assert_true(graph_list_at(&self.list, 0).features.size < 400);
-    assert_true(graph_list_at(&self.list, 1).features.size < 2000 * 100);
+    assert_true(graph_list_at(&self.list, 1).features.size < (size_t)2000 * 100);
     close_sample(&self);
     release_graphs(graphs, 2);
 }
