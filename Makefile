@@ -13,7 +13,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 
 # Fused multiply-adds appear only where the source asks for them, so that every instruction set
 # gives the same bits.
-CFLAGS ?= $(if $(SANITIZE),-O1,-O3) -g
+CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O3 -g)
 COMMON_FLAGS := -I. -D_GNU_SOURCE -pthread -ffp-contract=off -fno-math-errno \
 	-Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-missing-field-initializers \
 	$(if $(WERROR),-Werror) \

@@ -46,7 +46,7 @@ function removed(graph, v) {
   return {
     ...rest,
     nodes: graph.nodes.toSpliced(v, 1),
-    edges: rest.edges.map(([a, b, ...label]) => [a - (a > v), b - (b > v), ...label]),
+    edges: rest.edges.map(([a, b, ...label]) => [a > v ? a - 1 : a, b > v ? b - 1 : b, ...label]),
     node_attributes: graph.node_attributes?.toSpliced(v, 1),
   };
 }

@@ -168,7 +168,7 @@ static bool collect_names(const kernel_spec *spec, const graph_list *graphs, axi
     counter_start(&self->seen, 0);
     for (size_t g = 0; !self->seen.failed && g < graphs->count; g++) {
         graph_entry entry = graph_list_at(graphs, g);
-        label_histogram histogram = label_histogram_of(entry.features);
+        label_histogram histogram = label_histogram_of(graph_list_features(graphs, g));
         bool all_known = true;
         for (uint32_t label = 0; all_known && label < histogram.label_count; label++)
             all_known = !mark(self, histogram.codes[label], CODE_SEEN);
