@@ -106,6 +106,7 @@ def rates(server):
     yield ["graphs searched a second", rate, f"{many / rate:.2g} core-seconds a query"]
     for kernel, side in [("mdkv", 400), ("mdks", 800), ("wl", 4096)]:
         tile = functools.partial(corpus.matrix, ids[:side], ids[-side:], kernel=kernel)
+        tile()  # the first use of a kernel fits it
         rate = side**2 / best(tile, budget=2)
         yield [f"pairs a second, `{kernel}`", rate, f"{pairs / rate / 3600:,.1f} core-hours"]
 
