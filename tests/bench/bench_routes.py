@@ -56,7 +56,7 @@ def route_seconds(graphs):
             ("a page of graphs", 1, f"{path}/graphs", None),
             ("add one graph", 1, f"{path}/graphs", query),
             ("compare", 1, f"{path}/compare", {"a": "m0", "b": query}),
-            ("calibrate", 1, f"{path}/calibrate", {}),
+            ("calibrate", 10, f"{path}/calibrate", {}),
             ("row", 10, f"{path}/row", {"query": query}),
             ("row, wl", 10, f"{path}/row", {"query": query, "kernel": "wl"}),
             ("row, filtered", 10, f"{path}/row", {"query": query, "filter": {"meta.atoms": 20}}),

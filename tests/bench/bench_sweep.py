@@ -18,6 +18,8 @@ BUDGET = 0.02
 
 def kernels_for(server, name):
     for kernel in server.get("/v1/kernels")["kernels"]:
+        if kernel["name"].startswith("ged"):  # whole matrices are beyond these; see edit_distance
+            continue
         for h in [{"h": 3}, {"h": 15}] if "h" in kernel["parameters"] else [{}]:
             yield {"name": kernel["name"], **h}
             if name in WITH_EDGE_LABELS:
