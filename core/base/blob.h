@@ -21,8 +21,6 @@ static inline const blob *blob_new(span bytes) {
     return self;
 }
 
-static inline span blob_span(const blob *self) { return (span){self->data, self->size}; }
-
 /* Both pass NULL through. */
 static inline const blob *blob_retain(const blob *self) {
     if (self) refcount_retain(&self->references);

@@ -4,11 +4,14 @@
 #include "core/base/hash.h"
 #include "core/graph/adjacency.h"
 
-/* The code of the neighbour at a half-edge, combined with the edge's type unless that is plain. */
+/* A neighbour's code combined with the type of the edge to it, unless that is plain. */
+static inline uint64_t typed_code(uint64_t code, uint64_t edge_type) {
+    return edge_type == PLAIN_EDGE ? code : hash_mix(code + edge_type);
+}
+
 static inline uint64_t neighbour_code(const adjacency *source, const uint64_t *codes,
                                       uint32_t half_edge) {
-    uint64_t code = codes[source->neighbours[half_edge]], type = adjacency_type(source, half_edge);
-    return type == PLAIN_EDGE ? code : hash_mix(code + type);
+    return typed_code(codes[source->neighbours[half_edge]], adjacency_type(source, half_edge));
 }
 
 /* One round: gives each vertex a code that stands for its own code and the multiset of its

@@ -6,9 +6,6 @@
 #include "server/service/catalog.h"
 #include "server/service/writes.h"
 
-/* What a write holds for each graph: its places in the list of changes, and in the new segments. */
-enum { BYTES_A_CHANGE = 96 };
-
 typedef struct {
     http_request *request;
     work_context *context;

@@ -88,14 +88,6 @@ void import_reader_free(import_reader *self) {
     free(self);
 }
 
-const graph *import_graph(const json_t *value, const import_options *options, work_context *context,
-                          failure *why) {
-    import_reader *self = import_reader_new(options, context, why);
-    const graph *built = self ? import_reader_read(self, value, why) : NULL;
-    import_reader_free(self);
-    return built;
-}
-
 void import_result_free(import_result *result) {
     for (size_t i = 0; i < BUFFER_COUNT(&result->graphs, const graph *); i++)
         graph_release(BUFFER_ITEMS(&result->graphs, const graph *)[i]);

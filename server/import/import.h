@@ -60,11 +60,7 @@ bool import_reader_finish(import_reader *self, json_writer *warnings, failure *w
 /* Accepts NULL. */
 void import_reader_free(import_reader *self);
 
-/* One graph alone, with no warnings and without the check that import_reader_finish makes. */
-const graph *import_graph(const json_t *value, const import_options *options, work_context *context,
-                          failure *why);
-
-/* Appends a graph in the service's own format, which import_graph reads back as the same graph. */
+/* Appends a graph in the service's own format, which reads back as the same graph. */
 void export_graph(json_writer *out, const graph *subject);
 
 /* Appends a graph's `meta` object, which may be empty. */

@@ -31,9 +31,7 @@ typedef struct {
     uint64_t *sequences; /* of the edit's graphs, in its order */
 } writing;
 
-/* What a write holds for each graph: its places in the list of changes, the new segments and the
- * map of ids. */
-enum { BYTES_A_CHANGE = 96, MOST_AUTOMATIC_ID_BYTES = 32 };
+enum { MOST_AUTOMATIC_ID_BYTES = 32 };
 
 /* Before the write lock is taken, since a claim may wait. */
 static bool claim_copies(const corpus_edit *edit, work_context *context, failure *why) {

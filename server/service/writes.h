@@ -12,6 +12,10 @@ typedef struct {
     bool sets_node_label, sets_edge_label, sets_node_attributes, sets_edge_weight, sets_direction;
 } reading_edit;
 
+/* What a write holds for each graph: its places in the list of changes, the new segments and the
+ * map of ids. */
+enum { BYTES_A_CHANGE = 96 };
+
 /* What a write is about to commit. */
 typedef struct {
     bool created;

@@ -2,6 +2,14 @@
 
 #include "tests/unit/zip_writer.h"
 
+const graph *read_one_graph(const json_t *value, const import_options *options,
+                            work_context *context, failure *why) {
+    import_reader *self = import_reader_new(options, context, why);
+    const graph *built = self ? import_reader_read(self, value, why) : NULL;
+    import_reader_free(self);
+    return built;
+}
+
 import_options options_from(uint8_t choice) {
     static const char *const NODE_LABELS[] = {NULL,  "none",  "degree",     "id",
                                               "a.b", "a,b,z", "attributes", "label"};
@@ -38,8 +46,8 @@ static void check_round_trip(const graph *subject) {
     tree_arena arena = {0};
     const json_t *tree = parse_json_in(&arena, buffer_span(&out.text), &why);
     assert(tree);
-    const graph *again =
-        import_graph(tree, &(import_options){.max_vertices = UINT32_MAX}, &(work_context){0}, &why);
+    const graph *again = read_one_graph(tree, &(import_options){.max_vertices = UINT32_MAX},
+                                        &(work_context){0}, &why);
     assert(again && same_graph(subject, again));
     graph_release(again);
     tree_arena_free(&arena);

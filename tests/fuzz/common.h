@@ -20,3 +20,7 @@ bool checked_upload(const spool *body, import_options options, import_result *re
 /* The same for an input that is files with "|" between them. They are zipped here, so that a
  * mutation reaches our code and not just a checksum. */
 void check_zip(const uint8_t *data, size_t size, const char *const *paths, size_t path_count);
+
+/* A graph as a request writes it out, without the warnings. */
+const graph *read_one_graph(const json_t *value, const import_options *options,
+                            work_context *context, failure *why);

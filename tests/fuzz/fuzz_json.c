@@ -8,7 +8,7 @@ static bool read_each(const json_t *list, const import_options *options, buffer 
     bool ok = true;
     for (size_t i = 0; ok && i < json_array_size(list); i++) {
         const graph *built =
-            import_graph(json_array_get(list, i), options, &(work_context){0}, &(failure){0});
+            read_one_graph(json_array_get(list, i), options, &(work_context){0}, &(failure){0});
         ok = built && !json_object_get(ids, graph_id(built));
         if (built) BUFFER_PUSH(graphs, const graph *, built);
         if (built && *graph_id(built)) json_object_set(ids, graph_id(built), json_true());

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/engines/mapping/axes.h"
+#include "core/graph/refinement.h"
 
 /* A leaf at the end of a plain edge shares the axis of its label. */
 static bool open_axes(const adjacency *source, graph_axes *axes, work_context *context,
@@ -12,11 +13,9 @@ static bool open_axes(const adjacency *source, graph_axes *axes, work_context *c
     growing_claim claim = {context};
     if (!claim_cover(&claim, count * sizeof(uint64_t), why)) return false;
     uint64_t *leaves = ALLOCATE(uint64_t, count);
-    for (uint32_t e = 0; leaves && e < count; e++) {
-        uint64_t label = adjacency_code(source, source->neighbours[e]),
-                 type = source->edge_types[e];
-        leaves[e] = type == PLAIN_EDGE ? label : hash_mix(label + type);
-    }
+    for (uint32_t e = 0; leaves && e < count; e++)
+        leaves[e] =
+            typed_code(adjacency_code(source, source->neighbours[e]), source->edge_types[e]);
     bool opened = leaves ? graph_axes_open(axes, source, leaves, count, context, why)
                          : failure_no_memory(why);
     free(leaves);
