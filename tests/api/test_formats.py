@@ -1,19 +1,12 @@
 """One molecule, as each tool writes it and as people save it, must be one graph."""
 
 import gzip
-import io
-import itertools
 import json
-import resource
-import zipfile
 
 import networkx as nx
 import pytest
 
-from tests.harness import PROGRAM
-
-# A sanitizer's own memory would hide the server's.
-SANITIZED = PROGRAM.parent.name in ("address", "thread")
+from tests.api.uploads import TU, fresh, one, refused, stored, warnings, zipped
 
 IDS, LABELS = ["a", "b", "ç"], ["C", "C", "Ö"]
 BONDS = [(0, 1, "single"), (1, 2, "double")]
@@ -116,37 +109,6 @@ SAVED = {
     "floats": lambda value: json.dumps(as_floats(value)).encode(),
     "nulls": lambda value: json.dumps(with_nulls(value)).encode(),
 }
-
-numbers = itertools.count()
-
-
-def fresh():
-    return f"/v1/corpora/c{next(numbers)}"
-
-
-def stored(server, body, **params):
-    """The graphs that a body becomes, and the upload's reply."""
-    corpus = fresh()
-    reply = server.post(f"{corpus}/graphs", body, params=params)
-    lines = server.send("GET", f"{corpus}/export").text.splitlines()
-    return [json.loads(line) for line in lines], reply
-
-
-def one(server, body, **params):
-    (graph,), _ = stored(server, body, **params)
-    return {key: value for key, value in graph.items() if key != "id"}
-
-
-def warnings(server, body, **params):
-    said = stored(server, body, **params)[1]["warnings"]
-    return [warning for warning in said if "default kernel" not in warning]
-
-
-def refused(server, status, body, **params):
-    corpus = fresh()
-    problem = server.problem(status, "POST", f"{corpus}/graphs", body, params=params)
-    server.problem(404, "GET", corpus)
-    return problem
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -436,94 +398,6 @@ def test_skipping_stores_the_rest(server):
     assert [error["line"] for error in reply["errors"]] == [2, 4, 5, 6]
 
 
-TU = {
-    "A": "1, 3\n3, 1\n4, 5\n2, 4\n5, 4\n4, 2\n",
-    "graph_indicator": "1\n2\n1\n2\n2\n",
-    "node_labels": "6\n6\n8\n7\n6\n",
-    "edge_labels": "1\n1\n0\n2\n0\n2\n",
-    "graph_labels": "-1\n1\n",
-}
-TU_GRAPHS = [
-    {"id": "1", "nodes": ["6", "8"], "edges": [[0, 1, "1"]], "class": "-1"},
-    {"id": "2", "nodes": ["6", "7", "6"], "edges": [[1, 2, "0"], [0, 1, "2"]], "class": "1"},
-]
-
-
-class Pipe(io.BytesIO):
-    """Makes zipfile put each size after its file, as streaming writers do."""
-
-    def seek(self, *_):
-        raise OSError
-
-
-def zipped(files=TU, prefix="S/S", save=str.encode, out=io.BytesIO):
-    stream = out()
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("__MACOSX/S/._S_A.txt", b"\0\5\x16\7")
-        for name, text in files.items():
-            if text is not None:
-                archive.writestr(f"{prefix}_{name}.txt", save(text))
-    return stream.getvalue()
-
-
-@pytest.mark.parametrize(
-    "how",
-    [
-        {},
-        {"prefix": "S//S"},
-        {"prefix": "données/raw/Größe_2"},
-        {"files": {name.swapcase(): text for name, text in TU.items()}},
-        {"files": {name.replace("node_labels", "Node_Labels"): text for name, text in TU.items()}},
-        {"out": Pipe},
-        {"save": lambda text: text.replace("\n", "\r\n\r\n").encode("utf-8-sig")},
-        {"save": lambda text: text.strip().replace(" ", "").encode()},
-        {"save": lambda text: text.replace("\n", ".000e+00 \n").encode()},
-    ],
-)
-def test_a_tudataset_is_read_however_it_is_saved(server, how):
-    assert stored(server, zipped(**how))[0] == TU_GRAPHS
-    assert warnings(server, zipped(**how)) == []
-
-
-def test_a_tudataset_says_how_many_graphs_lost_their_labels(server):
-    assert "dropped (2 graphs" in warnings(server, zipped(), node_label="degree")[0]
-
-
-def test_a_tudataset_has_attributes_and_targets(server):
-    files = TU | {"node_labels": None, "node_attributes": "1.0, 0.5\n" * 5}
-    assert stored(server, zipped(files))[0][0]["node_attributes"] == [[1, 0.5]] * 2
-    graphs, _ = stored(
-        server, zipped(files | {"graph_attributes": "0.25\n3\n"}), node_label="attributes"
-    )
-    assert (graphs[0]["nodes"], graphs[0]["meta"]) == (["1,0.5"] * 2, {"y": 0.25})
-    assert "node_attributes" not in graphs[0]
-    assert stored(server, zipped(), node_label="degree")[0][1]["nodes"] == ["1", "2", "1"]
-
-
-@pytest.mark.parametrize(
-    ("change", "status", "words", "line"),
-    [
-        ({"A": TU["A"].replace("2, 4", "\n\n1, 4")}, 422, "S_A.txt", 6),
-        ({"A": TU["A"].replace("4, 5", "4, 99")}, 422, "vertex 99", 3),
-        ({"A": TU["A"].replace("4, 5", "4; 5")}, 400, "4; 5", 3),
-        ({"graph_indicator": "1\n2\n1\n2\n4000000000\n"}, 422, "no graph 4000000000", 5),
-        ({"node_labels": "6\n"}, 422, "S_node_labels.txt: Expected 5 lines", None),
-        ({"graph_indicator": None}, 422, "NAME_graph_indicator.txt", None),
-        ({"copy_A": ""}, 422, "several datasets", None),
-    ],
-)
-def test_a_broken_tudataset_says_where(server, change, status, words, line):
-    problem = refused(server, status, zipped(TU | change))
-    assert words in problem["detail"]
-    assert problem.get("line") == line
-
-
-def test_a_tudataset_can_be_skipped_through_or_be_cut_short(server):
-    body = zipped(TU | {"A": TU["A"].replace("4, 5", "4, 99")})
-    assert stored(server, body, on_error="skip")[0] == TU_GRAPHS[:1]
-    assert refused(server, 400, body[:-40])["code"] == "invalid_zip"
-
-
 def test_gzip_holds_any_format(server):
     corpus = fresh()
     body = gzip.compress(json.dumps(FORMATS["jgf-2"]).encode())
@@ -588,53 +462,3 @@ def test_a_shortened_text_ends_between_characters(server, padding):
     (said,) = warnings(server, {"nodes": NODES, "links": [], long: [1]})
     assert "分" in said
     assert "\ufffd" not in said
-
-
-def many_files(count=150_000, name=""):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
-        for number in range(count):
-            archive.writestr(f"{name}{number}", b"")
-    return stream.getvalue()
-
-
-HUGE = {"num_nodes": 1_000_000}
-HUNGRY = {
-    "rows": ("/v1/matrix", lambda: {"rows": [HUGE] * 150, "columns": [HUGE], "kernel": "wl"}),
-    "graphs": ("/v1/corpora/c/graphs", lambda: [HUGE] * 150),
-    "vertices": ("/v1/corpora/c/graphs", lambda: {"num_nodes": 50_000_000}),
-    "degrees": ("/v1/corpora/c/graphs?node_label=degree", lambda: {"num_nodes": 10_000_000}),
-    "lines": ("/v1/corpora/c/graphs", lambda: zipped(TU | {"A": "1,3\n" * 8_000_000})),
-    "files": ("/v1/corpora/c/graphs", many_files),
-}
-
-
-@pytest.mark.parametrize("name", HUNGRY)
-def test_reading_stays_within_the_memory_limit(start_server, name):
-    server = start_server("--max-memory", "16M", "--max-vertices", 50_000_000, "--threads", 2)
-    path, body = HUNGRY[name]
-    server.reset_peak_memory()
-    before = server.memory()
-    assert server.problem(413, "POST", path, body())["code"] == "memory_limit"
-    if not SANITIZED:
-        assert server.memory("VmHWM") - before < 24 << 20
-
-
-@pytest.mark.skipif(SANITIZED, reason="a sanitizer needs unlimited addresses")
-def test_the_libraries_survive_running_out_of_memory(start_server):
-    server = start_server("--threads", 1)
-    bodies = [many_files(4, "é" * 30_000), json.dumps({"nodes": [1 / 3] * 20_000, "edges": 0})]
-    server.get("/healthz")  # the connection's thread needs its stack
-    codes = set()
-    for spare in range(0, 4 << 20, 32 << 10):
-        limit = (server.memory("VmData") + spare, resource.RLIM_INFINITY)
-        resource.prlimit(server.process.pid, resource.RLIMIT_DATA, limit)
-        for body in bodies:
-            codes.add(server.send("POST", "/v1/corpora/c/graphs", body).json()["code"])
-    assert codes == {"out_of_memory", "invalid_dataset", "invalid_value"}
-
-
-def test_a_long_upload_fits_a_small_memory_limit_on_many_threads(start_server):
-    server = start_server("--max-memory", "32M", "--threads", 16)
-    reply = server.post("/v1/corpora/c/graphs", '{"nodes": ["C"]}\n' * 70_000)
-    assert reply["inserted"] == 70_000

@@ -6,7 +6,7 @@ import random
 import networkx as nx
 import pytest
 
-from tests.api.test_formats import one, refused, stored, warnings, zipped
+from tests.api.uploads import one, refused, stored, warnings, zipped
 
 LABELS, WEIGHTS, ROWS = ["C", "N", "O"], [0.5, 9], [[0.1, 2], [0.3, 1], [0, 7.5]]
 PLAIN = {"nodes": LABELS, "edges": [[0, 1], [1, 2]]}
