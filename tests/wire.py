@@ -48,10 +48,10 @@ def logged(server, **fields):
     return [line for line in lines if fields.items() <= line.items()]
 
 
-def make_certificate(folder, kind="ec -pkeyopt ec_paramgen_curve:P-256"):
+def make_certificate(folder):
     """A certificate for 127.0.0.1, its key, and a context that trusts it."""
     certificate, key = folder / "certificate.pem", folder / "key.pem"
-    command = f"openssl req -x509 -newkey {kind} -nodes -subj /CN=test"
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
     options = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
     subprocess.run(command.split() + options, check=True, capture_output=True)
     return certificate, key, ssl.create_default_context(cafile=certificate)

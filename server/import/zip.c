@@ -16,19 +16,21 @@ enum {
     WORKING_BYTES = 1 << 20, /* its buffers, and the state of deflate */
 };
 
-/* libarchive checks its large allocations, but ends the process when it cannot allocate a file's
- * name or an error's text, and its allocator cannot be replaced. So it is called only right after
- * the memory that it needs has been shown to be there. */
+/* A small allocation of libarchive's cannot fail, but waits: see retry_malloc.c. So it is called
+ * only right after the memory that it needs has been shown to be there. If it then has to wait,
+ * that is for memory which other work has just taken. */
 static bool check_headroom(size_t bytes, failure *why) {
     void *volatile room = malloc(bytes);
     bool found = room;
     free(room);
+    errno = 0;
     return found || failure_no_memory(why);
 }
 
 static bool damaged(struct archive *archive, failure *why) {
     const char *reason = archive_error_string(archive);
-    if (archive_errno(archive) == ENOMEM) return failure_no_memory(why);
+    /* libarchive reports a decompressor's lack of memory as damage, but malloc has set errno. */
+    if (archive_errno(archive) == ENOMEM || errno == ENOMEM) return failure_no_memory(why);
     return failure_set(why, FAILURE_MALFORMED, "invalid_zip",
                        "The zip cannot be read (%s). Check that it is whole and has no password; "
                        "with curl, use --data-binary @FILE.",

@@ -1,4 +1,4 @@
-"""Fails each of a request's allocations in turn, those of libmicrohttpd, zlib and GnuTLS too."""
+"""Fails each of a request's allocations in turn, those of libmicrohttpd, libarchive and GnuTLS too."""
 
 import contextlib
 import gzip
@@ -10,6 +10,7 @@ import subprocess
 import httpx
 import pytest
 
+from tests.api.uploads import zipped
 from tests.harness import PROGRAM, ROOT, TLS
 from tests.wire import make_certificate
 
@@ -17,32 +18,39 @@ BODY = gzip.compress(json.dumps({"graphs": [{"nodes": ["C"]}], "kernel": "wl"}).
 
 
 @pytest.mark.skipif(b"san.so" in PROGRAM.read_bytes(), reason="a sanitizer replaces malloc itself")
-@pytest.mark.parametrize("scheme", ["http", "https"])
-def test_the_server_outlives_each_failed_allocation(start_server, tmp_path, scheme):
+@pytest.mark.parametrize(
+    ("secure", "path", "body"),
+    [(False, "matrix", BODY), (True, "matrix", BODY), (False, "corpora/c/graphs", zipped())],
+    ids=["gzip", "tls", "zip"],
+)
+def test_the_server_outlives_each_failed_allocation(start_server, tmp_path, secure, path, body):
     source, library = ROOT / "tests/api/preload/library_faults.c", tmp_path / "faults.so"
     subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True)
     (tmp_path / "countdown").write_bytes(b"\xff" * 8)
     with (tmp_path / "countdown").open("r+b") as file:
         countdown = memoryview(mmap.mmap(file.fileno(), 8)).cast("l")
     flags, trust = [], TLS
-    if scheme == "https":
-        # Not ECDSA: libtasn1 encodes its signatures, and crashes on a failed allocation.
-        certificate, key, trust = make_certificate(tmp_path, "rsa:2048")
+    if secure:
+        certificate, key, trust = make_certificate(tmp_path)
         flags = ["--tls-cert", certificate, "--tls-key", key]
     server = start_server(*flags, env={"LD_PRELOAD": str(library), "COUNTDOWN": file.name})
 
     def ask():
-        url = f"{server.url}/v1/matrix"
-        return httpx.post(url, content=BODY, verify=trust, trust_env=False, timeout=30)
+        url = f"{server.url}/v1/{path}"
+        return httpx.post(url, content=body, verify=trust, trust_env=False, timeout=30)
 
-    right = ask().json()
+    def answer(reply):
+        return reply.json() | {"revision": None}
+
+    ask()
+    right = answer(ask())
     for skipped in itertools.count():
         countdown[0] = skipped
         with contextlib.suppress(httpx.NetworkError, httpx.RemoteProtocolError):
             reply = ask()
-            assert reply.status_code == 503 or reply.json() == right
+            assert reply.status_code == 503 or answer(reply) == right
         assert server.process.poll() is None, skipped
         if countdown[0] >= 0:
             break
     countdown[0] = -1
-    assert skipped > 5 and ask().json() == right
+    assert skipped > 5 and answer(ask()) == right
