@@ -18,11 +18,14 @@ typedef struct {
 } setting;
 
 #define FIELD(name) #name, offsetof(config, name)
+#define DEFAULT_DB "graphkin.db"
 
 static const uint64_t ANY_SIZE = (uint64_t)1 << 50, YEAR = 31536000;
 
 static const setting SETTINGS[] = {
-    {FIELD(db), TEXT, "graphkin.db", "the database file, created if missing"},
+    {FIELD(db), TEXT, NULL, "the database file, created if missing (" DEFAULT_DB ")"},
+    {FIELD(temporary), SWITCH, NULL, "use a database in TMPDIR, and remove it on stopping"},
+    {FIELD(stop_on_eof), SWITCH, NULL, "stop when standard input ends"},
     {FIELD(host), TEXT, "127.0.0.1", "the address to listen on"},
     {FIELD(port), COUNT, "8080", "the port; 0 picks a free one", 0, UINT16_MAX},
     {FIELD(threads), COUNT, NULL, "threads for one computation (the usable cores)", 1, 1024},
@@ -163,11 +166,19 @@ bool config_read(config *self, char *const *arguments, failure *why) {
     if (config_has_keys(self) && (self->allow_unauthenticated || self->allowed_hosts))
         return refuse(why, "%s has no effect on a server with a key. Leave out one or the other.",
                       self->allowed_hosts ? "--allowed-hosts" : "--allow-unauthenticated");
+    if (self->temporary && self->db)
+        return refuse(why, "--temporary makes a database of its own. Leave out it or --db.");
+    return config_set_db(self, self->db ? self->db : DEFAULT_DB, why);
+}
 
-    char *path = strdup(self->db);
-    self->directory = path ? strdup(dirname(path)) : NULL;
+bool config_set_db(config *self, const char *db, failure *why) {
+    char *path = strdup(db), *directory = path ? strdup(dirname(path)) : NULL;
     free(path);
-    return self->directory || failure_no_memory(why);
+    if (!directory) return failure_no_memory(why);
+    free((void *)self->directory);
+    self->db = db;
+    self->directory = directory;
+    return true;
 }
 
 void config_free(config *self) { free((void *)self->directory); }
@@ -186,6 +197,7 @@ void config_print_help(FILE *out) {
         fputc('\n', out);
     }
     fputs("\nDefaults are in brackets. A size may end in K, M, G or T. Each flag is also a\n"
-          "variable: --api-key is GRAPHKIN_API_KEY. The flag wins.\n",
+          "variable: --api-key is GRAPHKIN_API_KEY. The flag wins.\n\n"
+          "The other commands, such as graphkin import, come with the Python package.\n",
           out);
 }

@@ -11,6 +11,7 @@
 typedef struct {
     const char *db;        /* --db */
     const char *directory; /* that holds `db`, and so temporary files too */
+    bool temporary, stop_on_eof;
     const char *host;
     uint64_t port, threads;
     const char *api_key, *read_key, *keys_file;
@@ -40,6 +41,9 @@ typedef struct {
 /* Reads the variables, then the flags in `arguments`, which end at NULL and are borrowed. */
 bool config_read(config *self, char *const *arguments, failure *why);
 void config_free(config *self);
+
+/* Sets `db`, which is borrowed, and `directory` with it. */
+bool config_set_db(config *self, const char *db, failure *why);
 
 /* Whether requests need a key. What the keys file holds later on cannot change this. */
 static inline bool config_has_keys(const config *self) {

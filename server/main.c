@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <locale.h>
 #include <malloc.h>
 #include <signal.h>
@@ -10,6 +11,7 @@
 #include "server/http/server.h"
 #include "server/log.h"
 #include "server/service/service.h"
+#include "server/service/temporary.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -58,7 +60,30 @@ static void handle_signal(int number, void (*handler)(int)) {
     sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
 }
 
-static bool serve(const config *settings, failure *why) {
+/* The kernel closes a pipe however its writer ends, so a parent that holds the other end of our
+ * input takes us with it, even if it is killed. PR_SET_PDEATHSIG would not do: it fires when the
+ * parent's thread ends, and not its process. */
+static void *stop_at_end_of_input(void *is_temporary) {
+    char ignored[256];
+    for (ssize_t size; (size = read(STDIN_FILENO, ignored, sizeof ignored));)
+        if (size < 0 && errno != EINTR) break;
+    if (is_temporary) { /* nothing is worth finishing */
+        temporary_remove();
+        _exit(EXIT_SUCCESS);
+    }
+    kill(getpid(), SIGTERM);
+    return NULL;
+}
+
+static bool watch_input(config *settings, failure *why) {
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, stop_at_end_of_input, settings->temporary ? settings : NULL))
+        return failure_no_memory(why);
+    pthread_detach(thread);
+    return true;
+}
+
+static bool serve(config *settings, failure *why) {
     /* SIGHUP also means that a terminal has closed, which ends a server with no keys to read. */
     bool takes_sighup = settings->keys_file || !isatty(STDERR_FILENO);
     sigset_t awaited;
@@ -71,6 +96,8 @@ static bool serve(const config *settings, failure *why) {
     handle_signal(SIGALRM, exit_at_once);
     handle_signal(SIGINT, begin_stopping);
     handle_signal(SIGTERM, begin_stopping);
+    if (settings->temporary && !temporary_create(settings, why)) return false;
+    if (settings->stop_on_eof && !watch_input(settings, why)) return false;
 
     /* The port comes first: finding it taken should not cost loading the database. */
     http_server *server = http_server_new(settings, ROUTES, why);
@@ -106,6 +133,7 @@ int main(int count, char **arguments) {
     failure why = {0};
     bool ok = config_read(&settings, arguments + 2, &why) && simd_choose(settings.simd, &why) &&
               log_choose_level(settings.log_level, &why) && serve(&settings, &why);
+    temporary_remove();
     config_free(&settings);
     if (ok) return EXIT_SUCCESS;
     fprintf(stderr, "graphkin: %s\n", why.detail);
