@@ -1,4 +1,4 @@
-"""A client for the graphkin server, which says how alike labeled graphs are."""
+"""The graphkin server, which says how alike labeled graphs are, and a client for it."""
 
 import importlib
 from types import ModuleType
@@ -15,6 +15,7 @@ from graphkin.errors import (
 )
 from graphkin.graphs import as_graph, smiles
 from graphkin.jobs import Job
+from graphkin.private import serve
 
 __version__ = "0.2.0"
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "ServerError",
     "Unreachable",
     "as_graph",
+    "serve",
     "smiles",
 ]
 

@@ -7,7 +7,7 @@ from graphkin.corpus import Corpus
 from graphkin.graphs import GraphLike, Graphs, as_graph, listed
 from graphkin.jobs import Job, start_job
 from graphkin.npy import Array
-from graphkin.session import Session, read_text
+from graphkin.session import RETRIES, Session, read_text
 from graphkin.wire import Comparison, Json, Kernel, Matrix, Reading, request
 
 
@@ -24,10 +24,24 @@ class Client:
         api_key: str | None = None,
         *,
         timeout: float | None = None,
-        retries: int = 6,
+        retries: int = RETRIES,
         progress: bool | None = None,
     ) -> None:
         self._session = Session(url, api_key, timeout, retries, progress)
+
+    @classmethod
+    def _of(cls, session: Session) -> Self:
+        client = cls.__new__(cls)
+        client._session = session
+        return client
+
+    @property
+    def url(self) -> str:
+        return self._session.url
+
+    @property
+    def api_key(self) -> str | None:
+        return self._session.api_key
 
     def __enter__(self) -> Self:
         return self
@@ -36,7 +50,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._session.http.close()
+        self._session.close()
 
     def corpus(self, name: str) -> Corpus:
         """A handle. The corpus itself comes to be when graphs are added."""

@@ -21,6 +21,7 @@ from graphkin.wire import Json
 T = TypeVar("T")
 
 DEFAULT_URL = "http://127.0.0.1:8080"
+RETRIES = 6
 PIECE_BYTES = 1 << 20
 CONNECT_SECONDS = 10
 LONGEST_PAUSE_SECONDS = 30
@@ -40,7 +41,20 @@ class Session:
         self.url = (url if "://" in url else f"http://{url}").rstrip("/")
         self.retries = retries
         self.shows_progress = progress.is_watched() if shows_progress is None else shows_progress
-        self.http = _connect(self.url, api_key or os.environ.get("GRAPHKIN_API_KEY"), timeout)
+        self.api_key, self.timeout = api_key or os.environ.get("GRAPHKIN_API_KEY"), timeout
+        self.connect()
+
+    def connect(self) -> None:
+        self._http, self._connected_in = _connect(self.url, self.api_key, self.timeout), os.getpid()
+
+    def connection(self) -> httpx.Client:
+        """A forked process makes its own, or it and its parent would read each other's replies."""
+        if self._connected_in != os.getpid():
+            self.connect()
+        return self._http
+
+    def close(self) -> None:
+        self._http.close()
 
     def send(
         self,
@@ -57,11 +71,12 @@ class Session:
         for attempt in itertools.count():
             pause = 0.1 * 2.0 ** min(attempt, 10)
             content = body if body is None or isinstance(body, bytes) else self._pieces(body)
-            request = self.http.build_request(
+            http = self.connection()
+            request = http.build_request(
                 method, self.url + path, content=content, params=given or None
             )
             try:
-                with closing(self.http.send(request, stream=True)) as reply:
+                with closing(http.send(request, stream=True)) as reply:
                     if reply.is_success:
                         warn(json.loads(reply.headers.get("Graphkin-Warnings", "[]")))
                         return read(reply)
@@ -71,7 +86,7 @@ class Session:
                     pause = max(pause, int(asked) if asked.isdecimal() else 0)
             except httpx.RequestError as error:
                 if not (repeatable and isinstance(error, CUT_SHORT)) or attempt >= self.retries:
-                    raise self._unreachable(error, repeatable) from error
+                    raise self.unreachable(error, repeatable) from error
             time.sleep(min(pause, LONGEST_PAUSE_SECONDS) * random.uniform(1, 1.25))
         raise AssertionError
 
@@ -118,7 +133,7 @@ class Session:
                 yield piece
                 report(file.tell())
 
-    def _unreachable(self, error: httpx.RequestError, repeatable: bool) -> Unreachable:
+    def unreachable(self, error: httpx.RequestError, repeatable: bool) -> Unreachable:
         if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
             remedy = "Check the URL, and that `graphkin serve` is running there."
         elif repeatable:
