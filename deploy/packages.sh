@@ -12,11 +12,12 @@ test)
     packages="libcmocka-dev libsimde-dev python3-venv curl git openssl clang libclang-rt-dev qemu-user"
     [ "$(uname -m)" = aarch64 ] || packages="$packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
     ;;
+python) packages="python3-dev" ;;
 browser) packages="chromium" ;;
 deploy) packages="nginx-light systemd" ;;
 lint) packages="clang-format clang-tidy shellcheck" ;;
 bench) packages="wrk curl" ;;
-*) echo "usage: $0 build|test|browser|deploy|lint|bench" >&2 && exit 2 ;;
+*) echo "usage: $0 build|test|python|browser|deploy|lint|bench" >&2 && exit 2 ;;
 esac
 
 if ! command -v apt-get >/dev/null; then

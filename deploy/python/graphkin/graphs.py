@@ -5,6 +5,7 @@ server to decide. So attributes and direction are passed on as they are.
 """
 
 import json
+import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -41,13 +42,12 @@ def as_graph(source: GraphLike) -> Json:
         return _from_parts(source)
     if isinstance(source, Mapping):
         return dict(source)
-    if _is_a(source, "networkx", "Graph"):
+    if is_a(source, "networkx", "Graph"):
         return _from_networkx(source)
-    if _is_a(source, "rdkit.Chem", "Mol"):
+    if is_a(source, "rdkit.Chem", "Mol"):
         return _from_rdkit(source)
-    if _is_a(source, "grakel", "Graph"):
-        labels = [source.get_labels(kind, "dictionary", True) for kind in ("vertex", "edge")]
-        return _from_parts(source.get_edge_dictionary(), *labels)
+    if is_a(source, "grakel", "Graph"):
+        return _from_parts(*grakel_parts(source))
     if isinstance(source, list | tuple | np.ndarray) and 1 <= len(source) <= 3:
         return _from_parts(*source)
     raise InputError(
@@ -75,13 +75,17 @@ def listed(
     if sources is None or isinstance(sources, Encoded):
         return sources
     # One at a time, since a list of them all would keep the garbage collector busy.
-    return Encoded(b"[%s]" % b",".join(each(sources, lambda source: encode(convert(source)))))
+    return joined(each(sources, lambda source: encode(convert(source))))
+
+
+def joined(texts: Iterable[bytes]) -> Encoded:
+    return Encoded(b"[%s]" % b",".join(texts))
 
 
 def _members(sources: Any) -> Iterable[Any]:
     """Strings, graphs and tables can be iterated over too, but that would not give graphs."""
     is_one = isinstance(sources, str | Mapping) or not isinstance(sources, Iterable)
-    if is_one or _is_a(sources, "networkx", "Graph"):
+    if is_one or is_a(sources, "networkx", "Graph"):
         return [sources]
     shape: tuple[int, ...] = getattr(sources, "shape", ())
     if len(shape) == 2 and shape[1] == 1:
@@ -95,9 +99,14 @@ def _members(sources: Any) -> Iterable[Any]:
     return members
 
 
-def _is_a(value: object, module: str, name: str) -> bool:
+def is_a(value: object, module: str, name: str) -> bool:
     """A library that has not been imported has made no objects."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def grakel_parts(graph: Any) -> tuple[Any, Any, Any]:
+    labels, edge_labels = (graph.get_labels(of, "dictionary", True) for of in ("vertex", "edge"))
+    return graph.get_edge_dictionary(), labels, edge_labels
 
 
 def _from_rdkit(mol: Any) -> Json:
@@ -233,7 +242,10 @@ def _read_edges(edges: Any) -> _Arcs:
                 arcs[pair] = arcs.get(pair, 0) + edge[2] if len(edge) == 3 else 1
             return arcs
         for key, value in edges.items():
-            if isinstance(value, Real):
+            if type(value) is dict:  # first, since asking an abstract class takes longer
+                for v, weight in value.items():
+                    arcs[key, v] = weight
+            elif isinstance(value, int | float | Real):
                 u, v = key
                 arcs[u, v] = value
             else:
@@ -259,6 +271,10 @@ def _label(value: Any) -> object:
     """The server's own format takes a string, a number or a list of numbers."""
     if type(value) in (str, int):
         return value
+    numbers = value.tolist() if type(value) is np.ndarray else value
+    is_vector = type(numbers) in (list, tuple) and numbers and set(map(type, numbers)) == {float}
+    if is_vector and math.isfinite(sum(numbers)):  # spares measurements the walk below
+        return tuple(numbers)
     value = plain(value)
     if isinstance(value, list) and value and all(type(part) in (int, float) for part in value):
         return tuple(value)

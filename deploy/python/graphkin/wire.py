@@ -74,7 +74,7 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    if isinstance(value, Mapping):
+    if isinstance(value, dict | Mapping):  # a dict is told more quickly
         return {str(key): plain(member) for key, member in value.items()}
     if isinstance(value, list | tuple | range):
         return [plain(member) for member in value]
