@@ -2,6 +2,7 @@
 
 import random
 
+# Tests of many routes run once for each of these.
 KERNELS = [
     "mdks",
     "mdkv",
@@ -15,6 +16,9 @@ KERNELS = [
     "shortest-path",
     "mdka",
 ]
+
+# These run only through tests/api/test_kernels.py, which visits each route once.
+OTHER_KERNELS = ["edge-histogram", "graphlet", "pyramid-match", "propagation", "core"]
 
 
 def molecules(count, seed=0, size=None, prefix="m"):

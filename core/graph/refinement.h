@@ -14,6 +14,14 @@ static inline uint64_t neighbour_code(const adjacency *source, const uint64_t *c
     return typed_code(codes[source->neighbours[half_edge]], adjacency_type(source, half_edge));
 }
 
+/* The vertex's label with the multiset of its edges' types. Plain edges leave it as it is. */
+static inline uint64_t code_with_edge_types(const adjacency *source, uint32_t vertex) {
+    uint64_t code = adjacency_code(source, vertex);
+    for (uint32_t i = source->first[vertex]; i < source->first[vertex + 1]; i++)
+        code += hash_mix(adjacency_type(source, i));
+    return code;
+}
+
 /* One round: gives each vertex a code that stands for its own code and the multiset of its
  * neighbour_code()s. Linear in the size of the graph. */
 void refine_labels(const adjacency *source, const uint64_t *codes, uint64_t *next);

@@ -6,47 +6,43 @@ static bool is_open(const kernel_spec *spec, const parameter *each) {
     const parameter_value *value = spec_value(spec, each);
     if (!spec_applies(spec, each)) return false;
     if (each->type == TYPE_SCALE) return value->scale[0] == 0;
-    if (each->type == TYPE_CALIBRATION) return !value->fitted;
-    if (each->type != TYPE_KERNEL) return false;
-    kernel_spec base = spec_base(spec, each);
-    return !spec_is_resolved(&base);
+    return each->type == TYPE_CALIBRATION && !value->fitted;
 }
 
+/* A framework fits nothing of its own, so most of these functions pass straight to its base. */
+
 bool spec_is_resolved(const kernel_spec *self) {
+    kernel_spec base;
+    if (spec_base(self, &base)) return spec_is_resolved(&base);
     const parameter *each;
     for (size_t i = 0; (each = spec_parameter(self, i)); i++)
         if (is_open(self, each)) return false;
     return true;
 }
 
-static kernel_spec copy_of_base(const kernel_spec *spec, const parameter *each) {
-    kernel_spec base = spec_base(spec, each);
-    return spec_copy(&base);
-}
-
 bool spec_reopen(kernel_spec *self, parameter_type type) {
-    const parameter *each;
-    bool reopened = true;
-    for (size_t i = 0; reopened && (each = spec_parameter(self, i)); i++) {
-        if (each->type == type && type == TYPE_CALIBRATION)
-            calibration_release(self->values[i].fitted);
-        if (each->type == type) memset(&self->values[i], 0, sizeof self->values[i]);
-        if (each->type != TYPE_KERNEL) continue;
-        kernel_spec base = copy_of_base(self, each);
-        reopened = spec_reopen(&base, type) && spec_set_base(self, each, &base);
+    kernel_spec base;
+    if (spec_base(self, &base)) {
+        base = spec_copy(&base);
+        bool reopened = spec_reopen(&base, type) && spec_set_base(self, &base);
         spec_release(&base);
+        return reopened;
     }
-    return reopened;
+    const parameter *each;
+    for (size_t i = 0; (each = spec_parameter(self, i)); i++) {
+        if (each->type != type) continue;
+        if (type == TYPE_CALIBRATION) calibration_release(self->values[i].fitted);
+        memset(&self->values[i], 0, sizeof self->values[i]);
+    }
+    return true;
 }
 
 static parameter_value calibration_value(const kernel_spec *self) {
+    kernel_spec base;
+    if (spec_base(self, &base)) return calibration_value(&base);
     const parameter *each;
-    for (size_t i = 0; (each = spec_parameter(self, i)); i++) {
+    for (size_t i = 0; (each = spec_parameter(self, i)); i++)
         if (each->type == TYPE_CALIBRATION) return self->values[i];
-        if (each->type != TYPE_KERNEL) continue;
-        kernel_spec base = spec_base(self, each);
-        return calibration_value(&base);
-    }
     return (parameter_value){.fitted = NULL};
 }
 
@@ -106,19 +102,15 @@ bool fit_of(const kernel_spec *spec, const graph_list *graphs, kernel_spec *fit,
 bool fit_is_for(const kernel_spec *fit, const kernel_spec *spec) {
     if (fit->kernel != spec->kernel) return false;
     const parameter *each;
-    for (size_t i = 0; (each = spec_parameter(spec, i)); i++) {
-        if (each->type == TYPE_KERNEL) {
-            kernel_spec fit_base = spec_base(fit, each), base = spec_base(spec, each);
-            if (!fit_is_for(&fit_base, &base)) return false;
-        } else if (each->effect <= AFFECTS_DEPTH &&
-                   fit->values[i].integer != spec->values[i].integer) {
+    for (size_t i = 0; (each = spec_parameter(spec, i)); i++)
+        if (each->type != TYPE_KERNEL && each->effect <= AFFECTS_DEPTH &&
+            fit->values[i].integer != spec->values[i].integer)
             return false;
-        }
-    }
-    return true;
+    kernel_spec fit_base, base;
+    return !spec_base(fit, &fit_base) || !spec_base(spec, &base) || fit_is_for(&fit_base, &base);
 }
 
-static bool apply_one(const kernel_spec *fit, kernel_spec *spec, size_t position, failure *why) {
+static void apply_one(const kernel_spec *fit, kernel_spec *spec, size_t position) {
     const parameter *each = spec_parameter(spec, position);
     const parameter_value *fitted = &fit->values[position];
     parameter_value *own = &spec->values[position];
@@ -126,20 +118,12 @@ static bool apply_one(const kernel_spec *fit, kernel_spec *spec, size_t position
         double factor = each->fitted_factor ? each->fitted_factor(spec) : 1;
         for (uint32_t level = 0; level < spec_levels(spec); level++)
             own->scale[level] = fitted->scale[level] * factor;
-        return true;
+        return;
     }
-    if (each->type == TYPE_CALIBRATION) {
-        /* One that stops short of the kernel's depth leaves the parameter open. */
-        const calibration *table = fitted->fitted;
-        if (table && (!table->type->truncate || table->depth >= spec_depth(spec)))
-            own->fitted = calibration_retain(table);
-        return true;
-    }
-    kernel_spec fit_base = spec_base(fit, each), base = copy_of_base(spec, each);
-    bool applied = (fit_base.kernel != base.kernel || fit_apply(&fit_base, &base, why)) &&
-                   (spec_set_base(spec, each, &base) || failure_no_memory(why));
-    spec_release(&base);
-    return applied;
+    /* A calibration that stops short of the kernel's depth leaves the parameter open. */
+    const calibration *table = fitted->fitted;
+    if (table && (!table->type->truncate || table->depth >= spec_depth(spec)))
+        own->fitted = calibration_retain(table);
 }
 
 static bool truncate_calibration(parameter_value *value, uint32_t depth, failure *why) {
@@ -151,9 +135,18 @@ static bool truncate_calibration(parameter_value *value, uint32_t depth, failure
 }
 
 bool fit_apply(const kernel_spec *fit, kernel_spec *spec, failure *why) {
+    kernel_spec base;
+    if (spec_base(fit, &base)) return fit_apply(&base, spec, why);
+    if (spec_base(spec, &base)) {
+        base = spec_copy(&base);
+        bool applied =
+            fit_apply(fit, &base, why) && (spec_set_base(spec, &base) || failure_no_memory(why));
+        spec_release(&base);
+        return applied;
+    }
     const parameter *each;
     for (size_t i = 0; (each = spec_parameter(spec, i)); i++) {
-        if (is_open(spec, each) && !apply_one(fit, spec, i, why)) return false;
+        if (is_open(spec, each)) apply_one(fit, spec, i);
         if (each->type == TYPE_CALIBRATION &&
             !truncate_calibration(&spec->values[i], spec_depth(spec), why))
             return false;

@@ -7,12 +7,8 @@
 
 /* A framework sees what its base kernel does. */
 graph_parts kernel_parts(const kernel_spec *spec) {
-    const parameter *each;
-    for (size_t i = 0; (each = spec_parameter(spec, i)); i++) {
-        if (each->type != TYPE_KERNEL) continue;
-        kernel_spec base = spec_base(spec, each);
-        return kernel_parts(&base);
-    }
+    kernel_spec base;
+    if (spec_base(spec, &base)) return kernel_parts(&base);
     int64_t edge_labels = spec_integer(spec, &PARAMETER_EDGE_LABELS);
     if (edge_labels && spec->kernel->never_subdivides) edge_labels = EDGE_LABELS_NATIVE;
     return (graph_parts){edge_labels, spec_integer(spec, &PARAMETER_DIRECTION),
@@ -27,6 +23,8 @@ uint64_t kernel_vertex_count(const kernel_spec *spec, const graph *subject) {
 
 bool kernel_accepts(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,
                     failure *why) {
+    kernel_spec base; /* a framework takes what its base does, since it derives no larger graph */
+    if (spec_base(spec, &base)) return kernel_accepts(&base, subject, limits, why);
     const kernel_operations *operations = operations_of(spec);
     return !operations->accepts || operations->accepts(spec, subject, limits, why);
 }

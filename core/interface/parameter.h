@@ -17,7 +17,7 @@ typedef enum {
     TYPE_CHOICE,
     TYPE_SCALE,       /* a positive number for each level; unless given, it is fitted to the data */
     TYPE_CALIBRATION, /* a table of numbers; unless given, it is fitted to the data */
-    TYPE_KERNEL,      /* a framework's base kernel */
+    TYPE_KERNEL,      /* a framework's base kernel; one parameter a kernel at most */
 } parameter_type;
 
 /* The earliest step of the work that a parameter changes. Specs that differ only in later steps
@@ -68,7 +68,11 @@ typedef struct {
     int decimals;                             /* TYPE_NUMBER: if not 0, the most that it may have */
     const char *const *choices;               /* TYPE_CHOICE; ends at a NULL */
     const calibration_type *calibration_type; /* TYPE_CALIBRATION */
-    const struct kernel *default_kernel;      /* TYPE_KERNEL */
+
+    /* TYPE_KERNEL. Without a default, the kernel has no base unless it is given one. A framework
+     * has several descriptors of one name, since its operations depend on those of its base. */
+    const struct kernel *default_kernel;
+    const struct kernel *(*descriptor_over)(const kernel_spec *base);
 
     /* TYPE_SCALE and TYPE_CALIBRATION: if not NULL, the name of the kernel's boolean that turns it
      * on. While that is false, it is neither fitted nor accepted. */

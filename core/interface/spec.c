@@ -92,16 +92,38 @@ uint32_t spec_depth(const kernel_spec *self) {
     return 0;
 }
 
-kernel_spec spec_base(const kernel_spec *self, const parameter *wanted) {
-    const base_spec *base = spec_value(self, wanted)->base;
-    return base ? base->spec : spec_defaults(wanted->default_kernel);
+kernel_spec spec_defaults_as_base(const kernel *chosen) {
+    kernel_spec self = spec_defaults(chosen);
+    spec_set_number(&self, &PARAMETER_NORMALIZE, false);
+    return self;
 }
 
-bool spec_set_base(kernel_spec *self, const parameter *wanted, const kernel_spec *base) {
+const parameter *spec_base_parameter(const kernel_spec *self) {
+    const parameter *each;
+    for (size_t i = 0; (each = spec_parameter(self, i)); i++)
+        if (each->type == TYPE_KERNEL) return each;
+    return NULL;
+}
+
+bool spec_base(const kernel_spec *self, kernel_spec *base) {
+    const parameter *declared = spec_base_parameter(self);
+    if (!declared) return false;
+    const base_spec *given = spec_value(self, declared)->base;
+    if (!given && !declared->default_kernel) return false;
+    *base = given ? given->spec : spec_defaults_as_base(declared->default_kernel);
+    return true;
+}
+
+kernel_spec spec_innermost(const kernel_spec *self) {
+    kernel_spec base;
+    return spec_base(self, &base) ? spec_innermost(&base) : *self;
+}
+
+bool spec_set_base(kernel_spec *self, const kernel_spec *base) {
     base_spec *copy = malloc(sizeof *copy);
     if (!copy) return false;
     *copy = (base_spec){1, spec_copy(base)};
-    parameter_value *value = spec_find(self, wanted);
+    parameter_value *value = spec_find(self, spec_base_parameter(self));
     release_base(value->base);
     value->base = copy;
     return true;
@@ -115,8 +137,10 @@ static uint64_t feature_digest(const kernel_spec *self) {
         /* The integer overlays a number's bits. Fitted values never affect the features. */
         uint64_t bits = self->values[i].integer;
         if (each->type == TYPE_KERNEL) {
-            kernel_spec base = spec_base(self, each);
-            bits = feature_digest(&base);
+            /* Fits are kept under this key too, so bases that share features must differ here. */
+            kernel_spec base;
+            if (!spec_base(self, &base)) continue;
+            bits = hash_text(base.kernel->name, feature_digest(&base));
         }
         digest = hash_mix(hash_text(each->name, digest) + bits);
     }

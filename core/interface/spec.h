@@ -61,11 +61,21 @@ void spec_set_number(kernel_spec *self, const parameter *wanted, double number);
 uint32_t spec_depth(const kernel_spec *self);
 static inline uint32_t spec_levels(const kernel_spec *self) { return spec_depth(self) + 1; }
 
-/* The value of a TYPE_KERNEL parameter. It borrows from `self`. */
-kernel_spec spec_base(const kernel_spec *self, const parameter *wanted);
+/* The defaults of a kernel that is another's base. It is the framework's sum that is normalized. */
+kernel_spec spec_defaults_as_base(const kernel *chosen);
 
-/* Makes a copy of `base` the value of that parameter. False when memory runs out. */
-bool spec_set_base(kernel_spec *self, const parameter *wanted, const kernel_spec *base);
+/* The kernel's TYPE_KERNEL parameter, or NULL. */
+const parameter *spec_base_parameter(const kernel_spec *self);
+
+/* False if there is no base kernel. Otherwise `base` borrows from `self`. */
+bool spec_base(const kernel_spec *self, kernel_spec *base);
+
+/* The kernel inside all frameworks, which may be `self`. It borrows from `self`. */
+kernel_spec spec_innermost(const kernel_spec *self);
+
+/* Makes a copy of `base` the base kernel, which must suit the spec's descriptor. False when memory
+ * runs out. */
+bool spec_set_base(kernel_spec *self, const kernel_spec *base);
 
 /* Two specs have the same features exactly when they have the same key. */
 typedef struct {

@@ -17,6 +17,11 @@
     X(KERNEL_CSNH)                                                                                 \
     X(KERNEL_SHORTEST_PATH)                                                                        \
     X(KERNEL_NSPD)                                                                                 \
+    X(KERNEL_EDGE_HISTOGRAM)                                                                       \
+    X(KERNEL_GRAPHLET)                                                                             \
+    X(KERNEL_PYRAMID_MATCH)                                                                        \
+    X(KERNEL_PROPAGATION)                                                                          \
+    X(KERNEL_CORE)                                                                                 \
     X(KERNEL_GED)                                                                                  \
     X(KERNEL_GED_UPPER)                                                                            \
     EACH_EXTRA_KERNEL(X)

@@ -211,7 +211,7 @@ bool query_lacks(const query *self, const char *what, bool (*has)(const kernel *
 }
 
 void query_write_warnings(const query *self, json_writer *out) {
-    write_unused_parts(out, self->kernel.spec.kernel, self->graph_flags);
+    write_unused_parts(out, &self->kernel.spec, self->graph_flags);
     write_serialized(out, buffer_span(&self->named.warnings.text));
     write_serialized(out, buffer_span(&self->filter_warnings.text));
 }
@@ -258,7 +258,7 @@ static void write_warnings_header(query *self) {
     move_to_header(&whole, &self->warnings_header);
     if (self->warnings_header.size <= MOST_WARNING_BYTES) return;
     write_begin_list(&brief);
-    write_unused_parts(&brief, self->kernel.spec.kernel, self->graph_flags);
+    write_unused_parts(&brief, &self->kernel.spec, self->graph_flags);
     write_serialized(&brief, buffer_span(&self->filter_warnings.text));
     write_string(&brief, "Reading the graphs gave more warnings than a header can hold. A reply in "
                          "JSON lists them.");

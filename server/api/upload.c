@@ -78,14 +78,14 @@ static void write_warnings(json_writer *out, const upload *self,
     for (size_t i = 0; i < BUFFER_COUNT(&read->graphs, const graph *); i++) {
         const graph *subject = BUFFER_ITEMS(&read->graphs, const graph *)[i];
         flags |= subject->flags;
-        labeled += subject->flags & GRAPH_HAS_EDGE_LABELS &&
-                   !spec_integer(default_kernel, &PARAMETER_EDGE_LABELS);
+        labeled +=
+            subject->flags & GRAPH_HAS_EDGE_LABELS && !kernel_parts(default_kernel).edge_labels;
         refused += !kernel_accepts(default_kernel, subject,
                                    &request_service(self->request)->kernel_limits, &refusal);
     }
     write_begin_list_member(out, "warnings");
     write_serialized(out, buffer_span(&read->warnings.text));
-    write_unused_parts(out, default_kernel->kernel, flags);
+    write_unused_parts(out, default_kernel, flags);
     if (labeled)
         write_format(out,
                      "The edge labels of %zu graph%s are stored, but the default kernel leaves "

@@ -15,6 +15,10 @@ typedef struct {
 
 static bool read_spec(const json_t *value, kernel_reading how, kernel_spec *spec, failure *why);
 
+static kernel_spec defaults_of(const kernel *chosen, unsigned nesting) {
+    return nesting ? spec_defaults_as_base(chosen) : spec_defaults(chosen);
+}
+
 static const kernel *read_name(const json_t *name, failure *why) {
     const kernel *found = json_is_string(name) ? kernel_named(json_string_value(name)) : NULL;
     if (found) return found;
@@ -49,16 +53,39 @@ static bool read_scale(const json_t *given, const char *name, uint32_t levels, d
     return true;
 }
 
-static bool read_base(const json_t *given, kernel_reading how, kernel_spec *spec,
-                      const parameter *declared, failure *why) {
+static bool check_base(const kernel_spec *base, failure *why) {
+    return !operations_of(base)->bracket ||
+           failure_set(why, FAILURE_INVALID, "invalid_base",
+                       "%s cannot be a base kernel: it may run out of time on a pair, and a "
+                       "framework needs every value. Choose another base, such as ged-upper.",
+                       base->kernel->name);
+}
+
+/* Starts the spec again, with the descriptor that suits this base. */
+static bool read_base(const json_t *given, kernel_reading how, kernel_spec *spec, failure *why) {
     if (++how.nesting > MOST_NESTING)
         return failure_set(why, FAILURE_INVALID, "invalid_value",
                            "Kernels may be nested at most %d deep.", MOST_NESTING);
     kernel_spec base;
-    bool read = read_spec(given, how, &base, why) &&
-                (spec_set_base(spec, declared, &base) || failure_no_memory(why));
+    bool read = read_spec(given, how, &base, why) && check_base(&base, why);
+    if (read) {
+        *spec = defaults_of(spec_base_parameter(spec)->descriptor_over(&base), how.nesting - 1);
+        read = spec_set_base(spec, &base) || failure_no_memory(why);
+    }
     spec_release(&base);
     return read;
+}
+
+/* A kernel that becomes a framework leaves some of its parameters to the base. */
+static bool check_left_to_base(const json_t *value, const kernel *alone, kernel_spec *framework,
+                               failure *why) {
+    const parameter *each;
+    for (size_t i = 0; i < MAX_PARAMETERS && (each = alone->parameters[i]); i++)
+        if (read_member(value, each->name) && !spec_find(framework, each))
+            return read_conflict(why, each->name,
+                                 "With a base, %s does not take \"%s\". Give it in the base.",
+                                 alone->name, each->name);
+    return true;
 }
 
 static bool read_value(const json_t *given, kernel_reading how, kernel_spec *spec, size_t position,
@@ -76,7 +103,7 @@ static bool read_value(const json_t *given, kernel_reading how, kernel_spec *spe
                 calibration_id_parse(json_string_value(given), &value->wanted_id)) ||
                read_mismatch(given, "the \"calibration\" object of an earlier reply", why);
     case TYPE_KERNEL:
-        return read_base(given, how, spec, declared, why);
+        return true; /* it was read first */
     default:
         return read_parameter(given, declared, value, why);
     }
@@ -85,7 +112,7 @@ static bool read_value(const json_t *given, kernel_reading how, kernel_spec *spe
 static bool read_spec(const json_t *value, kernel_reading how, kernel_spec *spec, failure *why) {
     bool is_object = json_is_object(value);
     const kernel *chosen = read_name(is_object ? read_member(value, "name") : value, why);
-    *spec = spec_defaults(chosen);
+    *spec = defaults_of(chosen, how.nesting);
     if (!chosen) return is_object && failure_under_key(why, "name");
     if (!is_object) return true;
 
@@ -93,6 +120,9 @@ static bool read_spec(const json_t *value, kernel_reading how, kernel_spec *spec
     const parameter *each;
     for (size_t i = 0; (each = spec_parameter(spec, i)); i++) known[i + 1] = each->name;
     if (!read_known_keys(value, known, why)) return false;
+    const json_t *base = (each = spec_base_parameter(spec)) ? read_member(value, each->name) : NULL;
+    if (base && !read_base(base, how, spec, why)) return failure_under_key(why, each->name);
+    if (base && !check_left_to_base(value, chosen, spec, why)) return false;
     /* The depth comes in the first pass, since it says how long scales and calibrations are. */
     for (int pass = 0; pass < 2; pass++)
         for (size_t i = 0; (each = spec_parameter(spec, i)); i++) {
@@ -138,6 +168,8 @@ void write_kernel(json_writer *out, const kernel_spec *spec, calibration_detail 
     for (size_t i = 0; (each = spec_parameter(spec, i)); i++) {
         const parameter_value *value = &spec->values[i];
         if (each->type == TYPE_CALIBRATION && !value->fitted) continue;
+        kernel_spec base;
+        if (each->type == TYPE_KERNEL && !spec_base(spec, &base)) continue;
         write_key(out, each->name);
         if (each->type == TYPE_SCALE) {
             write_scale(out, value->scale, spec_levels(spec));
@@ -146,7 +178,6 @@ void write_kernel(json_writer *out, const kernel_spec *spec, calibration_detail 
         } else if (each->type == TYPE_CALIBRATION) {
             write_calibration(out, value->fitted);
         } else if (each->type == TYPE_KERNEL) {
-            kernel_spec base = spec_base(spec, each);
             write_kernel(out, &base, detail);
         } else {
             write_parameter(out, each, value);
@@ -155,7 +186,8 @@ void write_kernel(json_writer *out, const kernel_spec *spec, calibration_detail 
     write_end_object(out);
 }
 
-void write_unused_parts(json_writer *out, const kernel *used, uint32_t graph_flags) {
+void write_unused_parts(json_writer *out, const kernel_spec *spec, uint32_t graph_flags) {
+    const kernel *used = spec_innermost(spec).kernel;
     static const parameter *const PARTS[] = {&PARAMETER_EDGE_LABELS, &PARAMETER_DIRECTION,
                                              &PARAMETER_EDGE_WEIGHTS, &PARAMETER_NODE_ATTRIBUTES};
     for (size_t p = 0; p < COUNT_OF(PARTS); p++) {

@@ -18,5 +18,6 @@ typedef enum {
 void write_kernel(json_writer *out, const kernel_spec *spec, calibration_detail detail);
 
 /* Writes a sentence, as an item of a list, for each part that these GRAPH_ flags stand for and that
- * the kernel has no parameter for. A part that a parameter turns off was left out on purpose. */
-void write_unused_parts(json_writer *out, const kernel *used, uint32_t graph_flags);
+ * the kernel, or a framework's base, has no parameter for. A part that a parameter turns off was
+ * left out on purpose. */
+void write_unused_parts(json_writer *out, const kernel_spec *spec, uint32_t graph_flags);

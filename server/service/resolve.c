@@ -26,13 +26,13 @@ static bool failure_unknown(failure *why, uint64_t id) {
 }
 
 /* Takes what a kept fit with this calibration has for the kernel. Its scales suit only its own
- * features, but the calibration itself is all that an id names. */
+ * features, but the calibration itself is all that an id names, within any framework or none. */
 static bool apply_kept(service *owner, corpus *subject, uint64_t id, bool with_scales,
                        kernel_choice *choice, work_context *context, failure *why) {
     kernel_spec fit;
     bool applied = calibrations_find(owner, subject, id, &choice->spec, &fit, context, why);
-    if (applied && fit.kernel == choice->spec.kernel &&
-        spec_depth(&fit) == spec_depth(&choice->spec)) {
+    kernel_spec holder = spec_innermost(&fit), taker = spec_innermost(&choice->spec);
+    if (applied && holder.kernel == taker.kernel && spec_depth(&holder) == spec_depth(&taker)) {
         with_scales = with_scales && fit_is_for(&fit, &choice->spec);
         applied = (with_scales || spec_reopen(&fit, TYPE_SCALE) || failure_no_memory(why)) &&
                   fit_apply(&fit, &choice->spec, why);

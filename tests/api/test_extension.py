@@ -1,4 +1,4 @@
-"""Kernels that the rest of the server has never heard of: see tests/extension/kernels.c."""
+"""A kernel that the rest of the server has never heard of: see tests/extension/kernels.c."""
 
 import itertools
 from pathlib import Path
@@ -9,26 +9,16 @@ import openapi_spec_validator
 import pytest
 from sklearn.svm import SVC
 
-from tests.graphs import KERNELS, molecules
+from tests.graphs import molecules
 from tests.harness import PROGRAM, Server
-from tests.reference.graphs import view
-from tests.reference.mapping import md1
 
 EXTENDED = Path(f"{PROGRAM}-extended")
 GRAPHS = molecules(70, seed=2)
 IDS = [graph["id"] for graph in GRAPHS]
 CORPUS = "/v1/corpora/c"
-STARS = {"name": "mdks", "edge_labels": False}
 
 each_kernel = pytest.mark.parametrize(
-    ("kernel", "edge_worth", "power"),
-    [
-        ("size", 1, 1),
-        ({"name": "size", "edge_worth": 2.5}, 2.5, 1),
-        ("square", 1, 2),
-        ({"name": "square", "base": {"name": "size", "edge_worth": 0}}, 0, 2),
-        ({"name": "square", "base": "square"}, 1, 4),
-    ],
+    ("kernel", "edge_worth"), [("size", 1), ({"name": "size", "edge_worth": 2.5}, 2.5)]
 )
 
 
@@ -46,8 +36,8 @@ def gaps(edge_worth, rows=GRAPHS, columns=GRAPHS):
     return abs(sizes(rows)[:, None] - sizes(columns))
 
 
-def values(edge_worth, power=1, **sides):
-    return (1 / (1 + gaps(edge_worth, **sides))) ** power
+def values(edge_worth, **sides):
+    return 1 / (1 + gaps(edge_worth, **sides))
 
 
 def close(found, expected):
@@ -55,11 +45,11 @@ def close(found, expected):
 
 
 @each_kernel
-def test_matrices_rows_and_comparisons(server, kernel, edge_worth, power):
+def test_matrices_rows_and_comparisons(server, kernel, edge_worth):
     def ask(route, **body):
         return server.post(route, body | {"kernel": kernel})
 
-    expected = values(edge_worth, power)
+    expected = values(edge_worth)
     assert close(ask(f"{CORPUS}/matrix")["values"], expected)
     assert close(ask(f"{CORPUS}/matrix", output="distance")["values"], gaps(edge_worth))
     assert close(ask("/v1/matrix", rows=GRAPHS[:3], columns=GRAPHS)["values"], expected[:3])
@@ -68,8 +58,8 @@ def test_matrices_rows_and_comparisons(server, kernel, edge_worth, power):
 
 
 @each_kernel
-def test_search(server, kernel, edge_worth, power):
-    row = values(edge_worth, power)[5]
+def test_search(server, kernel, edge_worth):
+    row = values(edge_worth)[5]
     ranked = [i for i in np.argsort(-row, kind="stable") if i != 5]
     active = [i for i in ranked if GRAPHS[i]["class"] == "active"]
     for terms, expected in (
@@ -83,8 +73,8 @@ def test_search(server, kernel, edge_worth, power):
 
 
 @each_kernel
-def test_pairs(server, kernel, edge_worth, power):
-    gram = values(edge_worth, power)
+def test_pairs(server, kernel, edge_worth):
+    gram = values(edge_worth)
     pairs = server.post(f"{CORPUS}/pairs", {"kernel": kernel, "min_value": 0.21})["pairs"]
     assert {(pair["a"], pair["b"]): pair["value"] for pair in pairs} == pytest.approx(
         {
@@ -96,7 +86,7 @@ def test_pairs(server, kernel, edge_worth, power):
 
 
 @each_kernel
-def test_the_map_recovers_the_line_of_sizes(server, kernel, edge_worth, power):
+def test_the_map_recovers_the_line_of_sizes(server, kernel, edge_worth):
     reply = server.post(f"{CORPUS}/embedding", {"kernel": kernel, "landmarks": 10})
     x = np.array(reply["points"])[:, 0]
     assert close(abs(x[:, None] - x), gaps(edge_worth))
@@ -128,7 +118,7 @@ def test_a_grid_searches_a_parameter_of_its_own(server):
 
 
 def test_a_model_and_a_default_kernel_outlast_a_restart(tmp_path):
-    default = {"name": "square", "base": {"name": "size", "edge_worth": 2}}
+    default = {"name": "wl", "h": 1, "normalize": False, "base": {"name": "size", "edge_worth": 2}}
     queries = molecules(12, seed=4)
     with Server(tmp_path / "graphkin.db", program=EXTENDED) as server:
         server.call("PUT", CORPUS, {"kernel": default})
@@ -139,7 +129,7 @@ def test_a_model_and_a_default_kernel_outlast_a_restart(tmp_path):
         assert server.metric("graphkin_cache_relabeled_total") == 0
         reply = server.post(f"{CORPUS}/models/m/predict", {"queries": queries})
     assert stored["kernel"] == default
-    assert close(stored["values"], values(2, 2, rows=SHAPES, columns=SHAPES))
+    assert close(stored["values"], 2 * values(2, rows=SHAPES, columns=SHAPES))
     machine = SVC(kernel="precomputed", C=10)
     machine.fit(values(3, rows=SHAPES, columns=SHAPES), [each["class"] for each in SHAPES])
     expected = machine.predict(values(3, rows=queries, columns=SHAPES))
@@ -147,8 +137,8 @@ def test_a_model_and_a_default_kernel_outlast_a_restart(tmp_path):
     assert len(set(expected)) == 2
 
 
-@pytest.mark.parametrize("kernel", ["size", "square"])
-def test_what_a_kernel_lacks_is_refused(server, kernel):
+def test_what_a_kernel_lacks_is_refused(server):
+    kernel = "size"
     for route, body, code in (
         ("compare", {"a": "m0", "b": "m1", "explain": True}, "no_explanation"),
         ("features", {}, "no_feature_vectors"),
@@ -158,76 +148,26 @@ def test_what_a_kernel_lacks_is_refused(server, kernel):
         assert kernel in problem["detail"] and "wl" in problem["detail"]
 
 
-def test_the_sigma_of_a_base_kernel_is_fitted_and_stored(tmp_path):
-    few, body = GRAPHS[:12], {"kernel": {"name": "square", "base": STARS}}
-    distances = np.array([[md1(view(a, STARS), view(b, STARS)) for a in few] for b in few])
-    with Server(tmp_path / "graphkin.db", program=EXTENDED) as server:
-        server.load("c", few)
-        reply = server.post(f"{CORPUS}/matrix", body)
-        alone = server.post(f"{CORPUS}/matrix", {"kernel": STARS})
-    base = reply["kernel"]["base"]
-    assert base == alone["kernel"] and reply["fitted"] == {"revision": 1, "graphs": 12}
-    assert close(reply["values"], np.exp(-(distances**2) / (2 * base["sigma"] ** 2)) ** 2)
-    with Server(server.db, program=EXTENDED) as server:
-        assert server.post(f"{CORPUS}/matrix", {**body, "rows": []})["kernel"] == reply["kernel"]
-        assert server.metric("graphkin_pairs_solved_total") == 0
-        elsewhere = server.post("/v1/matrix", {"graphs": few[:2], "kernel": reply["kernel"]})
-    assert elsewhere["values"][0] == reply["values"][0][:2]
-
-
-@pytest.mark.parametrize("name", KERNELS)
-@pytest.mark.parametrize("edge_labels", [None, False, True])
-def test_any_kernel_can_be_a_base(server, name, edge_labels):
-    base = {"name": name, "edge_labels": edge_labels}
-    alone = server.post(f"{CORPUS}/matrix", {"kernel": base})
-    squared = server.post(f"{CORPUS}/matrix", {"kernel": {"name": "square", "base": base}})
-    assert squared["kernel"]["base"] == alone["kernel"]
-    assert close(squared["values"], np.square(alone["values"]))
-
-
-def test_the_calibration_of_a_base_kernel_can_be_named(server):
-    kernel = {"name": "square", "base": {"name": "st-mdkv", "h": 2}}
-    first = server.post(f"{CORPUS}/row", {"query": "m0", "kernel": kernel})
-    whole = first["kernel"]["base"]["calibration"]
-    assert server.get(f"{CORPUS}/calibrations/{whole['id']}") == whole
-    kernel["base"]["calibration"] = whole["id"]
-    again = server.post(f"{CORPUS}/row", {"query": "m0", "kernel": kernel})
-    assert again["values"] == first["values"]
-    for wrong in ({"calibration": "f" * 16}, {"h": 3}):
-        body = {"query": "m0", "kernel": kernel | {"base": kernel["base"] | wrong}}
-        assert server.problem(422, "POST", f"{CORPUS}/row", body)["code"] == "unknown_calibration"
-
-
-def test_a_base_kernel_refuses_what_it_would_refuse_alone(server):
-    body = {"a": {"nodes": ["C"] * 8193}, "b": {"nodes": ["C"]}}
-    for kernel in (STARS, {"name": "square", "base": STARS}):
-        server.problem(413, "POST", "/v1/compare", body | {"kernel": kernel})
-
-
 @pytest.mark.parametrize(
     ("kernel", "pointer"),
     [
         ({"name": "size", "edge_worth": 101}, "/kernel/edge_worth"),
         ({"name": "wl", "edge_worth": 1}, "/kernel/edge_worth"),
-        ({"name": "square", "base": {"name": "size", "edge_worth": -1}}, "/kernel/base/edge_worth"),
-        ({"name": "square", "base": "nothing"}, "/kernel/base"),
     ],
 )
 def test_a_bad_parameter_is_pointed_at(server, kernel, pointer):
     assert server.problem(422, "POST", f"{CORPUS}/matrix", {"kernel": kernel})["pointer"] == pointer
 
 
-def test_the_registry_and_the_spec_describe_them(server):
+def test_the_registry_and_the_spec_describe_it(server):
     kernels = {each["name"]: each for each in server.get("/v1/kernels")["kernels"]}
     declared = {"type": "number", "minimum": 0, "maximum": 100}
     assert kernels["size"]["parameters"]["edge_worth"].items() >= declared.items()
-    assert kernels["square"]["parameters"]["base"]["type"] == "kernel"
-    assert kernels["square"]["defaults"]["base"] == {"name": "size", "edge_worth": 1}
 
     spec = server.get("/openapi.json")
     openapi_spec_validator.validate(spec)
     schemas = spec["components"]["schemas"]
-    assert {"size", "square"} < set(schemas["KernelName"]["enum"])
+    assert "size" in schemas["KernelName"]["enum"]
     assert schemas["KernelObject"]["properties"]["edge_worth"].items() >= declared.items()
     assert schemas["Grid"]["properties"]["edge_worth"]["items"] == declared
 
@@ -250,7 +190,7 @@ def extreme_values(parameter, resolved):
         case "calibration":
             return [resolved, resolved["id"]] if resolved else []
         case "kernel":
-            return [resolved, resolved["name"]]
+            return ["mdks", {"name": "wl", "h": 1}]
 
 
 def test_the_schema_accepts_every_value_that_any_kernel_accepts(server):

@@ -1,17 +1,20 @@
 """Every kernel's values, through HTTP, against the plain Python reference."""
 
+import itertools
 import json
 import random
 from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.svm import SVC
 
-from tests.graphs import KERNELS, molecules, networks, renumbered
+from tests.graphs import KERNELS, OTHER_KERNELS, molecules, networks, renumbered
 from tests.reference import kernels as reference
 from tests.reference.graphs import view
 from tests.reference.mapping import md1, md2
 
+ALL_KERNELS = KERNELS + OTHER_KERNELS
 CASES = Path(reference.__file__).with_name("awkward-pairs.jsonl").read_text().splitlines()
 GRAPHS = molecules(14, seed=1) + [
     {"id": "empty", "nodes": [], "edges": []},
@@ -20,6 +23,9 @@ GRAPHS = molecules(14, seed=1) + [
 ]
 VARIANTS = [{}, {"edge_labels": True}, {"normalize": False}, {"h": 1}, {"h": 20}]
 VARIANTS += [{"form": "laplacian"}, {"sigma": 7.5}, {"h": 2, "sigma": [2, 5, 30]}, {"seed": 5}]
+
+# One whose histograms are joined, and one whose base scores each stage.
+FRAMEWORKS = [{"name": "wl", "h": 2, "base": "shortest-path"}, {"name": "core", "base": "mdks"}]
 
 
 def parameters_of(server, name):
@@ -36,10 +42,10 @@ def test_awkward_pair(server, case):
 
 def test_the_registry_lists_every_kernel(server):
     listed = [k["name"] for k in server.get("/v1/kernels")["kernels"]]
-    assert sorted(listed) == sorted([*KERNELS, "ged", "ged-upper"])
+    assert sorted(listed) == sorted([*ALL_KERNELS, "ged", "ged-upper"])
 
 
-@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize("name", ALL_KERNELS)
 def test_matrix_equals_the_reference(server, name):
     taken = parameters_of(server, name)
     for variant in VARIANTS:
@@ -52,17 +58,16 @@ def test_matrix_equals_the_reference(server, name):
         np.testing.assert_allclose(reply["values"], expected, 1e-4, 1e-7, err_msg=str(variant))
 
 
-@pytest.mark.parametrize("direction", [True, False])
-@pytest.mark.parametrize("edge_labels", ["native", True, False])
-@pytest.mark.parametrize("name", KERNELS)
-def test_arcs_and_sets_of_edge_labels_equal_the_reference(server, name, edge_labels, direction):
-    graphs, kernel = (
-        networks(10),
-        {"name": name, "edge_labels": edge_labels, "direction": direction},
-    )
-    reply = server.post("/v1/matrix", {"graphs": graphs, "kernel": kernel})
-    expected = reference.matrix(reply["kernel"], graphs, graphs)
-    np.testing.assert_allclose(reply["values"], expected, 1e-4, 1e-7)
+@pytest.mark.parametrize("name", ALL_KERNELS)
+def test_arcs_and_sets_of_edge_labels_equal_the_reference(server, name):
+    graphs, taken = networks(10), parameters_of(server, name)
+    choices = {"edge_labels": ["native", True, False], "direction": [True, False]}
+    choices = {part: values for part, values in choices.items() if part in taken}
+    for values in itertools.product(*choices.values()):
+        kernel = {"name": name, **dict(zip(choices, values, strict=True))}
+        reply = server.post("/v1/matrix", {"graphs": graphs, "kernel": kernel})
+        expected = reference.matrix(reply["kernel"], graphs, graphs)
+        np.testing.assert_allclose(reply["values"], expected, 1e-4, 1e-7, err_msg=str(kernel))
 
 
 @pytest.mark.parametrize("name", KERNELS)
@@ -106,7 +111,7 @@ def test_histogram_distance_follows_from_the_values(server):
     np.testing.assert_allclose(distances, np.sqrt(own[:, None] + own - 2 * values))
 
 
-@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize("name", ALL_KERNELS)
 def test_renumbering_changes_no_bit(server, name):
     rng = random.Random(3)
     shuffled = [renumbered(graph, rng) for graph in GRAPHS]
@@ -122,7 +127,7 @@ def test_a_pair_has_one_value_on_every_route_thread_count_and_instruction_set(st
     servers = [start_server("--threads", 1, env={"GRAPHKIN_SIMD": "portable"})]
     servers.append(start_server("--threads", 5))
     [path] = {server.load("same", graphs) for server in servers}
-    for name in KERNELS:
+    for name in [*ALL_KERNELS, *FRAMEWORKS]:
         first, second = (server.post(f"{path}/matrix", {"kernel": name}) for server in servers)
         assert first == second
         values, server, kernel = np.array(first["values"]), servers[1], first["kernel"]
@@ -134,6 +139,28 @@ def test_a_pair_has_one_value_on_every_route_thread_count_and_instruction_set(st
             pair = {"a": graphs[5], "b": graphs[i], "kernel": kernel}
             assert server.post("/v1/compare", pair)["value"] == values[5, i]
             assert server.post(f"{path}/compare", pair | {"a": "m5"})["value"] == values[5, i]
+
+
+@pytest.mark.parametrize("kernel", [*OTHER_KERNELS, *FRAMEWORKS], ids=str)
+def test_search_pairs_the_map_and_models_follow_the_matrix(server, kernel):
+    def ask(route, **body):
+        return server.post(f"{path}/{route}", body | {"kernel": kernel})
+
+    graphs = molecules(24, seed=5)
+    path, ids = server.load("routes", graphs), [graph["id"] for graph in graphs]
+    values = np.array(ask("matrix")["values"])
+    hits = ask("search", query=ids[0], k=5)["hits"]
+    assert [hit["value"] for hit in hits] == sorted(values[0, 1:], reverse=True)[:5]
+    least = np.median(values)
+    pairs = {(pair["a"], pair["b"]) for pair in ask("pairs", min_value=least)["pairs"]}
+    assert pairs == {(ids[i], ids[j]) for i, j in np.argwhere(np.triu(values >= least, 1))}
+    assert np.ptp(ask("embedding")["points"]) > 0
+
+    training = {"kernel": kernel, "grid": {"C": [10]}, "folds": 2}
+    server.call("PUT", f"{path}/models/m", training)
+    predictions = server.post(f"{path}/models/m/predict", {"queries": graphs})["predictions"]
+    machine = SVC(kernel="precomputed", C=10).fit(values, [graph["class"] for graph in graphs])
+    assert [each["class"] for each in predictions] == list(machine.predict(values))
 
 
 def test_hck_is_lak(server):

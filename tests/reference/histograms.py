@@ -9,6 +9,7 @@ from collections import Counter
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
+from tests.reference import graphlets, propagation, pyramid_match
 from tests.reference.graphs import PLAIN
 from tests.reference.mapping import aggregate_labels, alphabet_of
 
@@ -27,16 +28,27 @@ def neighbour_labels(around, labels):
     ]
 
 
-def wl_histograms(graph, h):
-    labels = [digest(label) for label in graph["nodes"]]
-    histograms = [Counter(labels)]
+def wl_labels(graph, h):
+    """The vertices' labels at each level."""
+    levels = [[digest(label) for label in graph["nodes"]]]
     for _ in range(h):
-        labels = [
-            digest((labels[v], sorted(neighbour_labels(around, labels))))
-            for v, around in enumerate(graph["around"])
-        ]
-        histograms.append(Counter(labels))
-    return histograms
+        labels = levels[-1]
+        levels.append(
+            [
+                digest((labels[v], sorted(neighbour_labels(around, labels))))
+                for v, around in enumerate(graph["around"])
+            ]
+        )
+    return levels
+
+
+def wl_histograms(graph, h):
+    return [Counter(labels) for labels in wl_labels(graph, h)]
+
+
+def edge_histograms(graph):
+    leaving = [edge.type[0] for around in graph["around"] for edge in around.values()]
+    return [Counter(labels for labels in leaving if labels)]
 
 
 def shortest_path_histograms(graph):
@@ -188,6 +200,10 @@ def kernel_function(spec, corpus, others):
         "csnh": (lambda graph: nh_histograms(graph, h, True), mean_tanimoto),
         "nspd": (lambda graph: [pair_counts(graph, radius, distance) + bin_counts(graph)], minmax),
         "shortest-path": (shortest_path_histograms, dot),
+        "edge-histogram": (edge_histograms, dot),
+        "graphlet": (lambda graph: graphlets.histograms(graph, spec), dot),
+        "pyramid-match": (lambda graph: pyramid_match.histograms(graph, spec), intersection),
+        "propagation": (lambda graph: propagation.histograms(graph, spec), dot),
     }.get(spec["name"], (None, None))
     if not count:
         return None

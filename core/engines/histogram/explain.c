@@ -79,10 +79,11 @@ static void add_vertices(explanation *out, const shared_key *key, int side,
     buffer *all = &out->vertices;
     size_t begin = BUFFER_COUNT(all, uint32_t), end = begin;
     for (const occurrence *each = key->begin[side]; each < key->end[side]; each++) {
-        BUFFER_PUSH(all, uint32_t, each->vertex);
+        if (each->vertex != WHOLE_GRAPH) BUFFER_PUSH(all, uint32_t, each->vertex);
         if (each->is_pair) BUFFER_PUSH(all, uint32_t, each->start);
     }
-    if (all->failed) return;
+    feature->in[side].count = key->count[side];
+    if (all->failed || BUFFER_COUNT(all, uint32_t) == begin) return;
     uint32_t *vertices = BUFFER_ITEMS(all, uint32_t);
     qsort(vertices + begin, BUFFER_COUNT(all, uint32_t) - begin, sizeof *vertices, ascending);
     for (size_t i = begin; i < BUFFER_COUNT(all, uint32_t); i++)
@@ -92,7 +93,6 @@ static void add_vertices(explanation *out, const shared_key *key, int side,
     for (const occurrence *each = key->begin[side]; each < key->end[side]; each++)
         if (each->is_pair)
             buffer_append(all, (uint32_t[]){each->start, each->vertex}, 2 * sizeof *vertices);
-    feature->in[side].count = key->count[side];
     feature->in[side].begin = begin;
     feature->in[side].end = end;
     feature->in[side].pairs_end = BUFFER_COUNT(all, uint32_t);
@@ -100,8 +100,9 @@ static void add_vertices(explanation *out, const shared_key *key, int side,
 
 static void add_feature(explanation *out, const shared_key *key, const adjacency *a) {
     const occurrence *first = key->begin[0];
-    shared_feature feature = {key->overlap, .label = a->labels[a->label_of[first->vertex]].text,
-                              .detail = first->detail, .length = first->length};
+    shared_feature feature = {key->overlap, .label = "", .detail = first->detail,
+                              .length = first->length};
+    if (first->vertex != WHOLE_GRAPH) feature.label = a->labels[a->label_of[first->vertex]].text;
     if (first->length) feature.start_label = a->labels[a->label_of[first->start]].text;
     for (int side = 0; side < 2; side++) add_vertices(out, key, side, &feature);
     BUFFER_PUSH(&out->shared, shared_feature, feature);

@@ -54,7 +54,9 @@ static inline uint32_t histogram_level_start(const histogram *self, uint32_t lev
     return start;
 }
 
-/* `count` occurrences of a key at one vertex. Explanations list these. */
+#define WHOLE_GRAPH UINT32_MAX
+
+/* `count` occurrences of a key at one vertex, or in the WHOLE_GRAPH. Explanations list these. */
 typedef struct {
     uint64_t key, count;
     uint32_t level, vertex;
@@ -96,6 +98,12 @@ typedef struct {
 
     /* Narrow keys of different levels may be equal, so a kernel that has them has one level. */
     bool narrow_keys;
+
+    /* Counts may be too large to write in unary, as the vectors of an intersection do. */
+    bool large_counts;
+
+    /* If not NULL, refuses a graph that is beyond the kernel. */
+    bool (*accepts)(const kernel_spec *spec, const graph *subject, failure *why);
 } histogram_definition;
 
 static inline const histogram_definition *histogram_definition_of(const kernel_spec *spec) {

@@ -9,15 +9,25 @@ static bool extract(const kernel_spec *spec, const adjacency *source, buffer *ou
     return histogram_extract(spec, source, out, NULL, context, why);
 }
 
+static bool accepts(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,
+                    failure *why) {
+    (void)limits;
+    const histogram_definition *definition = histogram_definition_of(spec);
+    return !definition->accepts || definition->accepts(spec, subject, why);
+}
+
 static bool fit(kernel_spec *spec, const graph_list *graphs, work_context *context, failure *why) {
     parameter_value *weights = spec_find(spec, &PARAMETER_RARITY_WEIGHTS);
+    if (!weights) return true; /* a framework whose histograms are joined has none */
     return (weights->fitted = (const calibration *)rarity_fit(graphs, context, why));
 }
 
 /* A ratio that depends on both graphs is no dot product. */
 static bool has_vectors(const kernel_spec *spec) {
     similarity_measure measure = similarity_of(spec).measure;
-    return measure == SIMILARITY_DOT_PRODUCT || measure == SIMILARITY_INTERSECTION;
+    kernel_spec counted = spec_innermost(spec);
+    return measure == SIMILARITY_DOT_PRODUCT ||
+           (measure == SIMILARITY_INTERSECTION && !histogram_definition_of(&counted)->large_counts);
 }
 
 static void vector(const kernel_spec *spec, span features, buffer *out) {
@@ -43,8 +53,8 @@ static void vector(const kernel_spec *spec, span features, buffer *out) {
 }
 
 #define SHARED_OPERATIONS                                                                          \
-    .extract = extract, .scores_by_index = true, .fit = fit, .explain = histogram_explain,         \
-    .vector = vector, .has_vectors = has_vectors
+    .extract = extract, .accepts = accepts, .scores_by_index = true, .fit = fit,                   \
+    .explain = histogram_explain, .vector = vector, .has_vectors = has_vectors
 
 const kernel_operations HISTOGRAM_OPERATIONS = {
     SHARED_OPERATIONS,

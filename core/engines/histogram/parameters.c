@@ -24,10 +24,20 @@ const parameter PARAMETER_RARITY_WEIGHTS = {
 };
 
 similarity similarity_of(const kernel_spec *spec) {
+    kernel_spec base; /* a framework's histograms are compared as its base's are */
+    if (spec_base(spec, &base))
+        return (similarity){similarity_of(&base).measure, spec_integer(spec, &PARAMETER_NORMALIZE)};
     int64_t choice = spec_integer(spec, &PARAMETER_SIMILARITY);
     similarity_measure measure =
         choice ? (similarity_measure)(choice - 1) : histogram_definition_of(spec)->measure;
     bool is_ratio = measure == SIMILARITY_MINMAX || measure == SIMILARITY_TANIMOTO;
     return (similarity){measure, is_ratio || spec_integer(spec, &PARAMETER_NORMALIZE),
                         (const rarity *)spec_value(spec, &PARAMETER_RARITY_WEIGHTS)->fitted};
+}
+
+bool similarity_has_rarity(const kernel_spec *spec) {
+    const parameter *each;
+    for (size_t i = 0; (each = spec_parameter(spec, i)); i++)
+        if (each == &PARAMETER_RARITY_WEIGHTS) return spec_applies(spec, each);
+    return false;
 }

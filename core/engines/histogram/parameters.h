@@ -19,3 +19,6 @@ typedef struct {
 } similarity;
 
 similarity similarity_of(const kernel_spec *spec);
+
+/* Whether the spec has rarity weights, or will have once it is resolved. */
+bool similarity_has_rarity(const kernel_spec *spec);
