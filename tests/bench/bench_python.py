@@ -4,17 +4,20 @@ import contextlib
 import functools
 import itertools
 import json
+import os
+import statistics
 import sys
 
 import numpy as np
 
-from tests.bench.common import best, best_curl, dataset, fresh_server, seconds, table
+from tests.bench.common import best, best_curl, dataset, fresh_server, least, seconds, table
 from tests.graphs import as_grakel
-from tests.harness import ROOT
+from tests.harness import PROGRAM, ROOT
 
 sys.path.insert(0, str(ROOT / "deploy/python"))
 
 import graphkin  # noqa: E402
+from graphkin import columns, memo  # noqa: E402
 
 
 def against_curl(server):
@@ -35,35 +38,90 @@ def against_curl(server):
         yield [f"{name}, {count} graphs, {kernel}", theirs * 1e3, ours * 1e3, ours / theirs]
 
 
-def against_grakel(server):
-    """Both pipelines get GraKeL's own lists, train on nine tenths, and predict the rest."""
+def as_networkx(graph):
+    import networkx as nx
+
+    converted = nx.Graph()
+    converted.add_nodes_from((v, {"label": label}) for v, label in enumerate(graph["nodes"]))
+    converted.add_edges_from(edge[:2] for edge in graph["edges"])
+    return converted
+
+
+def from_scratch(action, budget=3.0):
+    """The least seconds with a private server that has started, but has seen no graph."""
+
+    def measure():
+        memo.forget()
+        columns.private_server(instead_of=columns.private_server())
+        return seconds(action)
+
+    return least(measure, budget, 7)
+
+
+def starting():
+    """Until the first reply."""
+    clients = []
+
+    def start():
+        clients.append(graphkin.serve())
+        clients[-1].health()
+
+    yield ["starting a private server", best(start, most=7) * 1e3, "under 100"]
+    for client in clients:
+        client.close()
+
+
+def one_graph():
+    graphs = dataset("NCI1")
+    for form, convert in (("GraKeL's list", as_grakel), ("NetworkX", as_networkx)):
+        kernel = graphkin.sklearn.GraphKernel("wl", h=5).fit(list(map(convert, graphs)))
+        calls = (functools.partial(kernel.transform, [convert(graph)]) for graph in graphs[::40])
+        median = statistics.median(map(seconds, calls))
+        yield [f"one graph against NCI1, `wl`, from {form}", median * 1e3, "under 10"]
+
+
+def against_grakel():
+    """From Python's objects to the result. GraKeL takes NetworkX through its own converter."""
     import grakel
-    from sklearn.model_selection import train_test_split
-    from sklearn.pipeline import make_pipeline
+    from sklearn.model_selection import GridSearchCV
+    from sklearn.pipeline import Pipeline
     from sklearn.svm import SVC
 
-    peers = {
-        "wl": lambda: grakel.WeisfeilerLehman(n_iter=3, normalize=True),
-        "shortest-path": lambda: grakel.ShortestPath(normalize=True),
-    }
-    for name, (kernel, peer) in itertools.product(["MUTAG", "NCI1"], peers.items()):
-        graphs = dataset(name)
-        parts = train_test_split(
-            list(map(as_grakel, graphs)),
-            [g["class"] for g in graphs],
-            test_size=0.1,
-            random_state=0,
-        )
-        scores = []
+    def matrix(depth, kernel, name, graphs, classes):
+        kernel.set_params(**{name: depth})
+        return kernel.fit_transform(graphs)
 
-        def run(step, parts=parts, scores=scores):
-            train, test, train_classes, test_classes = parts
-            pipeline = make_pipeline(step, SVC(kernel="precomputed")).fit(train, train_classes)
-            scores.append(pipeline.score(test, test_classes))
+    def search(kernel, name, graphs, classes):
+        pipeline = Pipeline([("kernel", kernel), ("svc", SVC(kernel="precomputed"))])
+        grid = {f"kernel__{name}": [1, 2, 3, 4, 5], "svc__C": [1, 10, 100]}
+        return GridSearchCV(pipeline, grid).fit(graphs, classes).cv_results_["mean_test_score"]
 
-        theirs = best(functools.partial(run, peer()))
-        ours = best(functools.partial(run, graphkin.sklearn.GraphKernel(kernel, server.url)))
-        yield [f"{name}, {kernel}", theirs, ours, theirs / ours, scores[0], scores[-1]]
+    tasks = [
+        ("NCI1", "`fit_transform`, h = 5", functools.partial(matrix, 5), 15),
+        ("NCI1", "`fit_transform`, h = 3", functools.partial(matrix, 3), 15),
+        ("MUTAG", "5 h × 3 C × 5 folds", search, 3),
+    ]
+    forms = [
+        ("GraKeL's lists", as_grakel, list),
+        ("NetworkX", as_networkx, lambda graphs: list(grakel.graph_from_networkx(graphs, "label"))),
+    ]
+
+    def compare(name, what, task, target, form, convert, for_grakel):
+        graphs, classes = list(map(convert, dataset(name))), [g["class"] for g in dataset(name)]
+        results = {}
+
+        def peer():
+            kernel = grakel.WeisfeilerLehman(normalize=True)
+            results["theirs"] = task(kernel, "n_iter", for_grakel(graphs), classes)
+
+        def own():
+            results["ours"] = task(graphkin.sklearn.GraphKernel("wl"), "h", graphs, classes)
+
+        theirs, ours = min(seconds(peer), seconds(peer)), from_scratch(own)
+        assert np.allclose(results["ours"], results["theirs"], rtol=1e-12)
+        return [f"{name}, {what}", form, theirs, ours, theirs / ours, target]
+
+    return (compare(*task, *form) for task, form in itertools.product(tasks, forms))
 
 
 def two_servers(servers):
@@ -111,13 +169,21 @@ def rates(server):
         yield [f"pairs a second, `{kernel}`", rate, f"{pairs / rate / 3600:,.1f} core-hours"]
 
 
+def transformer():
+    os.environ["GRAPHKIN_PROGRAM"] = str(PROGRAM)
+    os.environ.pop("GRAPHKIN_URL", None)
+    rows = itertools.chain(starting(), one_graph())
+    table("The private server", ["what", "ms", "target"], rows)
+    header = ["work", "from", "GraKeL s", "graphkin s", "× GraKeL", "target"]
+    table("The transformer under `wl`, all threads", header, against_grakel())
+
+
 def main():
+    transformer()
     with contextlib.ExitStack() as stack:
         one, other = (stack.enter_context(fresh_server("--threads", 1)) for _ in range(2))
         header = ["matrix", "curl ms", "client ms", "× curl"]
         table("A matrix into NumPy, one thread", header, against_curl(one))
-        header = ["set", "GraKeL s", "graphkin s", "× GraKeL", "GraKeL accuracy", "our accuracy"]
-        table("A scikit-learn pipeline, one thread", header, against_grakel(one))
         header = ["matrix", "one server s", "two through Dask s", "× one"]
         table("Two one-thread servers", header, two_servers([one, other]))
     with fresh_server("--threads", 1) as server:
