@@ -19,6 +19,7 @@ KERNELS = [
 
 # These run only through tests/api/test_kernels.py, which visits each route once.
 OTHER_KERNELS = ["edge-histogram", "graphlet", "pyramid-match", "propagation", "core"]
+OTHER_KERNELS += ["random-walk", "graph-hopper", "wwl"]
 
 
 def molecules(count, seed=0, size=None, prefix="m"):

@@ -5,7 +5,7 @@ TIDY_SET := $(if $(filter x86_64,$(MACHINE)),avx2,portable)
 .PHONY: lint lint-c lint-layers lint-python format
 
 lint: lint-c lint-layers lint-python lint-js | build/.packages-lint ## Run every linter
-	shellcheck deploy/packages.sh .ci/run
+	shellcheck deploy/*.sh .ci/run
 
 lint-c: $(patsubst %,build/tidy/%.clean,$(filter %.c,$(C_FILES))) | build/.packages-lint
 	clang-format --dry-run -Werror $(C_FILES)

@@ -1,6 +1,6 @@
 # Runs the tests of vector code on instruction sets that this processor may lack: NEON under qemu,
 # and AVX-512 with SIMDe standing in for its intrinsics. Each builds into a folder of its own.
-SIMD_TESTS := assign matching histograms search
+SIMD_TESTS := assign transport matching histograms search
 SIMD_RUNS = $(SIMD_TESTS:%=build/$(1)/simd/test_%.run)
 
 .PHONY: test-simd test-neon test-avx512

@@ -13,7 +13,8 @@
 
 typedef struct graph_list graph_list;
 
-/* How alike two graphs are, and how far apart. Neither is negative. */
+/* How alike two graphs are, and how far apart. Neither is negative, but for the value of a kernel
+ * that multiplies signed measurements. Such a kernel has no bounds. */
 typedef struct {
     double value, distance;
 } pair_score;

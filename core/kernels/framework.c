@@ -1,9 +1,8 @@
 #include "core/kernels/framework.h"
 
-#include <math.h>
-
 #include "core/base/claim.h"
 #include "core/interface/fit.h"
+#include "core/interface/inner_product.h"
 
 static bool visit_stages(const kernel_spec *spec, const adjacency *source, stage_visitor *visit,
                          void *closure, work_context *context, failure *why) {
@@ -223,16 +222,6 @@ static bool sum_stage(summing *self, size_t number, work_context *whole, failure
     return going;
 }
 
-/* The formulas of the histogram kernels. The base need not be positive semidefinite, so they are
- * kept in range. */
-static pair_score score_of_sums(double shared, double own_a, double own_b, bool normalize) {
-    if (!normalize) return (pair_score){shared, sqrt(fmax(own_a + own_b - 2 * shared, 0))};
-    double product = own_a * own_b;
-    double scale = isnormal(product) ? sqrt(product) : sqrt(own_a) * sqrt(own_b);
-    double value = scale > 0 ? fmax(fmin(shared / scale, 1), -1) : own_a == own_b;
-    return (pair_score){value, sqrt(2 - 2 * value)};
-}
-
 static bool score(const kernel_spec *spec, const tile *pairs, const tile_scores *out,
                   work_context *context, failure *why) {
     size_t rows = pairs->rows.count, columns = pairs->columns.count;
@@ -250,8 +239,8 @@ static bool score(const kernel_spec *spec, const tile *pairs, const tile_scores 
     for (size_t r = 0; going && r < rows; r++)
         for (size_t c = pairs->upper_only ? r : 0; c < columns; c++)
             tile_scores_set(out, r, c,
-                            score_of_sums(self.sums[r * columns + c], self.rows.own[r],
-                                          self.columns.own[c], normalize));
+                            inner_product_score(self.sums[r * columns + c], self.rows.own[r],
+                                                self.columns.own[c], normalize));
     side_close(&self.rows);
     side_close(&self.columns);
     free(self.sums);

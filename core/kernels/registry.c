@@ -22,6 +22,9 @@
     X(KERNEL_PYRAMID_MATCH)                                                                        \
     X(KERNEL_PROPAGATION)                                                                          \
     X(KERNEL_CORE)                                                                                 \
+    X(KERNEL_RANDOM_WALK)                                                                          \
+    X(KERNEL_GRAPH_HOPPER)                                                                         \
+    X(KERNEL_WWL)                                                                                  \
     X(KERNEL_GED)                                                                                  \
     X(KERNEL_GED_UPPER)                                                                            \
     EACH_EXTRA_KERNEL(X)

@@ -6,6 +6,7 @@
  * they hold. */
 #include "core/base/hash.h"
 #include "core/engines/histogram/operations.h"
+#include "core/graph/incident_labels.h"
 
 enum { MAX_STARTS = 64 };
 
@@ -75,14 +76,6 @@ static bool search(bfs *self, failure *why) {
     }
     while (self->visited_count) self->starts[self->visited[--self->visited_count]].seen = 0;
     return true;
-}
-
-static uint64_t code_with_edge_labels(const adjacency *source, uint32_t vertex) {
-    uint64_t code = adjacency_code(source, vertex);
-    for (uint32_t i = source->first[vertex]; source->edge_types && i < source->first[vertex + 1];
-         i++)
-        if (source->edge_types[i] & EDGE_HAS_LABEL) code += source->edge_types[i];
-    return code;
 }
 
 static bool count_paths(histogram_writer *writer, failure *why) {

@@ -40,7 +40,7 @@ static bool is_less_alike(pair_score a, pair_score b) {
 static inline void offer(const picker *self, size_t position, pair_score score) {
     if (!is_less_alike(self->nearest[position], score)) return;
     self->nearest[position] = score;
-    self->grades[position] = MIN(score.value, 1) * (GRADES - 1);
+    self->grades[position] = MAX(MIN(score.value, 1), 0) * (GRADES - 1);
 }
 
 static bool score_tile(const picker *self, const tile *row, const tile_scores *out, failure *why) {

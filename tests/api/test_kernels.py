@@ -53,6 +53,9 @@ def test_matrix_equals_the_reference(server, name):
         if not variant.keys() <= taken.keys():
             assert server.problem(422, "POST", "/v1/matrix", body)["code"] == "unknown_key"
             continue
+        if name == "wwl" and isinstance(variant.get("sigma"), list):  # it has one distance
+            assert server.problem(422, "POST", "/v1/matrix", body)["pointer"] == "/kernel/sigma"
+            continue
         reply = server.post("/v1/matrix", body)
         expected = reference.matrix(reply["kernel"], GRAPHS, GRAPHS)
         np.testing.assert_allclose(reply["values"], expected, 1e-4, 1e-7, err_msg=str(variant))

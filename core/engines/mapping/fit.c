@@ -1,7 +1,7 @@
 /* Fits what a mapping distance kernel takes from its data: its calibration, and each level's
  * median distance, from which an automatic sigma follows. */
 #include "core/base/hash.h"
-#include "core/engines/mapping/match.h"
+#include "core/engines/mapping/costs/attributed.h"
 #include "core/engines/mapping/operations.h"
 #include "core/engines/mapping/scaler_fit.h"
 
@@ -9,7 +9,8 @@
 enum { SAMPLE_PAIRS = 1024, LARGE_SAMPLE_PAIRS = 256, LARGE_VERTICES = 128, PAIRS_A_TASK = 8 };
 
 typedef struct {
-    mapping_model model;
+    const kernel_spec *spec;
+    uint32_t level_count;
     work_context *context;
     size_t count;
     tile pairs[SAMPLE_PAIRS];
@@ -41,9 +42,13 @@ static void choose_pairs(sample *self, const graph_list *graphs) {
 static bool match_pairs(void *closure, size_t task, failure *why) {
     sample *self = closure;
     for (size_t i = task * PAIRS_A_TASK; i < MIN((task + 1) * PAIRS_A_TASK, self->count); i++) {
-        double *distances = self->distances + i * self->model.level_count;
+        double *distances = self->distances + i * self->level_count;
+        /* A kernel of one level need not give its levels' distances. */
+        tile_scores out = self->level_count > 1 ? (tile_scores){.level_distances = distances}
+                                                : (tile_scores){.distances = distances};
         if (!context_continue(self->context, why) ||
-            !mapping_match(&self->model, &self->pairs[i], distances, self->context, why))
+            !operations_of(self->spec)
+                 ->score(self->spec, &self->pairs[i], &out, self->context, why))
             return false;
     }
     return true;
@@ -58,7 +63,7 @@ static double typical(const sample *self, uint32_t level) {
     double sorted[SAMPLE_PAIRS], sum = 0;
     size_t count = self->count;
     for (size_t i = 0; i < count; i++)
-        sum += sorted[i] = self->distances[i * self->model.level_count + level];
+        sum += sorted[i] = self->distances[i * self->level_count + level];
     if (sum == 0) return 1;
     qsort(sorted, count, sizeof *sorted, ascending);
     double median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
@@ -69,7 +74,8 @@ static bool fit_distances(const kernel_spec *spec, const graph_list *graphs,
                           double *typical_distances, work_context *context, failure *why) {
     sample *drawn = malloc(sizeof *drawn);
     if (!drawn) return failure_no_memory(why);
-    drawn->model = mapping_model_of(spec);
+    drawn->spec = spec;
+    drawn->level_count = spec_levels(spec);
     drawn->context = context;
     choose_pairs(drawn, graphs);
     bool matched =
@@ -80,6 +86,17 @@ static bool fit_distances(const kernel_spec *spec, const graph_list *graphs,
     return matched;
 }
 
+static graph_numbers attributed_numbers(span features) {
+    vector_graph source = attributed_graph_of(features, NULL);
+    return (graph_numbers){source.first[source.histogram.vertex_count],
+                           source.weights,
+                           source.measured_count,
+                           source.measurement_count,
+                           source.measurements,
+                           .vertex_stride = source.measurement_count,
+                           .column_stride = 1};
+}
+
 bool mapping_fit(kernel_spec *spec, const graph_list *graphs, work_context *context, failure *why) {
     parameter_value *moments = spec_find(spec, &PARAMETER_STANDARDIZER);
     if (moments && !moments->fitted &&
@@ -87,7 +104,8 @@ bool mapping_fit(kernel_spec *spec, const graph_list *graphs, work_context *cont
         return false;
     parameter_value *units = spec_find(spec, &PARAMETER_SCALER);
     if (units && !units->fitted &&
-        !(units->fitted = (const calibration *)scaler_fit(graphs, context, why)))
+        !(units->fitted =
+              (const calibration *)scaler_fit(graphs, attributed_numbers, context, why)))
         return false;
     double *sigma = spec_find(spec, mapping_definition_of(spec)->sigma)->scale;
     return sigma[0] != 0 || fit_distances(spec, graphs, sigma, context, why);

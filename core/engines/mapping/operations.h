@@ -20,6 +20,9 @@ extern const kernel_operations MAPPING_OPERATIONS, ATTRIBUTED_OPERATIONS;
 extern const kernel_bounds MAPPING_BOUNDS;    /* in bounds/filters.c */
 extern const kernel_bounds ATTRIBUTED_BOUNDS; /* in bounds/attributed.c */
 
+/* This one serves any kernel with a `mapping_definition` that names its sigma. If the kernel takes
+ * PARAMETER_SCALER, its features must start with those of COST_ATTRIBUTED. */
 bool mapping_fit(kernel_spec *spec, const graph_list *graphs, work_context *context, failure *why);
+
 bool mapping_explain(const kernel_spec *spec, const adjacency *a, const adjacency *b,
                      explanation *out, work_context *context, failure *why);

@@ -1,5 +1,5 @@
-/* The units of a corpus's weights and measurements. It is the calibration of mdka, and makes that
- * kernel's values the same whichever units the numbers were given in. */
+/* The units of a corpus's weights and measurements. It is the calibration of mdka, wwl and
+ * graph-hopper, and makes their values the same whichever units the numbers were given in. */
 #pragma once
 
 #include "core/interface/parameter.h"
@@ -21,7 +21,11 @@ extern const calibration_type SCALER_TYPE;
 const scaler *scaler_new(double weight_unit, const column_moments *columns, uint32_t column_count);
 
 /* A measurement in a column that the scaler does not know stays as it is. */
+static inline column_moments scaler_moments(const scaler *self, uint32_t column) {
+    return self && column < self->column_count ? self->columns[column] : (column_moments){0, 1};
+}
+
 static inline double scaler_standardize(const scaler *self, uint32_t column, double value) {
-    if (!self || column >= self->column_count) return value;
-    return (value - self->columns[column].mean) / self->columns[column].deviation;
+    column_moments moments = scaler_moments(self, column);
+    return (value - moments.mean) / moments.deviation;
 }

@@ -3,25 +3,29 @@
 #include <float.h>
 #include <math.h>
 
-#include "core/engines/mapping/costs/attributed.h"
 #include "core/engines/mapping/scaler_fit.h"
 
-static vector_graph graph_at(const graph_list *graphs, size_t position) {
-    return attributed_graph_of(graph_list_features(graphs, position), NULL);
+typedef struct {
+    const graph_list *list;
+    size_t count;
+    numbers_reader *read;
+} sample;
+
+static graph_numbers graph_at(const sample *graphs, size_t position) {
+    return graphs->read(graph_list_features(graphs->list, position));
 }
 
 /* The geometric mean of the weights' sizes, other than 0. Under the arithmetic mean, one huge
  * weight would make all the others vanish. */
-static bool fit_weight_unit(const graph_list *graphs, double *unit, work_context *context,
+static bool fit_weight_unit(const sample *graphs, double *unit, work_context *context,
                             failure *why) {
     double logarithms = 0, count = 0;
     for (size_t g = 0; g < graphs->count; g++) {
         if (!context_continue(context, why)) return false;
-        vector_graph each = graph_at(graphs, g);
-        uint32_t half_edges = each.first[each.histogram.vertex_count];
+        graph_numbers each = graph_at(graphs, g);
         double subtotal = 0;
-        count += half_edges;
-        for (uint32_t e = 0; each.weights && e < half_edges; e++) {
+        count += each.half_edges;
+        for (uint32_t e = 0; each.weights && e < each.half_edges; e++) {
             if (each.weights[e] == 0)
                 count--;
             else
@@ -41,13 +45,13 @@ typedef struct {
 
 typedef enum { FIND_RANGE, SUM_POSITIONS, SUM_SQUARES, PASS_COUNT } fit_pass;
 
-static void add_column(const vector_graph *from, uint32_t column, fit_pass pass,
+static void add_column(const graph_numbers *from, uint32_t column, fit_pass pass,
                        column_sums *sums) {
     double range = sums->greatest - sums->least, subtotal = 0;
     if (pass != FIND_RANGE && range == 0) return;
     double centre = pass == SUM_SQUARES ? sums->positions / sums->count : 0;
     for (size_t v = 0; v < from->measured_count; v++) {
-        double value = from->measurements[v * from->measurement_count + column];
+        double value = from->measurements[v * from->vertex_stride + column * from->column_stride];
         if (pass == FIND_RANGE) {
             sums->least = MIN(sums->least, value);
             sums->greatest = MAX(sums->greatest, value);
@@ -67,13 +71,13 @@ static column_moments moments_of(const column_sums *sums) {
                             MAX(range * sqrt(sums->squares / sums->count), DBL_MIN)};
 }
 
-static bool fit_columns(const graph_list *graphs, column_sums *sums, column_moments *moments,
+static bool fit_columns(const sample *graphs, column_sums *sums, column_moments *moments,
                         uint32_t columns, work_context *context, failure *why) {
     for (uint32_t i = 0; i < columns; i++) sums[i] = (column_sums){0, INFINITY, -INFINITY};
     for (fit_pass pass = FIND_RANGE; columns && pass < PASS_COUNT; pass++) {
         for (size_t g = 0; g < graphs->count; g++) {
             if (!context_continue(context, why)) return false;
-            vector_graph each = graph_at(graphs, g);
+            graph_numbers each = graph_at(graphs, g);
             for (uint32_t i = 0; i < each.measurement_count; i++)
                 add_column(&each, i, pass, &sums[i]);
         }
@@ -82,7 +86,9 @@ static bool fit_columns(const graph_list *graphs, column_sums *sums, column_mome
     return true;
 }
 
-const scaler *scaler_fit(const graph_list *graphs, work_context *context, failure *why) {
+const scaler *scaler_fit(const graph_list *list, numbers_reader *read, work_context *context,
+                         failure *why) {
+    const sample *graphs = &(sample){list, list->count, read};
     uint32_t columns = 0;
     for (size_t g = 0; g < graphs->count; g++)
         columns = MAX(columns, graph_at(graphs, g).measurement_count);

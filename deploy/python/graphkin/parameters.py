@@ -30,6 +30,6 @@ def with_parameters(kernel: Any, given: Mapping[str, Any], kernels: Sequence[Jso
             prefix = f"{name}__"
             nested = {key[len(prefix) :]: given[key] for key in given if key.startswith(prefix)}
             if nested:
-                base = whole.get(name) or described["defaults"][name]["name"]
-                whole[name] = with_parameters(base, nested, kernels)
+                base = whole.get(name) or described["defaults"].get(name, {}).get("name")
+                whole[name] = base and with_parameters(base, nested, kernels)
     return whole
