@@ -46,7 +46,7 @@ static const setting SETTINGS[] = {
     {FIELD(max_vertices), COUNT, "1000000", "vertices in one graph", 1, INT32_MAX},
     {FIELD(max_assignment_vertices), COUNT, "8192", "vertices for a mapping distance", 1, 65535},
     {FIELD(max_memory), SIZE, NULL, "memory for requests under way (half of all)", 1, ANY_SIZE},
-    {FIELD(max_cache), SIZE, NULL, "other kernels' features (a quarter of memory)", 0, ANY_SIZE},
+    {FIELD(max_cache), SIZE, NULL, "cached features (a quarter of memory)", 0, ANY_SIZE},
     {FIELD(max_batch), COUNT, "10000", "queries in one request", 1, INT32_MAX},
     {FIELD(max_time_limit), SECONDS, "3600", "a request's time_limit, for ged", 1, YEAR},
     {FIELD(max_jobs), COUNT, "64", "jobs in the queue", 1, INT32_MAX},

@@ -17,9 +17,10 @@ bool store_put_corpus(store *self, corpus_row *row, failure *why) {
 }
 
 bool store_delete_corpus(store *self, int64_t corpus, failure *why) {
-    return store_write(
-        self, "UPDATE corpora SET deleted = 1, name = '/' || id, settings = '' WHERE id = ?",
-        SQL_VALUES(SQL_INTEGER(corpus)), why);
+    return store_hold_corpus(self, corpus, why) &&
+           store_write(
+               self, "UPDATE corpora SET deleted = 1, name = '/' || id, settings = '' WHERE id = ?",
+               SQL_VALUES(SQL_INTEGER(corpus)), why);
 }
 
 typedef struct {
@@ -68,10 +69,11 @@ bool store_change_graphs(store *self, int64_t corpus, const graph_change *change
         bool outdates = change->sequence < first_new_sequence && !change->keeps_structure;
         if (outdates && !delete_features(self, key, why)) return false;
         if (subject) {
-            span packed = {subject->packed, subject->size};
+            span packed = graph_packed(subject);
             written = bulk_insert_add(
                 self, &insert,
-                SQL_VALUES(key[0], key[1], SQL_INTEGER(subject->hash), SQL_BLOB(packed)), why);
+                SQL_VALUES(key[0], key[1], SQL_INTEGER(graph_hash(subject)), SQL_BLOB(packed)),
+                why);
         } else {
             written = store_write(self, "DELETE FROM graphs WHERE key = (? << 36) + ?", key, why);
         }
@@ -79,25 +81,53 @@ bool store_change_graphs(store *self, int64_t corpus, const graph_change *change
     return written && bulk_insert_flush(self, &insert, why);
 }
 
-static bool load_graph(void *closure, sqlite3_stmt *row, failure *why) {
-    buffer *changes = closure;
-    uint64_t sequence = sqlite3_column_int64(row, 0), checksum = sqlite3_column_int64(row, 1);
-    span packed = sql_column(row, 2);
-    if (hash_bytes(packed.data, packed.size, 0) != checksum)
-        return failure_set(why, FAILURE_INTERNAL, "damaged_graph",
-                           "The stored graph \"%.*s\" is damaged. Restore the database from a "
-                           "backup.",
-                           (int)MIN(packed.size, 100), packed.data);
-    const graph *loaded = NULL;
-    if (buffer_reserve(changes, sizeof(graph_change))) loaded = graph_from_packed(packed);
-    if (!loaded) return failure_no_memory(why);
-    BUFFER_PUSH(changes, graph_change, {sequence, loaded});
-    return true;
+/* From a row of key, checksum and packed form. */
+static bool read_packed(sqlite3_stmt *row, span *packed, failure *why) {
+    *packed = sql_column(row, 2);
+    return hash_bytes(packed->data, packed->size, 0) == (uint64_t)sqlite3_column_int64(row, 1) ||
+           failure_set(why, FAILURE_INTERNAL, "damaged_graph",
+                       "The stored graph \"%.*s\" is damaged. Restore the database from a backup.",
+                       (int)MIN(packed->size, 100), packed->data);
 }
 
-bool store_load_graphs(store *self, int64_t corpus, buffer *changes, failure *why) {
+static bool load_stub(void *closure, sqlite3_stmt *row, failure *why) {
+    buffer *changes = closure;
+    span packed;
+    if (!read_packed(row, &packed, why)) return false;
+    const graph *stub = NULL;
+    if (buffer_reserve(changes, sizeof(graph_change))) stub = graph_stub_from_packed(packed);
+    if (stub) BUFFER_PUSH(changes, graph_change, {sqlite3_column_int64(row, 0), stub});
+    return stub || failure_no_memory(why);
+}
+
+bool store_load_stubs(store *self, int64_t corpus, uint64_t first, uint64_t end, buffer *changes,
+                      failure *why) {
     return store_read(self,
                       "SELECT key - (?1 << 36), checksum, packed FROM graphs "
-                      "WHERE key >= ?1 << 36 AND key < (?1 + 1) << 36 ORDER BY key",
-                      SQL_VALUES(SQL_INTEGER(corpus)), load_graph, changes, why);
+                      "WHERE key >= (?1 << 36) + ?2 AND key < (?1 << 36) + ?3 ORDER BY key",
+                      SQL_VALUES(SQL_INTEGER(corpus), SQL_INTEGER(first), SQL_INTEGER(end)),
+                      load_stub, changes, why);
+}
+
+static bool load_graph(void *closure, size_t position, sqlite3_stmt *row, failure *why) {
+    const graph **graphs = closure;
+    span packed;
+    return read_packed(row, &packed, why) &&
+           ((graphs[position] = graph_from_packed(packed)) || failure_no_memory(why));
+}
+
+bool store_load_graphs(store *self, int64_t corpus, const uint64_t *sequences, size_t count,
+                       const graph **graphs, failure *why) {
+    connection *reader = store_begin_reading(self, why);
+    if (!reader) return false;
+    keyed_rows wanted = {
+        "SELECT key, checksum, packed FROM graphs WHERE key BETWEEN ? AND ? ORDER BY key",
+        corpus,
+        sequences,
+        count,
+        load_graph,
+        graphs};
+    bool read = sql_each_keyed(reader, &wanted, why);
+    store_end_reading(self, reader);
+    return read;
 }

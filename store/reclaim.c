@@ -43,17 +43,31 @@ static bool shrink(store *self, int64_t pages, failure *why) {
     return true;
 }
 
+typedef struct {
+    store *store;
+    int64_t corpus; /* 0 until one is found */
+} purge_choice;
+
+static bool choose_unheld(void *closure, sqlite3_stmt *row, failure *why) {
+    (void)why;
+    purge_choice *choice = closure;
+    int64_t corpus = sqlite3_column_int64(row, 0);
+    if (!choice->corpus && !store_holds_corpus(choice->store, corpus)) choice->corpus = corpus;
+    return true;
+}
+
 /* Needs the write lock. Sets `finished` if there was nothing left to do. */
 static bool take_step(store *self, int64_t rows, bool *finished, failure *why) {
-    int64_t corpus = 0, free_pages = 0;
-    if (!sql_each(store_writer(self), "SELECT id FROM corpora WHERE deleted LIMIT 1", NULL,
-                  sql_keep_integer, &corpus, why) ||
+    purge_choice chosen = {self};
+    int64_t free_pages = 0;
+    if (!sql_each(store_writer(self), "SELECT id FROM corpora WHERE deleted", NULL, choose_unheld,
+                  &chosen, why) ||
         !sql_each(store_writer(self), "PRAGMA freelist_count", NULL, sql_keep_integer, &free_pages,
                   why))
         return false;
-    if ((*finished = !corpus && free_pages <= SPARE_PAGES)) return true;
-    return (corpus ? purge(self, corpus, rows, why)
-                   : shrink(self, MIN(free_pages, howmany(rows, ROWS_A_PAGE)), why)) &&
+    if ((*finished = !chosen.corpus && free_pages <= SPARE_PAGES)) return true;
+    return (chosen.corpus ? purge(self, chosen.corpus, rows, why)
+                          : shrink(self, MIN(free_pages, howmany(rows, ROWS_A_PAGE)), why)) &&
            store_commit(self, why);
 }
 

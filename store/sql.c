@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "core/corpus/id_map.h"
+
 typedef struct {
     const char *sql;
     sqlite3_stmt *statement;
@@ -95,6 +97,41 @@ bool sql_each(connection *self, const char *sql, const sql_value *values, sql_vi
     bool finished = visited && (status == SQLITE_DONE || connection_failure(self, why));
     sqlite3_reset(statement);
     return finished;
+}
+
+typedef struct {
+    const keyed_rows *wanted;
+    size_t next, last;
+} key_range;
+
+static int64_t key_at(const keyed_rows *wanted, size_t position) {
+    return (int64_t)(((uint64_t)wanted->owner << SEQUENCE_BITS) + wanted->sequences[position]);
+}
+
+static bool visit_in_range(void *closure, sqlite3_stmt *row, failure *why) {
+    key_range *range = closure;
+    const keyed_rows *wanted = range->wanted;
+    int64_t key = sqlite3_column_int64(row, 0);
+    while (range->next < range->last && key_at(wanted, range->next) < key) range->next++;
+    return key_at(wanted, range->next) != key ||
+           wanted->visit(wanted->closure, range->next, row, why);
+}
+
+bool sql_each_keyed(connection *self, const keyed_rows *wanted, failure *why) {
+    enum { MOST_STEP = 8 }; /* passing over so many rows costs about as much as a seek */
+    const uint64_t *sequences = wanted->sequences;
+    for (size_t first = 0, last; first < wanted->count; first = last + 1) {
+        if (sequences[last = first] == NO_SEQUENCE) continue;
+        while (last + 1 < wanted->count && sequences[last + 1] > sequences[last] &&
+               sequences[last + 1] - sequences[last] <= MOST_STEP)
+            last++;
+        if (!sql_each(
+                self, wanted->sql,
+                SQL_VALUES(SQL_INTEGER(key_at(wanted, first)), SQL_INTEGER(key_at(wanted, last))),
+                visit_in_range, &(key_range){wanted, first, last}, why))
+            return false;
+    }
+    return true;
 }
 
 bool sql_keep_integer(void *closure, sqlite3_stmt *row, failure *why) {

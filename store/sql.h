@@ -86,6 +86,28 @@ typedef struct {
 bool bulk_insert_add(store *self, bulk_insert *insert, const sql_value *row, failure *why);
 bool bulk_insert_flush(store *self, bulk_insert *insert, failure *why);
 
+/* Keeps store_reclaim from a deleted corpus until store_release_corpus. */
+bool store_hold_corpus(store *self, int64_t corpus, failure *why);
+bool store_holds_corpus(store *self, int64_t corpus);
+
+/* A connection for any one thread, inside a transaction, until store_end_reading. */
+connection *store_begin_reading(store *self, failure *why);
+void store_end_reading(store *self, connection *reader);
+
+/* Rows that are keyed by (owner << 36) + sequence, and are wanted in any order. */
+typedef struct {
+    /* Takes the least and the greatest key of a range, and gives the key first. */
+    const char *sql;
+    int64_t owner;
+    const uint64_t *sequences; /* NO_SEQUENCE is passed over */
+    size_t count;
+    bool (*visit)(void *closure, size_t position, sqlite3_stmt *row, failure *why);
+    void *closure;
+} keyed_rows;
+
+/* Visits those that exist. Sequences that ascend in small steps are read as one range. */
+bool sql_each_keyed(connection *self, const keyed_rows *wanted, failure *why);
+
 /* sql_each on a reader's connection, from any thread. */
 bool store_read(store *self, const char *sql, const sql_value *values, sql_visitor *visit,
                 void *closure, failure *why);

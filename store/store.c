@@ -27,9 +27,10 @@ struct store {
     int log_pages; /* after the last commit */
     bool disk_filled, unsynced;
 
-    pthread_mutex_t idle_lock;
+    pthread_mutex_t brief_lock; /* guards the rest */
     connection *idle_readers;
     unsigned idle_count;
+    buffer held_corpora; /* int64_t */
 };
 
 static bool claim_file(store *self, const char *path, failure *why) {
@@ -61,7 +62,7 @@ store *store_open(const char *path, failure *why) {
         return NULL;
     }
     pthread_mutex_init(&self->write_lock, NULL);
-    pthread_mutex_init(&self->idle_lock, NULL);
+    pthread_mutex_init(&self->brief_lock, NULL);
     if (claim_file(self, path, why) &&
         connection_open(&self->writer, self->path, SQLITE_OPEN_READWRITE, why)) {
         sqlite3_wal_hook(self->writer.db, note_log_pages, self);
@@ -80,8 +81,9 @@ void store_close(store *self) {
     }
     connection_close(&self->writer);
     if (self->claim >= 0) close(self->claim);
-    pthread_mutex_destroy(&self->idle_lock);
+    pthread_mutex_destroy(&self->brief_lock);
     pthread_mutex_destroy(&self->write_lock);
+    buffer_free(&self->held_corpora);
     free(self->path);
     free(self);
 }
@@ -210,14 +212,48 @@ void store_shorten_log(store *self) {
     if (stat(sqlite3_filename_wal(sqlite3_db_filename(self->writer.db, "main")), &log) == 0 &&
         (log.st_size > LONG_LOG_BYTES || (log.st_size && disk_is_low(self))))
         checkpoint(self, SQLITE_CHECKPOINT_TRUNCATE);
+    sqlite3_db_release_memory(self->writer.db);
     pthread_mutex_unlock(&self->write_lock);
 }
 
+/* Needs `brief_lock`. */
+static int64_t *find_held(store *self, int64_t corpus) {
+    int64_t *ids = BUFFER_ITEMS(&self->held_corpora, int64_t);
+    for (size_t i = 0; i < BUFFER_COUNT(&self->held_corpora, int64_t); i++)
+        if (ids[i] == corpus) return &ids[i];
+    return NULL;
+}
+
+bool store_hold_corpus(store *self, int64_t corpus, failure *why) {
+    pthread_mutex_lock(&self->brief_lock);
+    bool room = buffer_make_room(&self->held_corpora, sizeof corpus);
+    if (room && !find_held(self, corpus)) BUFFER_PUSH(&self->held_corpora, int64_t, corpus);
+    pthread_mutex_unlock(&self->brief_lock);
+    return room || failure_no_memory(why);
+}
+
+bool store_holds_corpus(store *self, int64_t corpus) {
+    pthread_mutex_lock(&self->brief_lock);
+    bool held = find_held(self, corpus);
+    pthread_mutex_unlock(&self->brief_lock);
+    return held;
+}
+
+void store_release_corpus(store *self, int64_t corpus) {
+    pthread_mutex_lock(&self->brief_lock);
+    int64_t *held = find_held(self, corpus);
+    if (held) {
+        self->held_corpora.size -= sizeof *held;
+        memmove(held, self->held_corpora.data + self->held_corpora.size, sizeof *held);
+    }
+    pthread_mutex_unlock(&self->brief_lock);
+}
+
 static connection *take_reader(store *self, failure *why) {
-    pthread_mutex_lock(&self->idle_lock);
+    pthread_mutex_lock(&self->brief_lock);
     connection *reader = self->idle_readers;
     if (reader) self->idle_readers = reader->next_idle, self->idle_count--;
-    pthread_mutex_unlock(&self->idle_lock);
+    pthread_mutex_unlock(&self->brief_lock);
     if (reader) return reader;
 
     if (!(reader = malloc(sizeof *reader)))
@@ -229,17 +265,30 @@ static connection *take_reader(store *self, failure *why) {
 }
 
 static void return_reader(store *self, connection *reader) {
-    pthread_mutex_lock(&self->idle_lock);
-    bool kept = self->idle_count < MOST_IDLE_READERS;
+    pthread_mutex_lock(&self->brief_lock);
+    bool kept = self->idle_count < MOST_IDLE_READERS && sqlite3_get_autocommit(reader->db);
     if (kept) {
         reader->next_idle = self->idle_readers;
         self->idle_readers = reader;
         self->idle_count++;
     }
-    pthread_mutex_unlock(&self->idle_lock);
+    pthread_mutex_unlock(&self->brief_lock);
     if (kept) return;
     connection_close(reader);
     free(reader);
+}
+
+connection *store_begin_reading(store *self, failure *why) {
+    connection *reader = take_reader(self, why);
+    if (!reader || sql_each(reader, "BEGIN", NULL, NULL, NULL, why)) return reader;
+    return_reader(self, reader);
+    return NULL;
+}
+
+/* A connection whose transaction cannot be ended is closed. */
+void store_end_reading(store *self, connection *reader) {
+    sql_each(reader, "COMMIT", NULL, NULL, NULL, &(failure){0});
+    return_reader(self, reader);
 }
 
 bool store_read(store *self, const char *sql, const sql_value *values, sql_visitor *visit,

@@ -8,6 +8,9 @@
 
 typedef struct store store;
 
+/* In a list of rows to read, for one that is not wanted. */
+#define NO_SEQUENCE UINT64_MAX
+
 typedef bool text_visitor(void *closure, span text, failure *why);
 
 /* Creates or upgrades the file. A file that is not ours, is newer than this program or is being
@@ -35,11 +38,15 @@ bool store_commit(store *self, failure *why);
 /* Rolls back unless committed, and releases the write lock. */
 void store_end(store *self);
 
+/* Lets a deleted corpus be purged: see store_delete_corpus. Any thread may call it. */
+void store_release_corpus(store *self, int64_t corpus);
+
 /* Purges deleted corpora and gives free pages back to the disk, in many small transactions. Call it
  * without the write lock. It stops at a failure or when cancelled, and a later call goes on. */
 void store_reclaim(store *self, work_context *context);
 
-/* The same for at most half a second. It also empties a log that a large write has left. */
+/* The same for at most half a second. It also empties a log that a large write has left, and
+ * frees the pages that the writer has cached. */
 void store_tidy(store *self);
 
 /* Random bits, for tags that must not repeat. */

@@ -13,6 +13,7 @@ import httpx
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "deploy/python"
 PROGRAM = Path(os.environ.get("GRAPHKIN_PROGRAM", ROOT / "build/graphkin")).resolve()
+SANITIZED = PROGRAM.exists() and b"san.so" in PROGRAM.read_bytes()
 
 # Making one for each server would take longer than starting the server.
 TLS = ssl.create_default_context()

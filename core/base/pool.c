@@ -116,3 +116,12 @@ bool pool_run(pool *self, size_t count, pool_task *task, void *closure, failure 
     pool_start(self, &batch, count, task, closure);
     return pool_finish(self, &batch, why);
 }
+
+bool pool_run_within_memory(pool *self, size_t count, pool_task *task, void *closure,
+                            failure *why) {
+    failure first = {0};
+    if (pool_run(self, count, task, closure, &first)) return true;
+    if (first.kind == FAILURE_LIMIT) return pool_run(NULL, count, task, closure, why);
+    *why = first;
+    return false;
+}

@@ -37,6 +37,11 @@ unsigned pool_threads(const pool *self);
 /* Runs task(context, i) for every i below `count`, and returns when all have ended. */
 bool pool_run(pool *self, size_t count, pool_task *task, void *closure, failure *why);
 
+/* The same for tasks that do nothing when they are run again after succeeding. If one is refused as
+ * past a limit, all are run again one at a time. Such a refusal is final, so it may not depend on
+ * how many were under way at once. */
+bool pool_run_within_memory(pool *self, size_t count, pool_task *task, void *closure, failure *why);
+
 /* pool_run in two halves, for a caller that has something else to do first. */
 void pool_start(pool *self, pool_batch *batch, size_t count, pool_task *task, void *closure);
 bool pool_finish(pool *self, pool_batch *batch, failure *why);

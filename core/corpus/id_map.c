@@ -53,7 +53,8 @@ bool id_map_apply(const id_map *old, const id_change *changes, size_t count, id_
         }
         if ((next->shards[s] = old->shards[s])) refcount_retain(&old->shards[s]->references);
     }
-    for (const id_change *change = changes; change < changes + count; change++) {
+    for (size_t i = 0; i < count; i++) {
+        const id_change *change = &changes[i];
         id_shard *shard = fresh[change->hash % ID_SHARDS];
         uint64_t entry = tag_of(change->hash) << SEQUENCE_BITS | change->sequence;
         *slot_holding(shard, entry, change->removed ? entry : EMPTY) =

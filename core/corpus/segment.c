@@ -1,5 +1,7 @@
 #include "core/corpus/segment.h"
 
+#include "core/base/hash.h"
+
 static size_t entry_count(const segment *self) { return BUFFER_COUNT(&self->cache, cache_entry); }
 static cache_entry *entry_at(const segment *self, size_t i) {
     return BUFFER_ITEMS(&self->cache, cache_entry) + i;
@@ -11,41 +13,79 @@ static cache_entry *find_entry(const segment *self, const feature_key *key) {
     return NULL;
 }
 
-static void add_graph(segment *self, uint64_t sequence, const graph *added) {
+static void retain_entry(const cache_entry *self) {
+    block_retain(self->block);
+    synopsis_retain(self->synopsis);
+}
+
+void cache_entry_release(const cache_entry *self) {
+    block_release(self->block);
+    synopsis_release(self->synopsis);
+}
+
+/* The graphs of a segment that is being made, with a reference to each. */
+typedef struct {
+    uint32_t count;
+    bool failed;
+    uint64_t sequences[BLOCK_CAPACITY];
+    const graph *stubs[BLOCK_CAPACITY];
+} draft;
+
+static void add_graph(draft *self, uint64_t sequence, const graph *added) {
+    const graph *stub =
+        added->is_stub ? graph_retain(added) : graph_stub_from_packed(graph_packed(added));
+    self->failed |= !stub;
     self->sequences[self->count] = sequence;
-    self->graphs[self->count++] = graph_retain(added);
-    graph_totals_add(&self->totals, added);
-    self->packed_size += added->size;
+    self->stubs[self->count++] = stub;
+}
+
+static segment *finish(draft *made) {
+    segment *self = made->failed ? NULL : calloc(1, sizeof *self + made->count * sizeof(uint64_t));
+    const feature_block *stubs = self ? block_of_graphs(made->stubs, made->count) : NULL;
+    for (uint32_t i = 0; i < made->count; i++) graph_release(made->stubs[i]);
+    if (!stubs) return free(self), NULL;
+    *self = (segment){1, made->count, .stubs = stubs, .graphs = stubs->graphs,
+                      .lock = PTHREAD_MUTEX_INITIALIZER};
+    self->sequences = memcpy(self + 1, made->sequences, made->count * sizeof(uint64_t));
+    for (uint32_t i = 0; i < self->count; i++) {
+        graph_totals_add(&self->totals, self->graphs[i]);
+        self->packed_size += self->graphs[i]->size;
+        self->digest = hash_mix(self->digest + self->graphs[i]->structure_hash);
+    }
+    return self;
 }
 
 static void inherit_cache(segment *self, segment *old) {
     pthread_mutex_lock(&old->lock);
     for (size_t i = 0; i < entry_count(old); i++) {
         cache_entry inherited = *entry_at(old, i);
-        inherited.stale = true;
-        segment_cache(self, &inherited);
+        inherited.stale = inherited.block;
+        if (inherited.block || self->digest == old->digest) segment_cache(self, &inherited);
     }
     pthread_mutex_unlock(&old->lock);
 }
 
 segment *segment_apply(segment *old, const graph_change *changes, size_t count) {
     uint32_t offset = 0, old_count = old ? old->count : 0;
-    size_t room = MIN(old_count + count, BLOCK_CAPACITY);
-    segment *self = calloc(1, sizeof *self + room * (sizeof(uint64_t) + sizeof(graph *)));
-    if (!self) return NULL;
-    atomic_init(&self->references, 1);
-    pthread_mutex_init(&self->lock, NULL);
-    self->sequences = (uint64_t *)(self + 1);
-    self->graphs = (const graph **)(self->sequences + room);
+    draft made = {0};
     for (size_t i = 0; i <= count; i++) {
         uint64_t next = i < count ? changes[i].sequence : UINT64_MAX;
         for (; offset < old_count && old->sequences[offset] <= next; offset++)
             if (old->sequences[offset] < next)
-                add_graph(self, old->sequences[offset], old->graphs[offset]);
-        if (i < count && changes[i].graph) add_graph(self, next, changes[i].graph);
+                add_graph(&made, old->sequences[offset], old->graphs[offset]);
+        if (i < count && changes[i].graph) add_graph(&made, next, changes[i].graph);
     }
-    if (old) inherit_cache(self, old);
+    segment *self = finish(&made);
+    if (self && old) inherit_cache(self, old);
     return self;
+}
+
+segment *segment_join(segment *const *parts, size_t count) {
+    draft made = {0};
+    for (size_t p = 0; p < count; p++)
+        for (uint32_t i = 0; i < parts[p]->count; i++)
+            add_graph(&made, parts[p]->sequences[i], parts[p]->graphs[i]);
+    return finish(&made);
 }
 
 segment *segment_retain(segment *self) {
@@ -55,8 +95,8 @@ segment *segment_retain(segment *self) {
 
 void segment_release(segment *self) {
     if (!refcount_release(&self->references)) return;
-    for (size_t i = 0; i < entry_count(self); i++) block_release(entry_at(self, i)->block);
-    for (uint32_t i = 0; i < self->count; i++) graph_release(self->graphs[i]);
+    for (size_t i = 0; i < entry_count(self); i++) cache_entry_release(entry_at(self, i));
+    block_release(self->stubs);
     buffer_free(&self->cache);
     pthread_mutex_destroy(&self->lock);
     free(self);
@@ -78,7 +118,7 @@ cache_entry segment_cached(segment *self, const feature_key *key) {
     pthread_mutex_lock(&self->lock);
     const cache_entry *found = find_entry(self, key);
     cache_entry copy = found ? *found : (cache_entry){*key};
-    block_retain(copy.block);
+    retain_entry(&copy);
     pthread_mutex_unlock(&self->lock);
     return copy;
 }
@@ -104,21 +144,22 @@ void segment_entries(const segment *self, const feature_block *block, graph_entr
 void segment_cache(segment *self, const cache_entry *entry) {
     pthread_mutex_lock(&self->lock);
     cache_entry *place = find_entry(self, &entry->key);
-    const feature_block *replaced = place ? place->block : NULL;
+    cache_entry replaced = place ? *place : (cache_entry){0};
     if (!place && buffer_make_room(&self->cache, sizeof *place))
         place = buffer_extend(&self->cache, sizeof *place);
     if (place) {
         *place = *entry;
-        block_retain(entry->block);
+        retain_entry(entry);
     }
     pthread_mutex_unlock(&self->lock);
-    block_release(replaced);
+    cache_entry_release(&replaced);
 }
 
 void segment_mark_saved(segment *self, const cache_entry *saved) {
     pthread_mutex_lock(&self->lock);
     cache_entry *found = find_entry(self, &saved->key);
-    if (found && found->block == saved->block) found->unsaved = false;
+    if (found && found->block == saved->block && found->synopsis == saved->synopsis)
+        found->unsaved = false;
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -132,7 +173,7 @@ void segment_keep_only(segment *self, const feature_key *keys, size_t count) {
         if (i < count)
             *entry_at(self, kept++) = *each;
         else
-            block_release(each->block);
+            cache_entry_release(each);
     }
     self->cache.size = kept * sizeof(cache_entry);
     pthread_mutex_unlock(&self->lock);

@@ -26,14 +26,20 @@ typedef struct {
  * id and a sequence above all others. NULL when memory runs out. */
 const snapshot *snapshot_apply(const snapshot *old, const graph_change *changes, size_t count);
 
+/* Deletions leave short segments, each of which costs a search as much as a full one. Merging gives
+ * the same graphs with neighbours joined wherever they fit in one. NULL when memory runs out. */
+bool snapshot_is_fragmented(const snapshot *self);
+const snapshot *snapshot_merge(const snapshot *old);
+
 /* Both pass NULL through. */
 const snapshot *snapshot_retain(const snapshot *self);
 void snapshot_release(const snapshot *self);
 
-/* Drops every segment's block of this kind. */
-void snapshot_drop_cached(const snapshot *self, const feature_key *key);
-
 bool snapshot_find(const snapshot *self, const char *id, place *found);
+
+/* Finds the graph with this one's id and structure. `at` may hold the place of the graph that was
+ * found before, since trying the next place first saves a lookup. */
+bool snapshot_locate(const snapshot *self, const graph *subject, place *at);
 
 /* The first graph whose sequence is at least this. With snapshot_holds and snapshot_advance:
  * for (place at = snapshot_seek(s, 0); snapshot_holds(s, at); snapshot_advance(s, &at)) */
@@ -51,6 +57,7 @@ static inline size_t snapshot_position(const snapshot *self, place at) {
     return self->starts[at.segment] + at.offset;
 }
 
+/* A stub. */
 static inline const graph *snapshot_graph(const snapshot *self, place at) {
     return self->segments[at.segment]->graphs[at.offset];
 }

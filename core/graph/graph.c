@@ -11,27 +11,63 @@ static const char *read_text(const char **at) {
     return text;
 }
 
+static span metadata_at(const char *class, uint16_t flags) {
+    if (flags & GRAPH_HAS_CLASS) read_text(&class);
+    size_t size = varint_read(&class);
+    return (span){class, size};
+}
+
+span graph_metadata(const graph *self) {
+    return metadata_at(self->packed + self->class_offset, self->flags);
+}
+
+size_t graph_description_size(const graph *self) {
+    span metadata = graph_metadata(self);
+    return metadata.data + metadata.size - self->packed;
+}
+
+/* Fills all but `packed`, and returns the size of the description. */
+static size_t read_header(graph *self, span packed) {
+    const char *at = packed.data;
+    read_text(&at);
+    *self = (graph){.references = 1, .size = packed.size};
+    self->vertex_count = varint_read(&at);
+    self->edge_count = varint_read(&at);
+    self->flags = varint_read(&at);
+    self->measurement_count = self->flags & GRAPH_HAS_MEASUREMENTS ? varint_read(&at) : 0;
+    self->class_offset = at - packed.data;
+
+    /* The seed is what the structure cannot be read without. The edge count follows from it. */
+    uint64_t seed = (uint64_t)self->vertex_count << 32 | (uint64_t)self->measurement_count << 16 |
+                    (self->flags & ~GRAPH_HAS_CLASS);
+    span metadata = metadata_at(at, self->flags);
+    size_t described = metadata.data + metadata.size - packed.data;
+    self->structure_hash = hash_bytes(packed.data + described, packed.size - described, seed);
+    return described;
+}
+
 static const graph *graph_from_parts(span head, span middle, span tail) {
     size_t size = head.size + middle.size + tail.size;
     graph *self = size <= UINT32_MAX ? malloc(sizeof *self + size) : NULL;
     if (!self) return NULL;
     char *end = mempcpy(self->packed, head.data, head.size);
     memcpy(mempcpy(end, middle.data, middle.size), tail.data, tail.size);
-    atomic_init(&self->references, 1);
-    self->size = size;
-    self->hash = hash_bytes(self->packed, size, 0);
-    const char *at = self->packed;
-    read_text(&at);
-    self->vertex_count = varint_read(&at);
-    self->edge_count = varint_read(&at);
-    self->flags = varint_read(&at);
-    self->measurement_count = self->flags & GRAPH_HAS_MEASUREMENTS ? varint_read(&at) : 0;
-    self->class_offset = at - self->packed;
+    read_header(self, (span){self->packed, size});
     return self;
 }
 
 const graph *graph_from_packed(span packed) {
     return graph_from_parts(packed, (span){""}, (span){""});
+}
+
+const graph *graph_stub_from_packed(span packed) {
+    graph header;
+    size_t described = read_header(&header, packed);
+    graph *self = malloc(sizeof *self + described);
+    if (!self) return NULL;
+    header.is_stub = true;
+    memcpy(mempcpy(self, &header, sizeof header), packed.data, described);
+    return self;
 }
 
 const graph *graph_with_id(const graph *self, const char *id) {
@@ -46,21 +82,14 @@ const graph *graph_retain(const graph *self) {
 }
 
 void graph_release(const graph *self) {
-    if (self && refcount_release(&self->references)) free((void *)self);
+    if (!self || !refcount_release(&self->references)) return;
+    graph_release(self->superseded);
+    free((void *)self);
 }
 
-span graph_metadata(const graph *self) {
-    const char *at = self->packed + self->class_offset;
-    if (self->flags & GRAPH_HAS_CLASS) read_text(&at);
-    size_t size = varint_read(&at);
-    return (span){at, size};
-}
-
-/* What follows the metadata. */
 static span packed_structure(const graph *self) {
-    span metadata = graph_metadata(self);
-    const char *start = metadata.data + metadata.size;
-    return (span){start, self->packed + self->size - start};
+    size_t described = graph_description_size(self);
+    return (span){self->packed + described, self->size - described};
 }
 
 const graph *graph_with_description(const graph *self, const graph *source) {
@@ -79,22 +108,12 @@ const graph *graph_with_description(const graph *self, const graph *source) {
     return copy;
 }
 
-/* What the packed structure cannot be read without. The edge count follows from it. */
-static uint64_t structure_shape(const graph *self) {
-    return (uint64_t)self->vertex_count << 32 | (uint64_t)self->measurement_count << 16 |
-           (self->flags & ~GRAPH_HAS_CLASS);
-}
+uint64_t graph_hash(const graph *self) { return hash_bytes(self->packed, self->size, 0); }
 
-bool graph_same_structure(const graph *a, const graph *b) {
-    if (a == b) return true;
-    span x = packed_structure(a), y = packed_structure(b);
-    return structure_shape(a) == structure_shape(b) && x.size == y.size &&
-           !memcmp(x.data, y.data, x.size);
-}
-
-uint64_t graph_structure_hash(const graph *self) {
-    span structure = packed_structure(self);
-    return hash_bytes(structure.data, structure.size, structure_shape(self));
+bool graph_equal(const graph *a, const graph *b) {
+    return a == b ||
+           (graph_same_structure(a, b) && graph_description_size(a) == graph_description_size(b) &&
+            !memcmp(a->packed, b->packed, graph_description_size(a)));
 }
 
 bool metadata_next(span *rest, metadata_field *entry) {
@@ -131,6 +150,9 @@ static double *read_doubles(const char **at, size_t count) {
 }
 
 bool graph_unpack(const graph *self, graph_contents *contents, failure *why) {
+    if (self->is_stub)
+        return failure_set(why, FAILURE_INTERNAL, "internal_error",
+                           "A graph was opened before it was read from the database.");
     const char *at = packed_structure(self).data;
     graph_contents found = {.vertex_count = self->vertex_count,
                             .measurement_count = self->measurement_count};

@@ -13,7 +13,11 @@
  *   the number of edges listed, then each as: end, end, label
  *   each vertex's id (if GRAPH_HAS_VERTEX_IDS)
  *   each listed edge's weight, as a double (if GRAPH_HAS_WEIGHTS)
- *   each vertex's measurements, as doubles (if GRAPH_HAS_MEASUREMENTS) */
+ *   each vertex's measurements, as doubles (if GRAPH_HAS_MEASUREMENTS)
+ *
+ * Everything up to the end of the metadata is its description, and the rest is its structure, which
+ * is all that a kernel may see. Of a stored graph, memory holds only a stub: one whose `packed`
+ * ends with the description. That is enough to list, filter and size it. */
 #pragma once
 
 #include "core/base/common.h"
@@ -33,28 +37,44 @@ enum {
 /* No weight or measurement is larger in size, so that their sums and squares stay finite. */
 #define GRAPH_MAX_NUMBER 1e30
 
-typedef struct {
+typedef struct graph {
     refcount references;
-    uint32_t size; /* of `packed` */
+    uint32_t size; /* of the whole packed form, even in a stub */
     uint32_t vertex_count;
     uint32_t edge_count; /* distinct unordered pairs, loops included */
     uint16_t flags;
     uint16_t measurement_count; /* numbers a vertex */
-    uint32_t class_offset;
-    uint64_t hash; /* of `packed` */
+    uint16_t class_offset;
+    bool is_stub;
+    uint64_t structure_hash;
+
+    /* For a stub whose row a write replaces or deletes, so that queries under way can still read
+     * it. This alone is mutable: see server/service/paging.h. */
+    const struct graph *superseded;
+
     char packed[];
 } graph;
 
-/* Takes back the `packed` bytes of an earlier graph, which it trusts. NULL when memory runs out. */
+/* These take back the packed form of an earlier graph, which they trust. They, and the two that
+ * copy a whole graph, give NULL when memory runs out. */
 const graph *graph_from_packed(span packed);
+const graph *graph_stub_from_packed(span packed);
 const graph *graph_with_id(const graph *self, const char *id);
 
-/* A copy with the class and the metadata of `source`. NULL when memory runs out. */
+/* A copy with the class and the metadata of `source`. */
 const graph *graph_with_description(const graph *self, const graph *source);
 
-/* A graph's structure is all that a kernel may see: everything but its id, class and metadata. */
-bool graph_same_structure(const graph *a, const graph *b);
-uint64_t graph_structure_hash(const graph *self);
+/* Of a graph that is not a stub. */
+static inline span graph_packed(const graph *self) { return (span){self->packed, self->size}; }
+uint64_t graph_hash(const graph *self);
+
+size_t graph_description_size(const graph *self);
+
+/* In both comparisons, either graph may be a stub. */
+static inline bool graph_same_structure(const graph *a, const graph *b) {
+    return a->structure_hash == b->structure_hash;
+}
+bool graph_equal(const graph *a, const graph *b);
 
 /* The memory of a graph with so many packed bytes, with room for malloc's header and for its place
  * in the lists that hold it. */
@@ -110,5 +130,6 @@ typedef struct {
     double *measurements; /* `measurement_count` for each vertex in turn, or NULL when it is 0 */
 } graph_contents;
 
+/* Not for a stub. */
 bool graph_unpack(const graph *self, graph_contents *contents, failure *why);
 void graph_contents_free(graph_contents *contents);

@@ -43,6 +43,15 @@ feature_block *block_new(const graph_entry *entries, uint32_t count, span stand_
     return self;
 }
 
+feature_block *block_of_graphs(const graph *const *graphs, uint32_t count) {
+    size_t size = sizeof(feature_block) + count * sizeof(graph *);
+    feature_block *self = malloc(size);
+    if (!self) return NULL;
+    *self = (feature_block){1, count, .graphs = (const graph **)(self + 1), .size = size};
+    for (uint32_t i = 0; i < count; i++) self->graphs[i] = graph_retain(graphs[i]);
+    return self;
+}
+
 const feature_block *block_retain(const feature_block *self) {
     if (self) refcount_retain(&self->references);
     return self;
@@ -54,4 +63,9 @@ void block_release(const feature_block *self) {
     if (self->budget) self->budget->used -= self->size;
     free(self->index);
     free((void *)self);
+}
+
+void block_discard(const feature_block *self, work_context *context) {
+    if (self) context_unreserve(context, self->size);
+    block_release(self);
 }

@@ -3,7 +3,9 @@
  *
  * A block holds the features of up to BLOCK_CAPACITY graphs in one contiguous run. It is immutable,
  * but for the index that is added at first use, and shared between threads by reference count.
- * Holding a reference pins it, whatever the cache evicts. */
+ * Holding a reference pins it, whatever the cache evicts.
+ *
+ * A block that is paged out has only its graphs. graph_list.h reads their features on demand. */
 #pragma once
 
 #include "core/base/context.h"
@@ -34,8 +36,8 @@ typedef struct {
 
     const graph **graphs;
     const byte_range *ranges; /* in `bytes`, each on a multiple of 8 */
-    const char *bytes;
-    size_t missing_start; /* where the empty graph's features are, or SIZE_MAX */
+    const char *bytes;        /* NULL if it is paged out */
+    size_t missing_start;     /* where the empty graph's features are, or SIZE_MAX */
 
     _Atomic(void *) index; /* see kernel_operations */
     atomic_size_t size;    /* the memory that it takes, with its index */
@@ -47,16 +49,30 @@ typedef struct {
 feature_block *block_new(const graph_entry *entries, uint32_t count, span stand_in,
                          work_context *context, failure *why);
 
-/* Both pass NULL through. */
+/* A block of these graphs that is paged out. NULL when memory runs out. */
+feature_block *block_of_graphs(const graph *const *graphs, uint32_t count);
+
+/* All three pass NULL through. The last also gives back the claim that came with a new block. */
 const feature_block *block_retain(const feature_block *self);
 void block_release(const feature_block *self);
+void block_discard(const feature_block *self, work_context *context);
+
+static inline bool block_is_paged_out(const feature_block *self) { return !self->bytes; }
 
 static inline bool block_is_full(size_t count, size_t packed_size) {
     return count >= BLOCK_CAPACITY || packed_size >= BLOCK_PACKED_SIZE;
 }
 
+/* How many of these graphs, from the first on, make one block. */
+static inline size_t block_room_for(const graph *const *graphs, size_t count) {
+    size_t taken = 0;
+    for (size_t packed = 0; taken < count && !block_is_full(taken, packed); taken++)
+        packed += graphs[taken]->size;
+    return taken;
+}
+
 static inline bool block_has(const feature_block *self, uint32_t offset) {
-    return self->ranges[offset].start != self->missing_start;
+    return self->bytes && self->ranges[offset].start != self->missing_start;
 }
 
 static inline span block_features(const feature_block *self, uint32_t offset) {

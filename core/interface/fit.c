@@ -1,5 +1,6 @@
 #include "core/interface/fit.h"
 
+#include "core/base/hash.h"
 #include "core/graph/builder.h"
 
 static bool is_open(const kernel_spec *spec, const parameter *each) {
@@ -54,34 +55,39 @@ uint64_t spec_wanted_id(const kernel_spec *self) { return calibration_value(self
 
 enum { FEWEST_TO_FIT = 3 };
 
-static bool same_bytes(span a, span b) {
-    return a.size == b.size && !memcmp(a.data, b.data, a.size);
-}
-
-/* The first few graphs whose features differ. */
-static size_t find_distinct(const graph_list *graphs, graph_entry found[static FEWEST_TO_FIT]) {
-    size_t count = 0;
-    for (size_t i = 0; i < graphs->count && count < FEWEST_TO_FIT; i++) {
-        graph_entry next = {graph_list_at(graphs, i).graph, graph_list_features(graphs, i)};
+/* The positions of the first few graphs whose features differ. */
+static bool find_distinct(const graph_list *graphs, size_t found[static FEWEST_TO_FIT],
+                          size_t *count, work_context *context, failure *why) {
+    uint64_t hashes[FEWEST_TO_FIT];
+    graph_cursor cursor = {graphs, context};
+    bool read = true;
+    for (size_t i = 0; i < graphs->count && *count < FEWEST_TO_FIT; i++) {
+        graph_entry next;
+        if (!(read = graph_cursor_read(&cursor, i, &next, why))) break;
+        hashes[*count] = hash_bytes(next.features.data, next.features.size, 0);
         size_t same = 0;
-        while (same < count && !same_bytes(found[same].features, next.features)) same++;
-        if (same == count) found[count++] = next;
+        while (hashes[same] != hashes[*count]) same++;
+        if (same == *count) found[(*count)++] = i;
     }
-    return count;
+    graph_cursor_close(&cursor);
+    return read;
 }
 
 /* A scale that is fitted to one distance gives every pair the same value, and one graph has no
  * distance at all. With the empty graph beside them, the scale follows the graphs' size instead. */
-static bool fit_with_empty_graph(kernel_spec *fit, graph_entry *few, size_t count,
-                                 work_context *context, failure *why) {
+static bool fit_with_empty_graph(kernel_spec *fit, const graph_list *graphs,
+                                 const size_t *positions, size_t count, work_context *context,
+                                 failure *why) {
     graph_builder builder = {0};
-    few[count] = (graph_entry){builder_finish(&builder, "", NULL, why)};
+    graph_entry few[FEWEST_TO_FIT] = {0};
     graph_list padded = {0};
-    bool fitted = few[count].graph &&
-                  graph_list_extract(fit, few, NULL, count + 1, &padded, context, why) &&
-                  operations_of(fit)->fit(fit, &padded, context, why);
+    bool fitted = (few[count].graph = builder_finish(&builder, "", NULL, why));
+    for (size_t i = 0; fitted && i < count; i++)
+        fitted = (few[i].graph = graph_list_whole_graph(graphs, positions[i], context, why));
+    fitted = fitted && graph_list_extract(fit, few, NULL, count + 1, &padded, context, why) &&
+             operations_of(fit)->fit(fit, &padded, context, why);
     graph_list_free(&padded);
-    graph_release(few[count].graph);
+    for (size_t i = 0; i <= count; i++) graph_release(few[i].graph);
     builder_free(&builder);
     return fitted;
 }
@@ -90,10 +96,10 @@ bool fit_of(const kernel_spec *spec, const graph_list *graphs, kernel_spec *fit,
             work_context *context, failure *why) {
     *fit = spec_copy(spec);
     if (spec_is_resolved(fit)) return true;
-    graph_entry few[FEWEST_TO_FIT];
-    size_t distinct = find_distinct(graphs, few);
-    if (distinct < FEWEST_TO_FIT ? fit_with_empty_graph(fit, few, distinct, context, why)
-                                 : operations_of(fit)->fit(fit, graphs, context, why))
+    size_t few[FEWEST_TO_FIT], distinct = 0;
+    if (find_distinct(graphs, few, &distinct, context, why) &&
+        (distinct < FEWEST_TO_FIT ? fit_with_empty_graph(fit, graphs, few, distinct, context, why)
+                                  : operations_of(fit)->fit(fit, graphs, context, why)))
         return true;
     spec_release(fit);
     return false;

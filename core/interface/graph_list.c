@@ -2,13 +2,14 @@
 
 #include "core/base/hash.h"
 
-static bool make_room(graph_list *self, size_t part_count, failure *why) {
-    *self = (graph_list){.parts = ALLOCATE_ZEROED(graph_list_part, part_count)};
-    return self->parts || failure_no_memory(why);
+bool graph_list_start(graph_list *self, size_t most_parts, pager *source, failure *why) {
+    *self = (graph_list){.parts = ALLOCATE_ZEROED(graph_list_part, most_parts)};
+    if (!self->parts) return failure_no_memory(why);
+    self->pager = pager_retain(source);
+    return true;
 }
 
-/* Takes over the caller's reference. */
-static void append(graph_list *self, const feature_block *block) {
+void graph_list_append(graph_list *self, const feature_block *block) {
     self->parts[self->part_count++] = (graph_list_part){block, self->count};
     self->count += block->count;
 }
@@ -42,7 +43,7 @@ bool graph_list_extract(const kernel_spec *spec, const graph_entry *entries, con
                         size_t count, graph_list *self, work_context *context, failure *why) {
     size_t part_count = 0;
     for (size_t at = 0; at < count; at = end_of_block(entries, at, count)) part_count++;
-    if (!make_room(self, part_count, why)) return false;
+    if (!graph_list_start(self, part_count, NULL, why)) return false;
     for (; self->count < count; self->count = end_of_block(entries, self->count, count))
         self->parts[self->part_count++].start = self->count;
     list_extraction job = {spec, entries, wanted, self, context};
@@ -51,18 +52,38 @@ bool graph_list_extract(const kernel_spec *spec, const graph_entry *entries, con
     return false;
 }
 
-bool graph_list_of_blocks(const feature_block *const *blocks, size_t count, graph_list *self,
+bool graph_list_of_graphs(const graph *const *graphs, size_t count, pager *source, graph_list *self,
                           failure *why) {
-    if (!make_room(self, count, why)) return false;
-    for (size_t i = 0; i < count; i++) append(self, block_retain(blocks[i]));
+    size_t part_count = 0;
+    for (size_t at = 0; at < count; at += block_room_for(graphs + at, count - at)) part_count++;
+    if (!graph_list_start(self, part_count, source, why)) return false;
+    while (self->count < count) {
+        const graph *const *rest = graphs + self->count;
+        feature_block *block = block_of_graphs(rest, block_room_for(rest, count - self->count));
+        if (!block) return graph_list_free(self), failure_no_memory(why);
+        graph_list_append(self, block);
+    }
     return true;
 }
 
+/* The copy is paged out if any of the entries is. */
 static bool append_copy(graph_list *self, const graph_entry *entries, uint32_t count,
                         work_context *context, failure *why) {
-    const feature_block *copy = count ? block_new(entries, count, (span){0}, context, why) : NULL;
-    if (copy) append(self, copy);
-    return copy || !count;
+    if (!count) return true;
+    const graph *graphs[BLOCK_CAPACITY];
+    bool complete = true;
+    for (uint32_t i = 0; i < count; i++) {
+        graphs[i] = entries[i].graph;
+        complete = complete && entries[i].features.data;
+    }
+    const feature_block *copy = NULL;
+    if (complete)
+        copy = block_new(entries, count, (span){0}, context, why);
+    else if (context_reserve(context, count * sizeof(graph *), why) &&
+             !(copy = block_of_graphs(graphs, count)))
+        failure_no_memory(why);
+    if (copy) graph_list_append(self, copy);
+    return copy;
 }
 
 /* A block that is chosen whole is shared, with its index. The other graphs are copied into full
@@ -71,28 +92,36 @@ static bool append_chosen(graph_list *self, const graph_list *source, const bool
                           work_context *context, failure *why) {
     graph_entry waiting[BLOCK_CAPACITY];
     uint32_t count = 0;
+    size_t packed_size = 0;
     for (size_t p = 0; p < source->part_count; p++) {
         const feature_block *block = source->parts[p].block;
         const bool *own = chosen ? chosen + source->parts[p].start : NULL;
-        bool whole = !block->missing_count && !(own && memchr(own, false, block->count));
+        bool whole = !own || !memchr(own, false, block->count);
         if (whole) {
             if (!append_copy(self, waiting, count, context, why)) return false;
-            append(self, block_retain(block));
-            count = 0;
+            graph_list_append(self, block_retain(block));
+            count = packed_size = 0;
         }
         for (uint32_t i = 0; !whole && i < block->count; i++) {
-            if (block_has(block, i) && (!own || own[i])) waiting[count++] = block_entry(block, i);
+            if (!own[i]) continue;
+            waiting[count++] = block_entry(block, i);
+            packed_size += block->graphs[i]->size;
             if (count < BLOCK_CAPACITY) continue;
             if (!append_copy(self, waiting, count, context, why)) return false;
-            count = 0;
+            count = packed_size = 0;
         }
+        if (!block_is_full(count, packed_size)) continue;
+        if (!append_copy(self, waiting, count, context, why)) return false;
+        count = packed_size = 0;
     }
     return append_copy(self, waiting, count, context, why);
 }
 
+/* Each of the source's blocks adds at most two, and one copy may be left over. */
 bool graph_list_subset(const graph_list *source, const bool *chosen, graph_list *self,
                        work_context *context, failure *why) {
-    if (make_room(self, source->part_count, why) &&
+    size_t most_parts = 2 * source->part_count + 1;
+    if (graph_list_start(self, most_parts, source->pager, why) &&
         append_chosen(self, source, chosen, context, why))
         return true;
     graph_list_free(self);
@@ -114,36 +143,19 @@ bool graph_list_sample(const graph_list *source, size_t count, uint64_t seed, gr
     return made;
 }
 
-typedef struct {
-    const graph_list *list;
-    const kernel_spec *spec;
-    work_context *context;
-} indexing;
-
-static bool index_part(void *closure, size_t number, failure *why) {
-    const indexing *self = closure;
-    return context_continue(self->context, why) &&
-           kernel_index_block(self->spec, self->list->parts[number].block, self->context, why);
-}
-
-bool graph_list_index(const graph_list *self, const kernel_spec *spec, work_context *context,
-                      failure *why) {
-    size_t lacking = 0;
-    for (size_t i = 0; i < self->part_count; i++) lacking += !self->parts[i].block->index;
-    return !lacking || !operations_of(spec)->index ||
-           pool_run(lacking > 1 ? context->pool : NULL, self->part_count, index_part,
-                    &(indexing){self, spec, context}, why);
-}
-
 bool graph_list_copy(const graph_list *source, graph_list *self, failure *why) {
-    if (!make_room(self, source->part_count, why)) return false;
+    if (!graph_list_start(self, source->part_count, source->pager, why)) return false;
     for (size_t i = 0; i < source->part_count; i++)
-        append(self, block_retain(source->parts[i].block));
+        graph_list_append(self, block_retain(source->parts[i].block));
     return true;
 }
 
 void graph_list_free(graph_list *self) {
-    for (size_t i = 0; i < self->part_count; i++) block_release(self->parts[i].block);
+    for (size_t i = 0; i < self->part_count; i++) {
+        block_release(self->parts[i].block);
+        synopsis_release(self->parts[i].synopsis);
+    }
+    pager_release(self->pager);
     free(self->parts);
     *self = (graph_list){0};
 }

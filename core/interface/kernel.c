@@ -1,8 +1,10 @@
 #include "core/interface/kernel.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "core/base/claim.h"
+#include "core/base/hash.h"
 #include "core/base/text.h"
 
 /* A framework sees what its base kernel does. */
@@ -16,6 +18,14 @@ graph_parts kernel_parts(const kernel_spec *spec) {
                          spec_integer(spec, &PARAMETER_NODE_ATTRIBUTES)};
 }
 
+feature_key kernel_synopsis_key(const kernel_spec *spec) {
+    feature_key key = {""};
+    if (synopses_of(spec))
+        snprintf(key.text, sizeof key.text, "synopses %016" PRIx64,
+                 hash_text(spec_feature_key(spec).text, synopses_of(spec)->variant(spec)));
+    return key;
+}
+
 uint64_t kernel_vertex_count(const kernel_spec *spec, const graph *subject) {
     bool subdivides = kernel_parts(spec).edge_labels == EDGE_LABELS_AS_VERTICES;
     return (uint64_t)subject->vertex_count + (subdivides ? subject->edge_count : 0);
@@ -27,6 +37,10 @@ bool kernel_accepts(const kernel_spec *spec, const graph *subject, const kernel_
     if (spec_base(spec, &base)) return kernel_accepts(&base, subject, limits, why);
     const kernel_operations *operations = operations_of(spec);
     return !operations->accepts || operations->accepts(spec, subject, limits, why);
+}
+
+bool kernel_accepts_all(const kernel_spec *spec) {
+    return !spec_innermost(spec).kernel->operations->accepts;
 }
 
 bool kernel_can_match(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,
@@ -48,6 +62,15 @@ double kernel_pair_cost(const kernel_spec *spec, double row_vertices, double col
                                  : row_vertices * column_vertices;
 }
 
+/* `extract` sees no id. A lack of memory is no fault of the graph that happened to meet it. */
+static void name_refused_graph(const graph *subject, failure *why) {
+    if (!*graph_id(subject) || why->kind != FAILURE_LIMIT || !strcmp(why->code, "memory_limit"))
+        return;
+    failure cause = *why;
+    failure_record(why, cause.kind, cause.code, "%s Its id is \"%.*s\".", cause.detail,
+                   SHORTENED(graph_id(subject), 100));
+}
+
 bool kernel_extract(const kernel_spec *spec, const graph *subject, buffer *out,
                     work_context *context, failure *why) {
     growing_claim scratch = {context};
@@ -60,6 +83,7 @@ bool kernel_extract(const kernel_spec *spec, const graph *subject, buffer *out,
         extracted = operations_of(spec)->extract(spec, &source, out, context, why) &&
                     ((buffer_reserve(out, 0) && !out->failed) || failure_no_memory(why));
         if (subject) adjacency_free(&source);
+        if (subject && !extracted) name_refused_graph(subject, why);
     }
     claim_release(&scratch);
     return extracted;

@@ -10,6 +10,7 @@
 #include "core/interface/block.h"
 #include "core/interface/explanation.h"
 #include "core/interface/spec.h"
+#include "core/interface/synopsis.h"
 
 typedef struct graph_list graph_list;
 
@@ -57,6 +58,21 @@ typedef enum { BY_VALUE, BY_DISTANCE } rank_order;
 typedef int16_t quantized_bound;
 enum { WORST_QUANTIZED_BOUND = INT16_MAX - 1 };
 
+/* A first stage that needs no features: see synopsis.h. */
+typedef struct {
+    /* A hash of all that a synopsis depends on besides the features, its own layout included. */
+    uint64_t (*variant)(const kernel_spec *spec);
+
+    synopsis *(*build)(const kernel_spec *spec, const feature_block *block, work_context *context,
+                       failure *why);
+
+    /* As `bound_block` does. */
+    void (*bound_all)(const void *query, const synopsis *digest, quantized_bound *bounds);
+
+    /* A score that no graph with this bound can beat. */
+    pair_score (*best_case)(const void *query, quantized_bound bound);
+} synopsis_operations;
+
 /* The filters of a filter-and-verify search. The blocks that they are given have their index. */
 typedef struct {
     /* Makes one graph ready to be bounded against many. Any number of threads may use the result.
@@ -80,6 +96,9 @@ typedef struct {
      * that have this bound. A search then loosens its cutoff a step at a time. For that, values
      * must fall as distances rise, and `score` must give a best case where it stops early. */
     score_range (*dequantize)(const void *query, quantized_bound bound);
+
+    /* In place of both stages. */
+    const synopsis_operations *synopses;
 } kernel_bounds;
 
 /* One coordinate of a sparse vector. */
@@ -102,7 +121,7 @@ typedef struct {
     bool (*score)(const kernel_spec *spec, const tile *pairs, const tile_scores *out,
                   work_context *context, failure *why);
 
-    /* Refuses a graph that is beyond the kernel. */
+    /* Refuses a graph that is beyond the kernel. It may be a stub. */
     bool (*accepts)(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,
                     failure *why);
 
@@ -168,6 +187,16 @@ static inline const kernel_operations *operations_of(const kernel_spec *spec) {
     return spec->kernel->operations;
 }
 
+/* NULL for a kernel that has none. */
+static inline const synopsis_operations *synopses_of(const kernel_spec *spec) {
+    const kernel_bounds *bounds = operations_of(spec)->bounds;
+    return bounds ? bounds->synopses : NULL;
+}
+
+/* Two resolved specs have the same synopses exactly when they have the same key. It is empty for a
+ * kernel that has none. */
+feature_key kernel_synopsis_key(const kernel_spec *spec);
+
 /* What of a graph the kernel sees, and how many vertices that has, as edges may become vertices. */
 graph_parts kernel_parts(const kernel_spec *spec);
 uint64_t kernel_vertex_count(const kernel_spec *spec, const graph *subject);
@@ -175,6 +204,7 @@ uint64_t kernel_vertex_count(const kernel_spec *spec, const graph *subject);
 /* These stand in for the operations of the same names, and do what all kernels have in common. */
 bool kernel_accepts(const kernel_spec *spec, const graph *subject, const kernel_limits *limits,
                     failure *why);
+bool kernel_accepts_all(const kernel_spec *spec);
 double kernel_pair_cost(const kernel_spec *spec, double row_vertices, double column_vertices);
 
 /* The `accepts` of a kernel that matches one graph's vertices with another's. */

@@ -250,21 +250,25 @@ static bool score(const kernel_spec *spec, const tile *pairs, const tile_scores 
 
 /* Gives the base the fit that it would have alone. */
 static bool fit(kernel_spec *spec, const graph_list *graphs, work_context *context, failure *why) {
-    graph_entry *entries = ALLOCATE(graph_entry, graphs->count);
-    if (!entries) return failure_no_memory(why);
-    for (size_t i = 0; i < graphs->count; i++) {
-        entries[i] = graph_list_at(graphs, i);
-        entries[i].features = stage_features(graph_list_features(graphs, i), 0);
+    graph_list all;
+    graph_entry *entries = NULL;
+    bool done = graph_list_copy(graphs, &all, why) && graph_list_page_in(&all, context, why) &&
+                ((entries = ALLOCATE(graph_entry, all.count)) || failure_no_memory(why));
+    for (size_t i = 0; done && i < all.count; i++) {
+        entries[i] = graph_list_at(&all, i);
+        entries[i].features = stage_features(entries[i].features, 0);
     }
     kernel_spec base, fitted = {0};
     spec_base(spec, &base);
     graph_list first_stages = {0};
-    bool done =
-        graph_list_extract(&base, entries, NULL, graphs->count, &first_stages, context, why) &&
-        fit_of(&base, &first_stages, &fitted, context, why) &&
-        (spec_set_base(spec, &fitted) || failure_no_memory(why));
+    done = done && graph_list_extract(&base, entries, NULL, all.count, &first_stages, context, why);
+    /* Every block is in memory, so the pager is asked only for whole graphs. */
+    if (done) first_stages.pager = pager_retain(all.pager);
+    done = done && fit_of(&base, &first_stages, &fitted, context, why) &&
+           (spec_set_base(spec, &fitted) || failure_no_memory(why));
     spec_release(&fitted);
     graph_list_free(&first_stages);
+    graph_list_free(&all);
     free(entries);
     return done;
 }

@@ -1,6 +1,5 @@
 /* The graphlet kernel (Shervashidze et al., 2009), over connected graphlets and without sampling:
  * counts the induced subgraphs of each shape. */
-#include "core/base/text.h"
 #include "core/engines/histogram/operations.h"
 #include "core/graph/graphlets.h"
 
@@ -14,25 +13,9 @@ static const parameter SIZE = {
     .fine_grid = NUMBER_LIST(3, 4, 5),
 };
 
-static bool count_graphlets(histogram_writer *writer, failure *why) {
-    uint64_t counts[MOST_GRAPHLETS];
-    if (!graphlets_count(writer->source, spec_integer(writer->spec, &SIZE), counts, writer->context,
-                         why))
-        return false;
-    counter_start(&writer->level, MOST_GRAPHLETS);
-    for (uint32_t shape = 0; shape < MOST_GRAPHLETS; shape++)
-        if (counts[shape])
-            histogram_add(writer, (occurrence){.key = hash_mix(shape + 1),
-                                               .count = counts[shape],
-                                               .vertex = WHOLE_GRAPH,
-                                               .detail = {"shape", shape}});
-    return histogram_end_level(writer, why);
-}
-
 /* Two sums over a graph's degrees. The first bounds its counts, and the second the time to find
- * them. With few edges, neither can reach its limit. */
+ * them. */
 static const double MOST_COUNT = 1e17, MOST_STEPS = 4e9;
-enum { FEW_EDGES = 14000 };
 
 static void sum_degrees(const adjacency *source, int64_t size, double *count, double *steps) {
     for (uint32_t v = 0; v < source->vertex_count; v++) {
@@ -46,20 +29,30 @@ static void sum_degrees(const adjacency *source, int64_t size, double *count, do
     }
 }
 
-static bool accepts(const kernel_spec *spec, const graph *subject, failure *why) {
-    if (subject->edge_count <= FEW_EDGES) return true;
-    adjacency source;
-    if (!adjacency_of(subject, (graph_parts){0}, &source, why)) return false;
-    int size = (int)spec_integer(spec, &SIZE);
+static bool check_degrees(const adjacency *source, int size, failure *why) {
     double count = 0, steps = 0;
-    sum_degrees(&source, size, &count, &steps);
-    adjacency_free(&source);
+    sum_degrees(source, size, &count, &steps);
     return (count <= MOST_COUNT && steps <= MOST_STEPS) ||
            failure_set(why, FAILURE_LIMIT, "kernel_limit",
-                       "The graph \"%.*s\" %s for graphlets of %d vertices. Use a smaller size or "
-                       "a kernel such as wl, or filter the graph out.",
-                       SHORTENED(graph_id(subject), 100),
+                       "A graph %s for graphlets of %d vertices. Use a smaller size or a kernel "
+                       "such as wl, or filter the graph out.",
                        steps > MOST_STEPS ? "is too dense" : "has too large a hub", size);
+}
+
+static bool count_graphlets(histogram_writer *writer, failure *why) {
+    uint64_t counts[MOST_GRAPHLETS];
+    int size = (int)spec_integer(writer->spec, &SIZE);
+    if (!check_degrees(writer->source, size, why) ||
+        !graphlets_count(writer->source, size, counts, writer->context, why))
+        return false;
+    counter_start(&writer->level, MOST_GRAPHLETS);
+    for (uint32_t shape = 0; shape < MOST_GRAPHLETS; shape++)
+        if (counts[shape])
+            histogram_add(writer, (occurrence){.key = hash_mix(shape + 1),
+                                               .count = counts[shape],
+                                               .vertex = WHOLE_GRAPH,
+                                               .detail = {"shape", shape}});
+    return histogram_end_level(writer, why);
 }
 
 const kernel KERNEL_GRAPHLET = {
@@ -68,6 +61,5 @@ const kernel KERNEL_GRAPHLET = {
     .features_name = "graphlets-1",
     .parameters = {&SIZE, &PARAMETER_NORMALIZE, &PARAMETER_SIMILARITY, &PARAMETER_RARITY,
                    &PARAMETER_RARITY_WEIGHTS},
-    HISTOGRAM_KERNEL(count_graphlets, SIMILARITY_DOT_PRODUCT, .large_counts = true,
-                     .accepts = accepts),
+    HISTOGRAM_KERNEL(count_graphlets, SIMILARITY_DOT_PRODUCT, .large_counts = true),
 };

@@ -51,22 +51,18 @@ hit *candidates_in_chunk(const search_state *self, size_t chunk, size_t *count) 
 /* The candidates are gathered into a block of their own, so that one tile scores them all. */
 bool candidates_verify_chunk(void *closure, size_t chunk, failure *why) {
     const search_state *self = closure;
-    graph_entry entries[MOST_IN_CHUNK];
+    size_t positions[MOST_IN_CHUNK], count;
     double values[MOST_IN_CHUNK], distances[MOST_IN_CHUNK];
-    size_t count;
     hit *candidates = candidates_in_chunk(self, chunk, &count);
-    for (size_t i = 0; i < count; i++) {
-        entries[i] = graph_list_at(self->terms->corpus, candidates[i].position);
-        __builtin_prefetch(entries[i].graph, 1); /* the block will count a reference to it */
-    }
-    const feature_block *gathered = block_new(entries, count, (span){0}, self->context, why);
+    for (size_t i = 0; i < count; i++) positions[i] = candidates[i].position;
+    const feature_block *gathered =
+        graph_list_gather(self->terms->corpus, positions, count, self->context, why);
     if (!gathered) return false;
     bool scored = search_score_columns(self, block_whole(gathered), NULL, &self->batch_cutoff,
                                        &(tile_scores){values, distances}, why);
     for (size_t i = 0; scored && i < count; i++)
         candidates[i] = (hit){values[i], distances[i], candidates[i].position};
-    context_unreserve(self->context, gathered->size);
-    block_release(gathered);
+    block_discard(gathered, self->context);
     return scored;
 }
 

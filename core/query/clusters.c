@@ -52,10 +52,13 @@ static void place_if_free(clusterer *self, size_t position) {
 static bool place_by_search(clusterer *self, size_t centroid, failure *why) {
     search_terms terms = self->terms;
     terms.mask = self->is_free;
-    search_query query = {.graph = graph_list_slice(terms.corpus, centroid, 1)};
+    const feature_block *alone = graph_list_gather(terms.corpus, &centroid, 1, self->context, why);
     search_result found;
     self->context->steps_planned++;
-    if (!search_all(&terms, &query, 1, &found, self->context, why)) return false;
+    bool searched = alone && search_all(&terms, &(search_query){block_whole(alone)}, 1, &found,
+                                        self->context, why);
+    block_discard(alone, self->context);
+    if (!searched) return false;
     for (size_t h = 0; h < found.hit_count; h++) place_if_free(self, found.hits[h].position);
     search_results_free(&found, 1, self->context);
     return true;

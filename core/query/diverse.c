@@ -72,7 +72,10 @@ static bool filter_block(void *closure, size_t number, failure *why) {
     block_slice listed[BLOCK_CAPACITY];
     pair_score best_cases[BLOCK_CAPACITY];
     size_t count = 0, kept = 0;
-    filters->bound_block(self->prepared, part->block, bounds);
+    if (filters->synopses)
+        filters->synopses->bound_all(self->prepared, part->synopsis, bounds);
+    else
+        filters->bound_block(self->prepared, part->block, bounds);
     for (uint32_t c = 0; c < part->block->count; c++) {
         listed[count] = (block_slice){part->block, c, 1};
         count += bounds[c] <= self->limits[self->grades[part->start + c]];
@@ -93,21 +96,18 @@ static bool verify_chunk(void *closure, size_t chunk, failure *why) {
     const picker *self = closure;
     const size_t *positions = self->candidates + chunk * self->chunk_size;
     size_t count = MIN(self->chunk_size, self->candidate_count - chunk * self->chunk_size);
-    graph_entry entries[MOST_IN_CHUNK];
     double values[MOST_IN_CHUNK], distances[MOST_IN_CHUNK];
     pair_score cutoff = {INFINITY, INFINITY};
-    for (size_t i = 0; i < count; i++) {
-        entries[i] = graph_list_at(self->graphs, positions[i]);
+    for (size_t i = 0; i < count; i++)
         cutoff.value = MIN(cutoff.value, MAX(self->nearest[positions[i]].value, 0));
-    }
-    const feature_block *gathered = block_new(entries, count, (span){0}, self->context, why);
+    const feature_block *gathered =
+        graph_list_gather(self->graphs, positions, count, self->context, why);
     if (!gathered) return false;
     bool scored = score_tile(self, &(tile){self->pick, block_whole(gathered), .cutoff = &cutoff},
                              &(tile_scores){values, distances}, why);
     for (size_t i = 0; scored && i < count; i++)
         offer(self, positions[i], (pair_score){values[i], distances[i]});
-    context_unreserve(self->context, gathered->size);
-    block_release(gathered);
+    block_discard(gathered, self->context);
     return scored;
 }
 
@@ -199,7 +199,7 @@ bool diverse_picks(const kernel_spec *spec, const graph_list *graphs, const grap
     k = MIN(k, count);
     size_t scratch =
         count * (sizeof(pair_score) + 1 + sizeof(size_t)) + 2 * unlike->count * sizeof(uintptr_t);
-    if (!graph_list_index(graphs, spec, context, why) ||
+    if (!graph_list_index(graphs, spec, NULL, context, why) ||
         !context_reserve(context, scratch + 2 * k * sizeof(diverse_pick), why))
         return false;
     context->steps_planned += unlike->count + k;

@@ -3,6 +3,7 @@
 typedef struct {
     const kernel_spec *spec;
     const graph_list *graphs;
+    const bool *wanted;
     work_context *context;
     uint64_t *hashes; /* by position */
 } hashing;
@@ -10,12 +11,17 @@ typedef struct {
 static bool hash_part(void *closure, size_t number, failure *why) {
     const hashing *self = closure;
     const graph_list_part *part = &self->graphs->parts[number];
-    for (uint32_t i = 0; i < part->block->count; i++)
-        if (!operations_of(self->spec)
-                 ->invariant(self->spec, block_features(part->block, i),
-                             &self->hashes[part->start + i], why))
-            return false;
-    return context_continue(self->context, why);
+    graph_cursor cursor = {self->graphs, self->context};
+    bool hashed = context_continue(self->context, why);
+    for (size_t i = part->start; hashed && i < part->start + part->block->count; i++) {
+        graph_entry entry;
+        if (self->wanted && !self->wanted[i]) continue;
+        hashed =
+            graph_cursor_read(&cursor, i, &entry, why) &&
+            operations_of(self->spec)->invariant(self->spec, entry.features, &self->hashes[i], why);
+    }
+    graph_cursor_close(&cursor);
+    return hashed;
 }
 
 static int by_hash(const void *first, const void *second, void *closure) {
@@ -36,11 +42,12 @@ static void form_groups(duplicate_groups *self, uint64_t *hashes, size_t count) 
 }
 
 bool duplicate_groups_find(duplicate_groups *self, const kernel_spec *spec,
-                           const graph_list *graphs, work_context *context, failure *why) {
+                           const graph_list *graphs, const bool *wanted, work_context *context,
+                           failure *why) {
     size_t count = graphs->count;
     size_t each = sizeof(uint64_t) + sizeof *self->members + sizeof *self->ranges;
     if (!context_reserve(context, count * each, why)) return false;
-    hashing job = {spec, graphs, context, ALLOCATE(uint64_t, count)};
+    hashing job = {spec, graphs, wanted, context, ALLOCATE_ZEROED(uint64_t, count)};
     *self = (duplicate_groups){ALLOCATE(size_t, count), ALLOCATE(struct group_range, count)};
     bool found = ((job.hashes && self->members && self->ranges) || failure_no_memory(why)) &&
                  pool_run(context->pool, graphs->part_count, hash_part, &job, why);

@@ -14,7 +14,8 @@ typedef struct {
 
 /* The memory stays claimed in `context`. */
 bool duplicate_groups_find(duplicate_groups *self, const kernel_spec *spec,
-                           const graph_list *graphs, work_context *context, failure *why);
+                           const graph_list *graphs, const bool *wanted, work_context *context,
+                           failure *why);
 void duplicate_groups_free(duplicate_groups *self);
 
 /* The group of the graph at this position, with that graph. */

@@ -94,7 +94,8 @@ static uint64_t pairs_to_solve(const matrix *self) {
 }
 
 /* Scores slices that start at this row and this column of the matrix. */
-static bool score_slices(const matrix *self, tile *pairs, size_t row, size_t column, failure *why) {
+static bool score_in_memory(const matrix *self, tile *pairs, size_t row, size_t column,
+                            failure *why) {
     size_t stride = self->columns->count;
     double *corner =
         stripe_at(self, self->next_row) + ((row - self->next_row) * stride + column) * self->width;
@@ -106,6 +107,16 @@ static bool score_slices(const matrix *self, tile *pairs, size_t row, size_t col
         self->symmetric && row == column && pairs->rows.count == pairs->columns.count;
     return context_continue(self->context, why) &&
            operations_of(self->spec)->score(self->spec, pairs, &out, self->context, why);
+}
+
+static bool score_slices(const matrix *self, tile pairs, size_t row, size_t column, failure *why) {
+    const feature_block *rows = NULL, *columns = NULL;
+    bool scored = graph_list_fetch(self->rows, &pairs.rows, &rows, self->context, why) &&
+                  graph_list_fetch(self->columns, &pairs.columns, &columns, self->context, why) &&
+                  score_in_memory(self, &pairs, row, column, why);
+    block_discard(rows, self->context);
+    block_discard(columns, self->context);
+    return scored;
 }
 
 /* A tile that crosses from one block to the next is scored in several slices. */
@@ -123,6 +134,7 @@ static bool score_tile(void *closure, size_t number, failure *why) {
         left = part->start;
         right = left + part->block->count;
         if (self->rows->count * part->block->count >= LEAST_INDEXED_PAIRS &&
+            !block_is_paged_out(part->block) &&
             !kernel_index_block(self->spec, part->block, self->context, why))
             return false;
         pairs.index = part->block->index;
@@ -131,7 +143,7 @@ static bool score_tile(void *closure, size_t number, failure *why) {
         pairs.rows = graph_list_slice(self->rows, row, bottom - row);
         for (size_t column = left; column < right; column += pairs.columns.count) {
             pairs.columns = graph_list_slice(self->columns, column, right - column);
-            if (!score_slices(self, &pairs, row, column, why)) return false;
+            if (!score_slices(self, pairs, row, column, why)) return false;
         }
     }
     uint64_t solved = (bottom - top) * (right - left);

@@ -9,10 +9,10 @@ void pair_walk_open(pair_walk *self, const search_terms *terms, work_context *co
     context->steps_planned += self->graph_count;
 }
 
-static search_query query_from(pair_walk *self, size_t position) {
+static search_query query_from(pair_walk *self, uint32_t number) {
+    size_t position = self->positions[number];
     bool each_pair_once = self->terms.k == SIZE_MAX;
-    search_query query = {graph_list_slice(self->terms.corpus, position, 1),
-                          each_pair_once ? 0 : position, position + 1};
+    search_query query = {{self->graphs, number, 1}, each_pair_once ? 0 : position, position + 1};
     self->searched_count++;
     if (self->groups.members) {
         query.suspects = duplicate_group_of(&self->groups, position, &query.suspect_count);
@@ -23,6 +23,8 @@ static search_query query_from(pair_walk *self, size_t position) {
 
 static void empty_stripe(pair_walk *self) {
     search_results_free(self->results, self->count, self->context);
+    block_discard(self->graphs, self->context);
+    self->graphs = NULL;
     self->count = 0;
 }
 
@@ -34,16 +36,21 @@ bool pair_walk_next(pair_walk *self, failure *why) {
     empty_stripe(self);
     if (!self->groups.members && terms->cutoff.distance == 0 &&
         operations_of(terms->spec)->invariant &&
-        !duplicate_groups_find(&self->groups, terms->spec, terms->corpus, self->context, why))
+        !duplicate_groups_find(&self->groups, terms->spec, terms->corpus, terms->mask,
+                               self->context, why))
         return false;
-    for (; self->next < graphs && self->count < most; self->next++) {
-        size_t position = self->next;
-        if (terms->mask && !terms->mask[position]) continue;
-        queries[self->count] = query_from(self, position);
-        self->positions[self->count++] = position;
+    size_t count = 0;
+    for (size_t packed = 0; self->next < graphs && count < most && !block_is_full(count, packed);
+         self->next++) {
+        if (terms->mask && !terms->mask[self->next]) continue;
+        packed += graph_list_at(terms->corpus, self->next).graph->size;
+        self->positions[count++] = self->next;
     }
-    return !self->count ||
-           search_all(terms, queries, self->count, self->results, self->context, why);
+    if (!count) return true;
+    self->graphs = graph_list_gather(terms->corpus, self->positions, count, self->context, why);
+    if (!self->graphs) return false;
+    for (; self->count < count; self->count++) queries[self->count] = query_from(self, self->count);
+    return search_all(terms, queries, count, self->results, self->context, why);
 }
 
 void pair_walk_close(pair_walk *self) {

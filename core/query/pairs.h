@@ -17,6 +17,7 @@ typedef struct {
 
     /* The stripe: results[i] holds the hits of the graph at positions[i]. */
     size_t count;
+    const feature_block *graphs;
     size_t positions[PAIRS_STRIPE];
     search_result results[PAIRS_STRIPE];
 } pair_walk;

@@ -5,11 +5,16 @@
  * takes the graphs whose bounds are next best, finds a closer best case for each, and verifies them
  * in the order of those best cases until none could rank.
  *
+ * A kernel with synopses needs no features until it verifies, and then reads only its candidates'.
+ * Any other reads the allowed graphs of each block that is paged out in the first pass too.
+ *
  * deepening.c has the rounds for kernels that take exponential time.
  *
  * A best case is itself a hit, with a value that is too high and a distance that is too low. So one
  * comparison serves for both, and ties need no rule of their own. */
 #include "core/query/search.h"
+
+#include <math.h>
 
 #include "core/query/deepening.h"
 
@@ -57,27 +62,77 @@ static bool verify_block(const search_state *self, const graph_list_part *part, 
     return !best->hits.failed || failure_no_memory(why);
 }
 
-static void bound_block(const search_state *self, const graph_list_part *part, size_t allowed) {
-    quantized_bound *bounds = self->bounds + (part - self->terms->corpus->parts) * BLOCK_CAPACITY;
+/* Reads the allowed graphs of a part that is paged out, and leaves their positions in `positions`.
+ */
+static const feature_block *read_allowed(const search_state *self, const graph_list_part *part,
+                                         size_t positions[static BLOCK_CAPACITY], failure *why) {
+    uint32_t count = 0;
+    for (size_t i = part->start; i < part->start + part->block->count; i++)
+        if (is_allowed(self, i)) positions[count++] = i;
+    return graph_list_gather(self->terms->corpus, positions, count, self->context, why);
+}
+
+static bool verify_paged_block(const search_state *self, const graph_list_part *part, ranking *best,
+                               failure *why) {
+    size_t positions[BLOCK_CAPACITY];
+    double values[BLOCK_CAPACITY], distances[BLOCK_CAPACITY];
+    const feature_block *read = read_allowed(self, part, positions, why);
+    bool scored = read && search_score_columns(self, block_whole(read), NULL, &best->cutoff,
+                                               &(tile_scores){values, distances}, why);
+    for (uint32_t c = 0; scored && c < read->count; c++)
+        ranking_offer(best, &(hit){values[c], distances[c], positions[c]});
+    block_discard(read, self->context);
+    return scored && (!best->hits.failed || failure_no_memory(why));
+}
+
+static bool bound_paged_block(const search_state *self, const graph_list_part *part,
+                              quantized_bound *bounds, failure *why) {
+    size_t positions[BLOCK_CAPACITY];
+    quantized_bound found[BLOCK_CAPACITY];
+    const feature_block *read = read_allowed(self, part, positions, why);
+    bool indexed = read && kernel_index_block(self->terms->spec, read, self->context, why);
+    if (indexed) self->filters->bound_block(self->prepared, read, found);
+    for (uint32_t c = 0; indexed && c < read->count; c++)
+        bounds[positions[c] - part->start] = found[c];
+    block_discard(read, self->context);
+    return indexed;
+}
+
+static quantized_bound *bounds_of(const search_state *self, const graph_list_part *part) {
+    return self->bounds + (part - self->terms->corpus->parts) * BLOCK_CAPACITY;
+}
+
+static bool bound_block(const search_state *self, const graph_list_part *part, size_t allowed,
+                        failure *why) {
+    quantized_bound *bounds = bounds_of(self, part);
     size_t count = allowed ? part->block->count : 0;
-    if (count) self->filters->bound_block(self->prepared, part->block, bounds);
+    if (count && self->filters->synopses)
+        self->filters->synopses->bound_all(self->prepared, part->synopsis, bounds);
+    else if (count && !block_is_paged_out(part->block))
+        self->filters->bound_block(self->prepared, part->block, bounds);
+    else if (count && !bound_paged_block(self, part, bounds, why))
+        return false;
     for (size_t i = 0; allowed < count && i < count; i++)
         bounds[i] = is_allowed(self, part->start + i) ? bounds[i] : LEFT_OUT;
     for (size_t i = count; i < BLOCK_CAPACITY; i++) bounds[i] = LEFT_OUT;
+    return true;
+}
+
+static bool visit_block(const search_state *self, const graph_list_part *part, ranking *best,
+                        failure *why) {
+    size_t allowed = count_allowed(self, part);
+    if (self->filters) return bound_block(self, part, allowed, why);
+    return !allowed || (block_is_paged_out(part->block) ? verify_paged_block
+                                                        : verify_block)(self, part, best, why);
 }
 
 static bool visit_partition(void *closure, size_t partition, failure *why) {
     const search_state *self = closure;
     const graph_list *corpus = self->terms->corpus;
     size_t end = corpus->part_count * (partition + 1) / self->partition_count;
-    for (size_t p = corpus->part_count * partition / self->partition_count; p < end; p++) {
-        size_t allowed = count_allowed(self, &corpus->parts[p]);
-        if (self->filters)
-            bound_block(self, &corpus->parts[p], allowed);
-        else if (allowed &&
-                 !verify_block(self, &corpus->parts[p], &self->partition_best[partition], why))
+    for (size_t p = corpus->part_count * partition / self->partition_count; p < end; p++)
+        if (!visit_block(self, &corpus->parts[p], &self->partition_best[partition], why))
             return false;
-    }
     return context_continue(self->context, why);
 }
 
@@ -124,21 +179,31 @@ static quantized_bound bound_of_rank(const search_state *self, size_t wanted) {
     return low;
 }
 
+/* Gives each candidate its best case: from its synopsis, or else from the second stage if its
+ * features are in memory. */
 static bool bound_chunk(void *closure, size_t chunk, failure *why) {
     const search_state *self = closure;
+    const synopsis_operations *synopses = self->filters->synopses;
     const graph_list_part *part = self->terms->corpus->parts;
     block_slice graphs[MOST_IN_CHUNK];
+    hit *waiting[MOST_IN_CHUNK];
     pair_score best_cases[MOST_IN_CHUNK];
-    size_t count;
+    size_t count, waiting_count = 0;
     hit *candidates = candidates_in_chunk(self, chunk, &count);
-    if (!count) return true;
-    for (size_t i = 0; i < count; i++) { /* they are in corpus order */
-        while (candidates[i].position >= part->start + part->block->count) part++;
-        graphs[i] = (block_slice){part->block, candidates[i].position - part->start, 1};
+    for (hit *each = candidates; each < candidates + count; each++) { /* in corpus order */
+        while (each->position >= part->start + part->block->count) part++;
+        uint32_t offset = each->position - part->start;
+        pair_score best = synopses
+                              ? synopses->best_case(self->prepared, bounds_of(self, part)[offset])
+                              : (pair_score){INFINITY, 0};
+        *each = (hit){best.value, best.distance, each->position};
+        if (synopses || block_is_paged_out(part->block)) continue;
+        graphs[waiting_count] = (block_slice){part->block, offset, 1};
+        waiting[waiting_count++] = each;
     }
-    self->filters->bound_each(self->prepared, graphs, count, best_cases);
-    for (size_t i = 0; i < count; i++)
-        candidates[i] = (hit){best_cases[i].value, best_cases[i].distance, candidates[i].position};
+    if (waiting_count) self->filters->bound_each(self->prepared, graphs, waiting_count, best_cases);
+    for (size_t i = 0; i < waiting_count; i++)
+        *waiting[i] = (hit){best_cases[i].value, best_cases[i].distance, waiting[i]->position};
     return context_continue(self->context, why);
 }
 

@@ -18,7 +18,7 @@ typedef struct {
 } search_terms;
 
 typedef struct {
-    block_slice graph;
+    block_slice graph; /* not paged out */
 
     /* The positions from the one up to the other are left out as well. */
     size_t skip_from, skip_to;
@@ -41,7 +41,8 @@ typedef struct {
     double complete_to;
 } search_result;
 
-/* One query, on `threads`, which may be NULL. The corpus's blocks must have their index. */
+/* One query, on `threads`, which may be NULL. The corpus must have been through graph_list_index.
+ */
 bool search_one(const search_terms *terms, const search_query *query, search_result *result,
                 pool *threads, work_context *context, failure *why);
 

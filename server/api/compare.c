@@ -42,6 +42,17 @@ static void write_score(json_writer *out, const kernel_spec *spec, score_range p
     write_end_object(out);
 }
 
+static bool explain_pair(query *self, const graph_list *a, const graph_list *b, score_range *proved,
+                         json_writer *out, failure *why) {
+    const graph *left = graph_list_whole_graph(a, 0, self->context, why);
+    const graph *right = left ? graph_list_whole_graph(b, 0, self->context, why) : NULL;
+    bool written = right && write_explanation(out, &self->kernel.spec, left, right, proved,
+                                              self->context, why);
+    graph_release(left);
+    graph_release(right);
+    return written;
+}
+
 static bool compare(query *self, const graph_list *a, const graph_list *b, bool explain,
                     json_writer *out, failure *why) {
     const kernel_spec *spec = &self->kernel.spec;
@@ -55,8 +66,7 @@ static bool compare(query *self, const graph_list *a, const graph_list *b, bool 
         return false;
     context_count_pairs(self->context, 1, 0);
     query_begin_reply(self, out);
-    if (explain && !write_explanation(out, spec, left.graph, right.graph,
-                                      explaining_scores ? &proved : NULL, self->context, why))
+    if (explain && !explain_pair(self, a, b, explaining_scores ? &proved : NULL, out, why))
         return false;
     write_score(out, spec, proved);
     return true;

@@ -8,8 +8,9 @@
 #include "server/service/summary.h"
 #include "server/service/writes.h"
 
-static bool describe(json_writer *out, const corpus_view *view, work_context *context,
+static bool describe(json_writer *out, const corpus_view *view, http_request *request,
                      failure *why) {
+    work_context *context = http_context(request);
     size_t before = out->text.size;
     write_begin_object(out);
     write_string_member(out, "name", view->corpus->name);
@@ -18,7 +19,7 @@ static bool describe(json_writer *out, const corpus_view *view, work_context *co
     write_boolean_member(out, "automatic", view->state.automatic);
     reading_options_write(out, &view->state.reading);
     write_integer_member(out, "revision", (int64_t)view->state.revision);
-    bool summarized = summary_write(out, view, context, why);
+    bool summarized = summary_write(out, request_service(request), view, context, why);
     write_end_object(out);
     return summarized && context_reserve(context, out->text.size - before, why);
 }
@@ -31,7 +32,7 @@ static bool describe_next(http_request *request, char name[static MAX_NAME_BYTES
     snprintf(name, MAX_NAME_BYTES + 1, "%s", next ? next->name : "");
     if (!next) return true;
     corpus_view view = corpus_look(next);
-    bool described = describe(out, &view, http_context(request), why);
+    bool described = describe(out, &view, request, why);
     corpus_view_release(&view);
     corpus_release(next);
     return described;
@@ -44,8 +45,7 @@ bool get_corpora(http_request *request, failure *why) {
 bool get_corpus(http_request *request, failure *why) {
     corpus_view view = {0};
     json_writer out = {0};
-    bool replied = request_corpus(request, &view, why) &&
-                   describe(&out, &view, http_context(request), why) &&
+    bool replied = request_corpus(request, &view, why) && describe(&out, &view, request, why) &&
                    reply_representation(request, corpus_etag(&view.state), &out, why);
     buffer_free(&out.text);
     corpus_view_release(&view);
@@ -54,7 +54,7 @@ bool get_corpus(http_request *request, failure *why) {
 
 static bool reply_with_corpus(void *request, const edit_outcome *outcome, failure *why) {
     json_writer out = {0};
-    bool replied = describe(&out, &outcome->after, http_context(request), why) &&
+    bool replied = describe(&out, &outcome->after, request, why) &&
                    reply_tagged(request, outcome->created ? 201 : 200, outcome->tag, &out, why);
     buffer_free(&out.text);
     return replied;
@@ -67,9 +67,10 @@ static bool read_default_kernel(http_request *request, const json_t *given, corp
 }
 
 /* The reply needs the summary. Making it first keeps that work outside the write lock. */
-static bool warm_summary(const corpus_view *view, work_context *context, failure *why) {
+static bool warm_summary(const corpus_view *view, http_request *request, failure *why) {
     json_writer unused = {0};
-    bool made = !view->corpus || summary_write(&unused, view, context, why);
+    bool made = !view->corpus ||
+                summary_write(&unused, request_service(request), view, http_context(request), why);
     buffer_free(&unused.text);
     return made;
 }
@@ -88,7 +89,7 @@ bool put_corpus(http_request *request, failure *why) {
     bool written = request_check_name(request, "corpus", why) &&
                    (!given || json_is_auto(given) ||
                     read_default_kernel(request, given, view.corpus, &chosen, why)) &&
-                   warm_summary(&view, http_context(request), why) &&
+                   warm_summary(&view, request, why) &&
                    corpus_write(request_service(request), http_path_value(request, "corpus"), &edit,
                                 http_context(request), why);
     spec_release(&chosen.spec);

@@ -1,7 +1,6 @@
 #include "core/query/vocabulary.h"
 #include "server/api/libsvm.h"
 #include "server/api/query.h"
-#include "server/service/cache.h"
 
 enum { PIECE_BYTES = 256 << 10 };
 
@@ -9,6 +8,7 @@ typedef struct {
     stream stream;
     query *query;
     graph_list rows;
+    graph_cursor cursor;
     size_t next_row;
     vocabulary vocabulary;
     class_numbers classes;
@@ -35,8 +35,12 @@ static bool write_line(feature_stream *self, graph_entry row, failure *why) {
 static bool next_piece(stream *base, span *piece, failure *why) {
     feature_stream *self = (feature_stream *)base;
     self->piece.size = 0;
-    while (self->next_row < self->rows.count && self->piece.size < PIECE_BYTES)
-        if (!write_line(self, graph_list_at(&self->rows, self->next_row++), why)) return false;
+    while (self->next_row < self->rows.count && self->piece.size < PIECE_BYTES) {
+        graph_entry row;
+        if (!graph_cursor_read(&self->cursor, self->next_row++, &row, why) ||
+            !write_line(self, row, why))
+            return false;
+    }
     *piece = buffer_span(&self->piece);
     return true;
 }
@@ -46,6 +50,7 @@ static void close_features(stream *base) {
     vocabulary_free(&self->vocabulary);
     class_numbers_free(&self->classes);
     buffer_free(&self->piece);
+    graph_cursor_close(&self->cursor);
     graph_list_free(&self->rows);
     query_close(self->query);
     free(self);
@@ -58,23 +63,27 @@ static bool gather_rows(feature_stream *self, failure *why) {
     return read_not_both("filter", "\"rows\"", why);
 }
 
+static bool number_features(void *known, size_t position, graph_entry each, failure *why) {
+    (void)position;
+    return !each.features.data || vocabulary_read(known, each.features, why);
+}
+
 /* Features and classes take their numbers from the whole corpus, so that a training file and a test
  * file agree. */
 static bool number_corpus(feature_stream *self, failure *why) {
     query *source = self->query;
     graph_list whole;
-    if (!cache_features(source->service, &source->view, &source->kernel.spec, NULL, &whole,
-                        source->context, why))
+    if (!cache_features(source->service, &source->view, &source->kernel.spec, NULL, CACHE_FILL,
+                        &whole, source->context, why))
         return false;
     self->vocabulary = (vocabulary){&source->kernel.spec, source->context};
     bool numbered = class_numbers_read_task(source->body, &self->classes, why) &&
                     class_numbers_of(&whole, &self->classes, why) &&
                     class_numbers_extend(&self->rows, &self->classes, why);
-    size_t ahead = graph_list_equal(&whole, &self->rows) ? 0 : whole.count;
-    for (size_t i = 0; numbered && i < ahead; i++) {
-        span features = graph_list_at(&whole, i).features;
-        numbered = !features.data || vocabulary_read(&self->vocabulary, features, why);
-    }
+    numbered = numbered &&
+               (graph_list_equal(&whole, &self->rows) ||
+                graph_list_each(&whole, number_features, &self->vocabulary, source->context, why));
+    self->cursor = (graph_cursor){&self->rows, source->context};
     graph_list_free(&whole);
     return numbered;
 }

@@ -26,10 +26,11 @@ static bool write_page(http_request *request, json_writer *out, selection *liste
     size_t most_bytes = MIN(MOST_PAGE_BYTES, request_service(request)->budget.limit / 8);
     write_begin_object(out);
     write_begin_list_member(out, "graphs");
-    for (; selection_graph(listed) && limit && out->text.size < most_bytes; limit--)
-        if (!write_graph(request, out, selection_graph(listed), why) ||
-            !selection_advance(listed, why))
+    for (; selection_graph(listed) && limit && out->text.size < most_bytes; limit--) {
+        const graph *whole = selection_whole_graph(listed, why);
+        if (!whole || !write_graph(request, out, whole, why) || !selection_advance(listed, why))
             return false;
+    }
     write_end_list(out);
     write_key(out, "next_cursor");
     if (selection_graph(listed))
@@ -63,6 +64,7 @@ static bool next_graphs(stream *base, span *piece, failure *why) {
             csv_append_text(out, graph_id(next));
             if (!table_end_row(self->rows, next, out, why)) return false;
         } else {
+            if (!(next = selection_whole_graph(&self->listed, why))) return false;
             export_graph(&self->piece, next);
             write_end_document(&self->piece);
         }
@@ -143,19 +145,23 @@ bool get_graph(http_request *request, failure *why) {
     corpus_view view;
     if (!request_corpus(request, &view, why)) return false;
     place at;
-    const graph *found =
-        snapshot_find(view.state.graphs, id, &at) ? snapshot_graph(view.state.graphs, at) : NULL;
+    const graph *found = NULL;
     json_writer out = {0};
-    bool replied = (found || failure_no_graph(why, view.corpus, id)) &&
-                   write_graph(request, &out, found, why) &&
-                   reply_representation(request, corpus_graph_etag(view.corpus, found), &out, why);
+    bool replied =
+        (snapshot_find(view.state.graphs, id, &at) || failure_no_graph(why, view.corpus, id)) &&
+        (found = paging_read_graph(request_service(request), &view,
+                                   snapshot_graph(view.state.graphs, at), http_context(request),
+                                   why)) &&
+        write_graph(request, &out, found, why) &&
+        reply_representation(request, corpus_graph_etag(view.corpus, found), &out, why);
+    graph_release(found);
     corpus_view_release(&view);
     return replied;
 }
 
 static bool reply_with_removed(void *request, const edit_outcome *outcome, failure *why) {
     json_writer out = {0};
-    return write_graph(request, &out, outcome->removed, why) && reply_json(request, 200, &out, why);
+    return write_graph(request, &out, outcome->target, why) && reply_json(request, 200, &out, why);
 }
 
 bool delete_graph(http_request *request, failure *why) {

@@ -134,7 +134,8 @@ bool post_pairs(http_request *request, failure *why) {
     if (self->query && check_limited(self->query->body, why) &&
         table_read(request, self->query->body, WORDS("a", "b", "value", "distance"), &self->columns,
                    self->query->context, why) &&
-        search_scope_open(&self->scope, self->query, SIZE_MAX, why) &&
+        search_scope_open(&self->scope, self->query, self->query->view.state.graphs->graph_count,
+                          SIZE_MAX, why) &&
         (!self->columns || prepare_table(self, why)))
         return query_reply(self->query, request, "pairs", &self->stream, why);
     close_pairs(&self->stream);

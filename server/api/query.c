@@ -5,7 +5,6 @@
 #include "server/api/jobs.h"
 #include "server/json/kernel.h"
 #include "server/json/parameter.h"
-#include "server/service/cache.h"
 
 /* Proxies refuse longer headers. */
 enum { MOST_HEADER_BYTES = 7000, MOST_WARNING_BYTES = 2000 };
@@ -123,8 +122,8 @@ static bool cache_if_many(query *self, const reference_list *list, failure *why)
             named[snapshot_position(stored, at)] |= snapshot_graph(stored, at) == list->graphs[i];
     graph_list whole;
     work_context part = context_part(self->context);
-    bool cached =
-        cache_features(self->service, &self->view, &self->kernel.spec, named, &whole, &part, why);
+    bool cached = cache_features(self->service, &self->view, &self->kernel.spec, named, CACHE_FILL,
+                                 &whole, &part, why);
     graph_list_free(&whole);
     context_end(&part);
     free(named);
@@ -146,14 +145,17 @@ bool query_graphs(query *self, const char *key, graph_list *named, failure *why)
     return made || failure_under_key(why, key);
 }
 
-/* A graph that passes and yet has no features is one that the kernel refused. */
+/* A graph that has features is one that the kernel accepts. */
 static bool check_accepted(const query *self, const graph_list *whole, const bool *passing,
                            failure *why) {
+    if (kernel_accepts_all(&self->kernel.spec)) return true;
     for (size_t p = 0; p < whole->part_count; p++) {
         const feature_block *block = whole->parts[p].block;
-        for (uint32_t i = 0; block->missing_count && i < block->count; i++)
-            if ((!passing || passing[whole->parts[p].start + i]) && !block_has(block, i))
-                return accepts(self, block->graphs[i], why);
+        bool complete = !block_is_paged_out(block) && !block->missing_count;
+        for (uint32_t i = 0; !complete && i < block->count; i++)
+            if ((!passing || passing[whole->parts[p].start + i]) && !block_has(block, i) &&
+                !accepts(self, block->graphs[i], why))
+                return false;
     }
     return true;
 }
@@ -166,12 +168,13 @@ static bool apply_filter(query *self, bool **passing, failure *why) {
             filter_snapshot(&self->filter.filter, graphs, *passing, self->context, why));
 }
 
-bool query_masked(query *self, graph_list *whole, bool **passing, failure *why) {
+bool query_masked(query *self, cache_policy policy, graph_list *whole, bool **passing,
+                  failure *why) {
     *whole = (graph_list){0};
     *passing = NULL;
     self->graph_flags |= self->view.state.graphs->totals.flags;
     if (apply_filter(self, passing, why) &&
-        cache_features(self->service, &self->view, &self->kernel.spec, *passing, whole,
+        cache_features(self->service, &self->view, &self->kernel.spec, *passing, policy, whole,
                        self->context, why) &&
         check_accepted(self, whole, *passing, why))
         return true;
@@ -183,7 +186,7 @@ bool query_masked(query *self, graph_list *whole, bool **passing, failure *why) 
 
 bool query_filtered(query *self, graph_list *filtered, failure *why) {
     bool *passing;
-    if (!query_masked(self, filtered, &passing, why)) return false;
+    if (!query_masked(self, CACHE_FILL, filtered, &passing, why)) return false;
     if (!passing) return true;
     graph_list whole = *filtered;
     bool made = graph_list_subset(&whole, passing, filtered, self->context, why);

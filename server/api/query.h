@@ -8,6 +8,7 @@
 #include "server/api/references.h"
 #include "server/api/request.h"
 #include "server/json/filter.h"
+#include "server/service/cache.h"
 #include "server/service/resolve.h"
 
 typedef struct {
@@ -42,9 +43,10 @@ bool query_graphs(query *self, const char *key, graph_list *named, failure *why)
 
 /* The whole corpus, and which of its graphs pass the body's "filter". `passing`, to free(), is NULL
  * when there is no filter. Fails if a graph that passes is one that the kernel refuses. */
-bool query_masked(query *self, graph_list *whole, bool **passing, failure *why);
+bool query_masked(query *self, cache_policy policy, graph_list *whole, bool **passing,
+                  failure *why);
 
-/* Just the graphs that pass. */
+/* Just the graphs that pass. Those that the cache has no room for are paged out. */
 bool query_filtered(query *self, graph_list *filtered, failure *why);
 
 /* Resolves the kernel, from the corpus or else from `fit_on`. Do it after the cheap

@@ -14,13 +14,24 @@ static bool read_max_distance(const json_t *body, double *most, failure *why) {
     return failure_under_key(why, "max_distance");
 }
 
-bool search_scope_open(search_scope *self, query *source, size_t default_k, failure *why) {
+/* With synopses, a query reads the features of a few dozen graphs. Reading them all pays only for
+ * many queries, or where they take little room. */
+static cache_policy policy_for(const query *source, size_t query_count) {
+    enum { SMALL_CORPUS = 8 * BLOCK_CAPACITY, GRAPHS_A_QUERY = 64 };
+    size_t graph_count = source->view.state.graphs->graph_count;
+    bool reads_few = synopses_of(&source->kernel.spec) &&
+                     graph_count > SMALL_CORPUS + GRAPHS_A_QUERY * query_count;
+    return reads_few ? CACHE_AS_IS : CACHE_FILL;
+}
+
+bool search_scope_open(search_scope *self, query *source, size_t query_count, size_t default_k,
+                       failure *why) {
     int64_t k = 0;
     double min_value = 0, max_distance = INFINITY;
     if (!read_integer(source->body, "k", 1, INT64_MAX, &k, why) ||
         !read_number(source->body, "min_value", &min_value, why) ||
         !read_max_distance(source->body, &max_distance, why) ||
-        !query_masked(source, &self->whole, &self->passing, why))
+        !query_masked(source, policy_for(source, query_count), &self->whole, &self->passing, why))
         return false;
     if (isfinite(max_distance)) default_k = SIZE_MAX;
     self->terms =
@@ -315,7 +326,7 @@ bool post_search(http_request *request, failure *why) {
                                    "fields", "time_limit"),
                              why);
     bool opened = self->query && read_queries(self, why) && read_presentation(self, request, why) &&
-                  search_scope_open(&self->scope, self->query, DEFAULT_K, why);
+                  search_scope_open(&self->scope, self->query, self->asked.count, DEFAULT_K, why);
     /* A k that was given is at most INT64_MAX, so the sum cannot overflow. */
     if (opened && self->scope.terms.k != SIZE_MAX) self->scope.terms.k += self->offset;
     if (opened && self->columns && prepare_table(self, why))

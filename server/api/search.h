@@ -13,7 +13,8 @@ typedef struct {
 
 /* Reads "k", "min_value", "max_distance" and "filter", and resolves the kernel. `default_k` does
  * not apply beside "max_distance". */
-bool search_scope_open(search_scope *self, query *source, size_t default_k, failure *why);
+bool search_scope_open(search_scope *self, query *source, size_t query_count, size_t default_k,
+                       failure *why);
 void search_scope_close(search_scope *self);
 
 /* These append members to an open object. */

@@ -29,6 +29,7 @@ static bool seek(selection *self, failure *why) {
 
 bool selection_open(selection *self, http_request *request, uint64_t cursor, failure *why) {
     *self = (selection){.context = http_context(request)};
+    self->reader = (graph_reader){request_service(request), &self->view, self->context};
     const char *text = http_query_value(request, "filter");
     if (!request_corpus(request, &self->view, why) ||
         (text && !read_given(self, text, !cursor, why)))
@@ -38,6 +39,7 @@ bool selection_open(selection *self, http_request *request, uint64_t cursor, fai
 }
 
 void selection_close(selection *self) {
+    graph_reader_close(&self->reader);
     corpus_view_release(&self->view);
     parsed_filter_free(&self->filter);
     json_decref(self->given);
@@ -48,6 +50,10 @@ void selection_close(selection *self) {
 const graph *selection_graph(const selection *self) {
     const snapshot *graphs = self->view.state.graphs;
     return snapshot_holds(graphs, self->at) ? snapshot_graph(graphs, self->at) : NULL;
+}
+
+const graph *selection_whole_graph(selection *self, failure *why) {
+    return graph_reader_read(&self->reader, self->at, why);
 }
 
 bool selection_advance(selection *self, failure *why) {

@@ -3,10 +3,12 @@
 
 #include "server/api/request.h"
 #include "server/json/filter.h"
+#include "server/service/paging.h"
 
 typedef struct {
     corpus_view view;
     work_context *context;
+    graph_reader reader;
     place at; /* a graph that passes, or the end */
 
     json_t *given; /* the filter, or NULL */
@@ -21,6 +23,10 @@ void selection_close(selection *self);
 
 /* NULL at the end. */
 const graph *selection_graph(const selection *self);
+
+/* That graph whole, and not its stub. Valid until the next call. */
+const graph *selection_whole_graph(selection *self, failure *why);
+
 bool selection_advance(selection *self, failure *why);
 
 /* If there is a filter, these give its warnings: as a member of an open object, or in a header. */

@@ -89,7 +89,7 @@ bool get_metrics(http_request *request, failure *why) {
         {"graphkin_cache_damaged_total", "Stored features found damaged.", state->cache.damaged},
         {"graphkin_cache_evictions_total", "Sets of features dropped for room.",
          state->cached_sets.evictions},
-        {"graphkin_cache_bytes", "Features of kernels other than the default.",
+        {"graphkin_cache_bytes", "What the cache takes, in memory or on disk.",
          MAX(state->cached_sets.memory.used, state->cached_sets.stored_bytes)},
         {"graphkin_jobs_queued", "Jobs waiting their turn.", jobs_count(state->jobs, JOB_QUEUED)},
         {"graphkin_jobs_running", "Jobs under way.", jobs_count(state->jobs, JOB_RUNNING)},

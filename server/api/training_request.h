@@ -8,6 +8,7 @@
 typedef struct {
     query *query;
     dataset data;
+    bool has_whole_graphs;
     cross_validation plan; /* borrows from the two above */
     evaluation outcome;
 } training_request;

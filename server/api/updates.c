@@ -4,6 +4,7 @@
 #include "server/import/patch.h"
 #include "server/json/filter.h"
 #include "server/service/catalog.h"
+#include "server/service/paging.h"
 #include "server/service/writes.h"
 
 typedef struct {
@@ -102,11 +103,30 @@ static bool choose_graphs(updating *self, const corpus_view *now, failure *why) 
 static size_t drop_unchanged(const snapshot *graphs, graph_change *changes, size_t count) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
-        if (changes[i].graph == snapshot_graph(graphs, snapshot_seek(graphs, changes[i].sequence)))
+        if (graph_equal(changes[i].graph,
+                        snapshot_graph(graphs, snapshot_seek(graphs, changes[i].sequence))))
             graph_release(changes[i].graph);
         else
             changes[kept++] = changes[i];
     return kept;
+}
+
+static bool replace_stubs(const updating *self, const corpus_view *now, graph_change *changes,
+                          size_t count, failure *why) {
+    for (size_t done = 0, size; done < count; done += size) {
+        const graph *whole[BLOCK_CAPACITY];
+        size = MIN(count - done, BLOCK_CAPACITY);
+        for (size_t i = 0; i < size; i++) whole[i] = changes[done + i].graph;
+        if (!context_continue(self->context, why) ||
+            !paging_read_graphs(request_service(self->request), now, whole, size, self->context,
+                                why))
+            return false;
+        for (size_t i = 0; i < size; i++) {
+            graph_release(changes[done + i].graph);
+            changes[done + i].graph = whole[i];
+        }
+    }
+    return true;
 }
 
 static bool revise(void *closure, const corpus_view *now, graph_change **changes, size_t *count,
@@ -117,18 +137,17 @@ static bool revise(void *closure, const corpus_view *now, graph_change **changes
     *count = self->matched = BUFFER_COUNT(&self->changes, graph_change);
     if (!chosen || self->deletes) return chosen;
     size_t most_bytes = request_service(self->request)->config->max_graph_bytes;
-    if (!patch_graphs(self->body, *changes, *count, most_bytes, self->context, why)) return false;
+    if (!replace_stubs(self, now, *changes, *count, why) ||
+        !patch_graphs(self->body, *changes, *count, most_bytes, self->context, why))
+        return false;
     *count = self->changed = drop_unchanged(now->state.graphs, *changes, *count);
     return true;
 }
 
 static bool reply_with_graph(void *closure, const edit_outcome *outcome, failure *why) {
     const updating *self = closure;
-    const snapshot *graphs = outcome->after.state.graphs;
-    place at;
     json_writer out = {0};
-    return snapshot_find(graphs, self->target_id, &at) &&
-           write_graph(self->request, &out, snapshot_graph(graphs, at), why) &&
+    return write_graph(self->request, &out, outcome->target, why) &&
            reply_tagged(self->request, 200, outcome->tag, &out, why);
 }
 

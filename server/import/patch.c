@@ -84,7 +84,7 @@ static bool patch_one(const patching *job, graph_change *change, import_reader *
         failure_no_memory(why);
     graph_release(description);
     if (!copy) return false;
-    if (copy->size == old->size && !memcmp(copy->packed, old->packed, old->size)) {
+    if (graph_equal(copy, old)) {
         graph_release(copy);
         context_unreserve(job->context, claimed);
         return true;

@@ -155,7 +155,7 @@ static bool make_id_distinct(collector *owner, id_set *ids, entry *item, failure
     if (*given)
         snprintf(id, sizeof id, "%s", given);
     else
-        snprintf(id, sizeof id, "%016" PRIx64, item->built->hash);
+        snprintf(id, sizeof id, "%016" PRIx64, graph_hash(item->built));
     uint32_t first, number;
     bool is_new;
     if (!add_id(ids, id, &first, &is_new, why)) return false;

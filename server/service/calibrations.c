@@ -95,6 +95,18 @@ bool calibrations_in_use(corpus *subject, const kernel_spec *spec, corpus_fit *c
     return found;
 }
 
+feature_key calibrations_default_synopses(corpus *subject) {
+    feature_key key = {""};
+    pthread_mutex_lock(&subject->lock);
+    kernel_spec spec = spec_copy(&subject->state.kernel);
+    const corpus_fit *fit = synopses_of(&spec) ? find_in_use(subject, &spec) : NULL;
+    if ((!fit || fit_apply(&fit->spec, &spec, &(failure){0})) && spec_is_resolved(&spec))
+        key = kernel_synopsis_key(&spec);
+    pthread_mutex_unlock(&subject->lock);
+    spec_release(&spec);
+    return key;
+}
+
 void calibrations_publish(corpus *subject, const corpus_fit *fit) {
     pthread_mutex_lock(&subject->lock);
     add_fit(subject, *fit);

@@ -20,6 +20,10 @@ fit_key fit_key_of(const kernel_spec *spec);
 /* A copy of the fit in use for this kernel, whose spec the caller releases. */
 bool calibrations_in_use(corpus *subject, const kernel_spec *spec, corpus_fit *copy);
 
+/* The key of the synopses that a search needs if it names no kernel. Empty if there are none, or
+ * the default kernel has not been fitted. */
+feature_key calibrations_default_synopses(corpus *subject);
+
 /* Keeps a query's fit, and saves it now or else soon. One that is `in_use` is dropped instead if
  * the kernel has a fit of the same revision or a later one. */
 bool calibrations_adopt(service *owner, corpus *subject, const corpus_fit *fit, failure *why);

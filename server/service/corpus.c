@@ -11,6 +11,7 @@ corpus *corpus_new(const char *name) {
     corpus *self = calloc(1, sizeof *self + strlen(name) + 1);
     if (!self) return NULL;
     atomic_init(&self->references, 1);
+    atomic_init(&self->view_count, 1);
     pthread_mutex_init(&self->lock, NULL);
     memcpy(self->name, name, strlen(name) + 1);
     kernel_spec first = spec_defaults(automatic_kernel(&(graph_totals){0}, &(kernel_limits){0}));
@@ -58,13 +59,33 @@ void corpus_state_set_kernel(corpus_state *state, const kernel_spec *spec) {
 }
 
 corpus_view corpus_look(corpus *self) {
+    refcount_retain(&self->view_count);
     pthread_mutex_lock(&self->lock);
     corpus_view view = {corpus_retain(self), corpus_state_copy(&self->state)};
     pthread_mutex_unlock(&self->lock);
     return view;
 }
 
+corpus_view corpus_view_copy(const corpus_view *view) {
+    refcount_retain(&view->corpus->view_count);
+    return (corpus_view){corpus_retain(view->corpus), corpus_state_copy(&view->state)};
+}
+
+static void count_view_out(corpus *self) {
+    if (!refcount_release(&self->view_count)) return;
+    void (*notify)(void *, int64_t) = atomic_exchange(&self->on_last_view, NULL);
+    if (notify) notify(self->closure, self->id);
+}
+
+void corpus_retire(corpus *self, void (*on_last_view)(void *closure, int64_t id), void *closure) {
+    self->deleted = true;
+    self->closure = closure;
+    self->on_last_view = on_last_view;
+    count_view_out(self);
+}
+
 void corpus_view_release(corpus_view *view) {
+    if (view->corpus) count_view_out(view->corpus);
     corpus_state_release(&view->state);
     corpus_release(view->corpus);
     view->corpus = NULL;
@@ -72,8 +93,8 @@ void corpus_view_release(corpus_view *view) {
 
 etag corpus_etag(const corpus_state *state) { return etag_of(state->tag); }
 
-etag corpus_graph_etag(const corpus *self, const graph *subject) {
-    return etag_of(hash_mix(self->incarnation ^ subject->hash));
+etag corpus_graph_etag(const corpus *self, const graph *whole) {
+    return etag_of(hash_mix(self->incarnation ^ graph_hash(whole)));
 }
 
 void corpus_publish(corpus *self, corpus_state *next) {

@@ -50,7 +50,13 @@ typedef struct corpus {
     int64_t id;
     uint64_t incarnation; /* random: tells it from earlier corpora of the same name */
     buffer last_writes;   /* see ordering.h; guarded by the write lock */
-    atomic_bool deleted;  /* set in the write lock; from then on another corpus may take the id */
+    atomic_bool deleted;  /* set in the write lock */
+
+    /* The views, and one more until it is deleted. Its rows are kept until that falls to 0, and
+     * `on_last_view` is then called, once. From then on another corpus may take the id. */
+    refcount view_count;
+    _Atomic(void (*)(void *closure, int64_t id)) on_last_view;
+    void *closure;
 
     struct cached_set *sets; /* see eviction.h, whose lock guards it */
     bool queued;             /* see write_queue.h, whose lock guards these two */
@@ -77,9 +83,13 @@ corpus *corpus_retain(corpus *self);
 void corpus_release(corpus *self);
 
 corpus_view corpus_look(corpus *self);
+corpus_view corpus_view_copy(const corpus_view *view);
 
 /* Accepts a view that is {0}. */
 void corpus_view_release(corpus_view *view);
+
+/* Marks it as deleted. `on_last_view` is called now, or by whoever releases the last view. */
+void corpus_retire(corpus *self, void (*on_last_view)(void *closure, int64_t id), void *closure);
 
 corpus_state corpus_state_copy(const corpus_state *state);
 void corpus_state_release(corpus_state *state);
@@ -87,7 +97,7 @@ void corpus_state_set_kernel(corpus_state *state, const kernel_spec *spec);
 
 /* Neither repeats in a corpus that is deleted and created again. */
 etag corpus_etag(const corpus_state *state);
-etag corpus_graph_etag(const corpus *self, const graph *subject);
+etag corpus_graph_etag(const corpus *self, const graph *whole);
 
 /* Swaps `next` with the current state. */
 void corpus_publish(corpus *self, corpus_state *next);

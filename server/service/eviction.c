@@ -1,5 +1,7 @@
 #include "server/service/eviction.h"
 
+#include "server/service/calibrations.h"
+
 typedef struct cached_set {
     TAILQ_ENTRY(cached_set) by_use;
     struct cached_set *next; /* of the same corpus, the most recently used first */
@@ -80,10 +82,9 @@ bool eviction_lists(eviction_list *self, corpus *owner, const feature_key *key) 
     return listed;
 }
 
-bool eviction_admit(eviction_list *self, const corpus *owner, const feature_key *key,
-                    feature_block *block) {
-    if (block->size > self->memory.limit) return false;
-    while (!budget_try_claim(&self->memory, block->size)) {
+bool eviction_admit(eviction_list *self, const corpus *owner, const feature_key *key, size_t size) {
+    if (size > self->memory.limit) return false;
+    while (!budget_try_claim(&self->memory, size)) {
         pthread_mutex_lock(&self->lock);
         cached_set *oldest = TAILQ_FIRST(&self->by_use);
         if (oldest && oldest->owner == owner && feature_keys_equal(&oldest->key, key))
@@ -92,21 +93,34 @@ bool eviction_admit(eviction_list *self, const corpus *owner, const feature_key 
         pthread_mutex_unlock(&self->lock);
         if (!evict(self, oldest)) return false;
     }
-    block->budget = &self->memory;
     return true;
 }
 
+void eviction_cache(eviction_list *self, corpus *owner, segment *part, const cache_entry *entry) {
+    segment_cache(part, entry);
+    /* The set may have been evicted meanwhile, and no block may stay without being listed. */
+    if (!eviction_touch(self, owner, &entry->key)) eviction_sweep(self, owner);
+    if (entry->unsaved) write_queue_add(self->queue, owner);
+}
+
 void eviction_note_stored(eviction_list *self, corpus *owner, const buffer *rows) {
+    feature_key features = corpus_default_key(owner),
+                synopses = calibrations_default_synopses(owner);
     pthread_mutex_lock(&self->lock);
     for (size_t i = 0; i < BUFFER_COUNT(rows, feature_set_row); i++) {
         const feature_set_row *row = &BUFFER_ITEMS(rows, feature_set_row)[i];
         cached_set *set = *link_to(owner, &row->key);
         if (!set) continue;
-        self->stored_bytes += row->bytes - set->stored_bytes;
-        set->stored_bytes = row->bytes;
+        bool exempt =
+            feature_keys_equal(&row->key, &features) || feature_keys_equal(&row->key, &synopses);
+        uint64_t bytes = exempt ? 0 : row->bytes;
+        self->stored_bytes += bytes - set->stored_bytes;
+        set->stored_bytes = bytes;
     }
     while (self->stored_bytes > self->memory.limit) {
-        cached_set *oldest = unlist(self, TAILQ_FIRST(&self->by_use));
+        cached_set *oldest = TAILQ_FIRST(&self->by_use);
+        while (!oldest->stored_bytes) oldest = TAILQ_NEXT(oldest, by_use);
+        unlist(self, oldest);
         pthread_mutex_unlock(&self->lock);
         evict(self, oldest);
         pthread_mutex_lock(&self->lock);
@@ -114,29 +128,30 @@ void eviction_note_stored(eviction_list *self, corpus *owner, const buffer *rows
     pthread_mutex_unlock(&self->lock);
 }
 
-void eviction_forget(eviction_list *self, corpus *owner, const feature_key *key) {
+void eviction_forget(eviction_list *self, corpus *owner) {
     pthread_mutex_lock(&self->lock);
     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): unlist has taken the freed set out of owner->sets
-    for (cached_set *set; (set = unlist(self, key ? *link_to(owner, key) : owner->sets));)
+    for (cached_set *set; (set = unlist(self, owner->sets));)
         free_set(set); /* the caller's reference keeps the corpus */
     pthread_mutex_unlock(&self->lock);
 }
 
-size_t eviction_keys(eviction_list *self, corpus *owner,
-                     feature_key keys[static MOST_SETS_A_CORPUS + 1]) {
-    size_t count = 0;
-    keys[count++] = corpus_default_key(owner);
+kept_sets eviction_kept_sets(eviction_list *self, corpus *owner) {
+    kept_sets kept = {FIRST_LISTED,
+                      {[DEFAULT_FEATURES] = corpus_default_key(owner),
+                       [DEFAULT_SYNOPSES] = calibrations_default_synopses(owner)}};
     pthread_mutex_lock(&self->lock);
-    for (const cached_set *set = owner->sets; set; set = set->next) keys[count++] = set->key;
+    for (const cached_set *set = owner->sets; set; set = set->next)
+        kept.keys[kept.count++] = set->key;
     pthread_mutex_unlock(&self->lock);
-    return count;
+    return kept;
 }
 
 void eviction_sweep(eviction_list *self, corpus *owner) {
-    feature_key keys[MOST_SETS_A_CORPUS + 1];
-    size_t count = eviction_keys(self, owner, keys);
+    kept_sets kept = eviction_kept_sets(self, owner);
     corpus_view view = corpus_look(owner);
     for (size_t s = 0; s < view.state.graphs->segment_count; s++)
-        segment_keep_only(view.state.graphs->segments[s], keys, count);
+        segment_keep_only(view.state.graphs->segments[s], kept.keys + DEFAULT_SYNOPSES,
+                          kept.count - DEFAULT_SYNOPSES);
     corpus_view_release(&view);
 }

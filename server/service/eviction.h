@@ -1,7 +1,7 @@
-/* Keeps the cached features of kernels other than each corpus's default within --max-cache, in
- * memory and on disk, by evicting the sets that were least recently used. A set is one kind of
- * features of one corpus. No call costs more as other corpora are added, and every call is
- * thread-safe. */
+/* Keeps the cache within --max-cache, in memory and on disk, by evicting the sets that were least
+ * recently used. A set is one kind of features, or of synopses, of one corpus. The default kernel's
+ * features count only in memory, and its synopses not at all. No call costs more as other corpora
+ * are added, and every call is thread-safe. */
 #pragma once
 
 #include <sys/queue.h>
@@ -10,6 +10,13 @@
 #include "store/features.h"
 
 enum { MOST_SETS_A_CORPUS = 8 };
+
+/* The sets that a corpus keeps on disk. */
+enum { DEFAULT_FEATURES, DEFAULT_SYNOPSES, FIRST_LISTED };
+typedef struct {
+    size_t count;
+    feature_key keys[FIRST_LISTED + MOST_SETS_A_CORPUS];
+} kept_sets;
 
 typedef struct {
     pthread_mutex_t lock;                    /* guards the lists, here and in each corpus */
@@ -30,21 +37,21 @@ bool eviction_touch(eviction_list *self, corpus *owner, const feature_key *key);
 
 bool eviction_lists(eviction_list *self, corpus *owner, const feature_key *key);
 
-/* Charges a block that is not yet shared to the budget, evicting other sets than this one to make
- * room. False if there is none even then. */
-bool eviction_admit(eviction_list *self, const corpus *owner, const feature_key *key,
-                    feature_block *block);
+/* Charges so many bytes to `memory`, evicting other sets than this one to make room. False if there
+ * is none even then. */
+bool eviction_admit(eviction_list *self, const corpus *owner, const feature_key *key, size_t size);
+
+/* Caches an entry that was admitted, lists its set, and has it saved if it is not. */
+void eviction_cache(eviction_list *self, corpus *owner, segment *part, const cache_entry *entry);
 
 /* Takes the sizes of a corpus's sets in the database, and evicts while the total is past the limit.
  */
 void eviction_note_stored(eviction_list *self, corpus *owner, const buffer *rows);
 
-/* Evicts one set or, if `key` is NULL, all of the corpus's. */
-void eviction_forget(eviction_list *self, corpus *owner, const feature_key *key);
+/* Unlists all of a corpus's sets. */
+void eviction_forget(eviction_list *self, corpus *owner);
 
-/* The default kernel's key, and then those of the corpus's listed sets. Returns how many. */
-size_t eviction_keys(eviction_list *self, corpus *owner,
-                     feature_key keys[static MOST_SETS_A_CORPUS + 1]);
+kept_sets eviction_kept_sets(eviction_list *self, corpus *owner);
 
-/* Drops every block of the corpus whose key is not among those. */
+/* Drops from memory all that is neither listed nor the default kernel's synopses. */
 void eviction_sweep(eviction_list *self, corpus *owner);

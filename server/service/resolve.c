@@ -92,14 +92,28 @@ bool resolve_on_graphs(const graph_list *graphs, kernel_choice *choice, work_con
            (!id || spec_calibration(&choice->spec)->id == id || failure_unknown(why, id));
 }
 
-/* Every graph that the kernel accepts. */
-static bool accepted_graphs(service *owner, const corpus_view *view, const kernel_spec *spec,
-                            graph_list *accepted, work_context *context, failure *why) {
-    graph_list whole;
-    bool made = cache_features(owner, view, spec, NULL, &whole, context, why) &&
-                graph_list_subset(&whole, NULL, accepted, context, why);
+static bool drop_refused(service *owner, const kernel_spec *spec, graph_list *graphs,
+                         work_context *context, failure *why) {
+    if (kernel_accepts_all(spec)) return true;
+    graph_list whole = *graphs;
+    *graphs = (graph_list){0};
+    bool *accepted = ALLOCATE(bool, whole.count);
+    for (size_t i = 0; accepted && i < whole.count; i++)
+        accepted[i] = kernel_accepts(spec, graph_list_at(&whole, i).graph, &owner->kernel_limits,
+                                     &(failure){0});
+    bool made = (accepted || failure_no_memory(why)) &&
+                graph_list_subset(&whole, accepted, graphs, context, why);
+    free(accepted);
     graph_list_free(&whole);
     return made;
+}
+
+/* Every graph that the kernel accepts. One that has synopses is meant to do without the cache. */
+static bool accepted_graphs(service *owner, const corpus_view *view, const kernel_spec *spec,
+                            graph_list *accepted, work_context *context, failure *why) {
+    cache_policy policy = synopses_of(spec) ? CACHE_AS_IS : CACHE_FILL;
+    return cache_features(owner, view, spec, NULL, policy, accepted, context, why) &&
+           drop_refused(owner, spec, accepted, context, why);
 }
 
 /* Fits every scale and calibration, whatever the kernel gives, so that the fit serves all requests.

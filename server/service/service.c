@@ -23,7 +23,7 @@ service *service_open(const config *settings, failure *why) {
     self->store = store_open(settings->db, why);
     /* Finishes any deletion that a crash cut short. */
     if (self->store) store_reclaim(self->store, &(work_context){0});
-    if (self->store && (self->catalog = load_catalog(self->store, why)) &&
+    if (self->store && (self->catalog = load_catalog(self->store, self->pool, why)) &&
         load_cached_sets(self, why) && (self->models = models_new(why)) &&
         (self->write_back = write_back_start(self, why)) && (self->jobs = jobs_start(self, why)))
         return self;

@@ -23,7 +23,7 @@ typedef struct {
     cache_totals cache;
     write_queue write_queue;
     eviction_list cached_sets;
-    pthread_mutex_t fill_locks[FILL_LOCKS];        /* see cache.c */
+    pthread_mutex_t fill_locks[FILL_LOCKS];        /* see features.h */
     atomic_uint_fast64_t last_ticket, tickets_out; /* see ordering.h */
 
     struct store *store;
@@ -33,7 +33,7 @@ typedef struct {
     struct jobs *jobs;
 } service;
 
-/* Opens or creates the database, and loads its graphs. Borrows `settings`. */
+/* Opens or creates the database, and loads its graphs' stubs. Borrows `settings`. */
 service *service_open(const config *settings, failure *why);
 
 /* Call it once no request is under way. */

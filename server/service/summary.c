@@ -6,6 +6,7 @@
 #include "core/base/hash.h"
 #include "core/base/names.h"
 #include "server/json/write.h"
+#include "server/service/paging.h"
 
 /* Bounds on the labels that are listed, and likewise on the classes. */
 enum { MOST_LISTED = 1000, MOST_LISTED_BYTES = 64 << 10, LONGEST_LISTED = 1024 };
@@ -92,7 +93,7 @@ static bool count_graph(corpus_totals *self, const graph *subject, failure *why)
     for (uint32_t i = 0; uses && i < contents.label_count; i++)
         text_counts_add(&self->labels, contents.labels[i], uses[i]);
     if (graph_class(subject)) text_counts_add(&self->classes, graph_class(subject), 1);
-    self->digest = hash_mix(self->digest ^ subject->hash);
+    self->digest = hash_mix(self->digest ^ graph_hash(subject));
     self->smallest = MIN(self->smallest, subject->vertex_count);
     self->largest = MAX(self->largest, subject->vertex_count);
     graph_contents_free(&contents);
@@ -101,14 +102,19 @@ static bool count_graph(corpus_totals *self, const graph *subject, failure *why)
     return counted || failure_no_memory(why);
 }
 
-static const blob *summarize(const snapshot *graphs, work_context *context, failure *why) {
+static const blob *summarize(service *owner, const corpus_view *view, work_context *context,
+                             failure *why) {
+    const snapshot *graphs = view->state.graphs;
+    graph_reader reader = {owner, view, context};
     corpus_totals found = {.smallest = graphs->graph_count ? UINT32_MAX : 0};
     bool counted = true;
     size_t claimed = 0;
-    for (place at = {0}; counted && snapshot_holds(graphs, at); snapshot_advance(graphs, &at))
-        counted = context_continue(context, why) &&
-                  claim_for(&found, snapshot_graph(graphs, at), &claimed, context, why) &&
-                  count_graph(&found, snapshot_graph(graphs, at), why);
+    for (place at = {0}; counted && snapshot_holds(graphs, at); snapshot_advance(graphs, &at)) {
+        const graph *next = graph_reader_read(&reader, at, why);
+        counted = next && context_continue(context, why) &&
+                  claim_for(&found, next, &claimed, context, why) && count_graph(&found, next, why);
+    }
+    graph_reader_close(&reader);
     json_writer out = {0};
     write_key(&out, "digest");
     write_format(&out, "%016" PRIx64, found.digest);
@@ -128,14 +134,15 @@ static const blob *summarize(const snapshot *graphs, work_context *context, fail
     return summary;
 }
 
-bool summary_write(json_writer *out, const corpus_view *view, work_context *context, failure *why) {
+bool summary_write(json_writer *out, service *owner, const corpus_view *view, work_context *context,
+                   failure *why) {
     corpus *subject = view->corpus;
     pthread_mutex_lock(&subject->lock);
     const blob *summary = subject->summary_revision == view->state.graphs_revision
                               ? blob_retain(subject->summary)
                               : NULL;
     pthread_mutex_unlock(&subject->lock);
-    if (!summary && !(summary = summarize(view->state.graphs, context, why))) return false;
+    if (!summary && !(summary = summarize(owner, view, context, why))) return false;
     write_serialized(out, (span){summary->data, summary->size});
 
     pthread_mutex_lock(&subject->lock);

@@ -23,21 +23,20 @@ static bool is_out_of_time(const service *owner) {
 
 /* Deletes the rows of the sets that are no longer listed, and reports the sizes of the others. */
 static bool reconcile_sets(service *owner, corpus *subject, failure *why) {
-    feature_key keys[MOST_SETS_A_CORPUS + 1];
     buffer rows = {0};
     if (!store_begin_unsynced(owner->store, why)) return false;
     /* A write that overlapped an eviction has carried the evicted blocks over. */
     eviction_sweep(&owner->cached_sets, subject);
-    size_t key_count = eviction_keys(&owner->cached_sets, subject, keys);
+    kept_sets kept = eviction_kept_sets(&owner->cached_sets, subject);
+    feature_set spared = {subject->id, kept.keys[DEFAULT_FEATURES]};
     bool done =
-        subject->deleted ||
-        (store_count_other_feature_sets(owner->store, &(feature_set){subject->id, keys[0]}, why) &&
-         store_list_feature_sets(owner->store, subject->id, &rows, why));
+        subject->deleted || (store_count_other_feature_sets(owner->store, &spared, why) &&
+                             store_list_feature_sets(owner->store, subject->id, &rows, why));
     for (size_t i = 0; done && i < BUFFER_COUNT(&rows, feature_set_row); i++) {
         feature_set stored = {subject->id, BUFFER_ITEMS(&rows, feature_set_row)[i].key};
         size_t at = 0;
-        while (at < key_count && !feature_keys_equal(&keys[at], &stored.key)) at++;
-        done = at < key_count || store_delete_feature_set(owner->store, &stored, why);
+        while (at < kept.count && !feature_keys_equal(&kept.keys[at], &stored.key)) at++;
+        done = at < kept.count || store_delete_feature_set(owner->store, &stored, why);
     }
     done = done && store_commit(owner->store, why);
     store_end(owner->store);
@@ -46,11 +45,18 @@ static bool reconcile_sets(service *owner, corpus *subject, failure *why) {
     return done;
 }
 
-static bool save_block(store *target, const feature_set *set, const segment *part,
-                       const feature_block *block, failure *why) {
+static bool save_entry(store *target, int64_t corpus_id, const segment *part,
+                       const cache_entry *entry, failure *why) {
+    feature_set set = {corpus_id, entry->key};
+    if (entry->synopsis)
+        return store_save_synopsis(
+            target, &set, part->sequences[0], part->sequences[part->count - 1],
+            (feature_row){part->digest, {entry->synopsis->bytes, entry->synopsis->size}}, why);
     graph_entry entries[BLOCK_CAPACITY];
-    segment_entries(part, block, entries);
-    return store_save_features(target, set, (feature_rows){part->sequences, entries, part->count},
+    feature_row rows[BLOCK_CAPACITY];
+    segment_entries(part, entry->block, entries);
+    for (uint32_t i = 0; i < part->count; i++) rows[i] = feature_row_of(entries[i]);
+    return store_save_features(target, &set, (feature_rows){part->sequences, rows, part->count},
                                why);
 }
 
@@ -69,34 +75,49 @@ static bool save_some(service *owner, corpus *subject, const feature_key *key, s
         parts[count] = view.state.graphs->segments[*next];
         cache_entry found = entries[count] = segment_cached(parts[count], key);
         if (!found.unsaved) {
-            block_release(found.block);
+            cache_entry_release(&found);
             continue;
         }
-        saved = save_block(owner->store, &(feature_set){subject->id, *key}, parts[count++],
-                           found.block, why);
-        bytes += found.block->size;
+        saved = save_entry(owner->store, subject->id, parts[count++], &found, why);
+        bytes += found.block ? found.block->size : found.synopsis->size;
     }
     if (*next >= end) *next = 0;
     saved = saved && store_commit(owner->store, why);
     for (size_t i = 0; i < count; i++) {
         if (saved) segment_mark_saved(parts[i], &entries[i]);
-        block_release(entries[i].block);
+        cache_entry_release(&entries[i]);
     }
     store_end(owner->store);
     corpus_view_release(&view);
     return saved;
 }
 
+/* The graphs stay the same, and so does the revision. Only the write lock is needed, and not the
+ * transaction that comes with it. */
+static bool merge_segments(service *owner, corpus *subject, failure *why) {
+    if (!store_begin_unsynced(owner->store, why)) return false;
+    bool merged = true;
+    if (snapshot_is_fragmented(subject->state.graphs)) {
+        corpus_state next = corpus_state_copy(&subject->state);
+        snapshot_release(next.graphs);
+        merged = (next.graphs = snapshot_merge(subject->state.graphs)) || failure_no_memory(why);
+        if (merged) corpus_publish(subject, &next);
+        corpus_state_release(&next);
+    }
+    store_end(owner->store);
+    return merged;
+}
+
 static bool save_corpus(service *owner, corpus *subject, failure *why) {
-    feature_key keys[MOST_SETS_A_CORPUS + 1];
-    size_t key_count = eviction_keys(&owner->cached_sets, subject, keys);
+    kept_sets kept = eviction_kept_sets(&owner->cached_sets, subject);
     /* Deleting comes first, since on a full disk it makes the room for the rest. */
     bool saved = reconcile_sets(owner, subject, why) && calibrations_save(owner, subject, why);
-    for (size_t i = 0, next = 0; saved && i < key_count && !is_out_of_time(owner); i += !next) {
-        saved = save_some(owner, subject, &keys[i], &next, why);
+    for (size_t i = DEFAULT_SYNOPSES, next = 0; saved && i < kept.count && !is_out_of_time(owner);
+         i += !next) {
+        saved = save_some(owner, subject, &kept.keys[i], &next, why);
         if (next) usleep(1000); /* lets a waiting writer in, as a mutex alone would not */
     }
-    return saved && reconcile_sets(owner, subject, why);
+    return saved && reconcile_sets(owner, subject, why) && merge_segments(owner, subject, why);
 }
 
 bool write_back_run(service *owner, failure *why) {

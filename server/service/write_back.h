@@ -1,6 +1,7 @@
 /* The thread that does the writing which no request should wait for. For each corpus in the write
- * queue, it stores the features that queries have relabeled and the calibrations that they could
- * not store, and deletes the features that were evicted. What fails is tried again. */
+ * queue, it stores the features and synopses that queries have computed and the calibrations that
+ * they could not store, deletes the sets that were evicted, and merges short segments. What fails
+ * is tried again. */
 #pragma once
 
 #include "server/service/service.h"

@@ -6,26 +6,24 @@
 #include "core/base/names.h"
 #include "core/interface/fit.h"
 #include "core/kernels/automatic.h"
-#include "server/service/cache.h"
 #include "server/service/calibrations.h"
 #include "server/service/catalog.h"
+#include "server/service/paging.h"
+#include "server/service/write_features.h"
 #include "store/corpora.h"
-#include "store/features.h"
 
 typedef struct {
     service *owner;
     const char *name;
     const corpus_edit *edit;
+    work_context *context;
+    write_features features;
     edit_outcome outcome;
 
-    /* Made before the write lock is taken, since it is most of the work. */
-    feature_key key;
-    graph_list relabeled;    /* the edit's graphs under the default kernel, or none */
-    work_context relabeling; /* holds the claim for those */
-
     corpus *subject;
+    corpus_view now;
+    const graph *target; /* whole, as it is now */
     corpus_state next;
-    uint64_t first_new_sequence;
     graph_change *changes;
     size_t change_count;
     uint64_t *sequences; /* of the edit's graphs, in its order */
@@ -36,49 +34,26 @@ enum { MOST_AUTOMATIC_ID_BYTES = 32 };
 /* Before the write lock is taken, since a claim may wait. */
 static bool claim_copies(const corpus_edit *edit, work_context *context, failure *why) {
     size_t bytes = edit->graph_count * BYTES_A_CHANGE;
-    for (size_t i = 0; i < edit->graph_count; i++)
-        if (!*graph_id(edit->graphs[i]))
-            bytes += sizeof(graph) + edit->graphs[i]->size + MOST_AUTOMATIC_ID_BYTES;
+    for (size_t i = 0; i < edit->graph_count; i++) {
+        const graph *added = edit->graphs[i];
+        bytes += sizeof(graph) + graph_description_size(added); /* its stub */
+        if (!*graph_id(added)) bytes += sizeof(graph) + added->size + MOST_AUTOMATIC_ID_BYTES;
+    }
     return context_reserve(context, bytes, why);
 }
 
 /* The default kernel after this write, unless another write comes first. */
-static kernel_spec expected_kernel(const writing *self) {
-    const corpus_edit *edit = self->edit;
+static kernel_spec expected_kernel(service *owner, const char *name, const corpus_edit *edit) {
     if (edit->kernel && edit->kernel->kernel) return spec_copy(edit->kernel);
     corpus_view view = {0};
-    bool exists = catalog_look(self->owner->catalog, self->name, &view, &(failure){0});
+    bool exists = catalog_look(owner->catalog, name, &view, &(failure){0});
     graph_totals after = exists ? view.state.graphs->totals : (graph_totals){0};
     for (size_t i = 0; i < edit->graph_count; i++) graph_totals_add(&after, edit->graphs[i]);
     kernel_spec spec = exists && !view.state.automatic && !edit->kernel
                            ? spec_copy(&view.state.kernel)
-                           : spec_defaults(automatic_kernel(&after, &self->owner->kernel_limits));
+                           : spec_defaults(automatic_kernel(&after, &owner->kernel_limits));
     corpus_view_release(&view);
     return spec;
-}
-
-/* Features are only a cache, so if they cannot be made the write goes on without them. */
-static void relabel(writing *self) {
-    const corpus_edit *edit = self->edit;
-    kernel_spec spec = expected_kernel(self);
-    self->key = spec_feature_key(&spec);
-    graph_entry *entries = ALLOCATE(graph_entry, edit->graph_count);
-    bool *accepted = ALLOCATE(bool, edit->graph_count);
-    size_t count = 0;
-    failure why;
-    for (size_t i = 0; entries && accepted && i < edit->graph_count; i++) {
-        entries[i] = (graph_entry){edit->graphs[i]};
-        count += accepted[i] =
-            kernel_accepts(&spec, edit->graphs[i], &self->owner->kernel_limits, &why);
-    }
-    if (count && graph_list_extract(&spec, entries, accepted, edit->graph_count, &self->relabeled,
-                                    &self->relabeling, &why))
-        self->owner->cache.relabeled += count;
-    else
-        context_end(&self->relabeling);
-    free(entries);
-    free(accepted);
-    spec_release(&spec);
 }
 
 static bool find_or_create(writing *self, failure *why) {
@@ -96,26 +71,24 @@ static bool find_or_create(writing *self, failure *why) {
     return catalog_make_room(self->owner->catalog, why);
 }
 
-static const graph *find_graph(const corpus_state *state, const char *id) {
-    place at;
-    return snapshot_find(state->graphs, id, &at) ? snapshot_graph(state->graphs, at) : NULL;
-}
-
-static etag target_etag(const writing *self, const corpus_state *state) {
+static etag target_etag(const writing *self, const corpus_state *state, const graph *target) {
     if (!self->edit->target_id) return state->revision ? corpus_etag(state) : (etag){""};
-    const graph *target = find_graph(state, self->edit->target_id);
     return target ? corpus_graph_etag(self->subject, target) : (etag){""};
 }
 
 /* A 404 comes before a 412 (RFC 9110, 13.2.1). */
 static bool check_target(writing *self, failure *why) {
     const corpus_edit *edit = self->edit;
-    const corpus_state *now = &self->subject->state;
-    if (edit->removes_target && !(self->outcome.removed = find_graph(now, edit->target_id)))
+    self->now = corpus_look(self->subject);
+    const corpus_state *now = &self->now.state;
+    place at;
+    if (edit->target_id && snapshot_find(now->graphs, edit->target_id, &at) &&
+        !(self->target = paging_read_graph(self->owner, &self->now, snapshot_graph(now->graphs, at),
+                                           self->context, why)))
+        return false;
+    if (edit->target_id && !self->target && (edit->removes_target || edit->revise))
         return failure_no_graph(why, self->subject, edit->target_id);
-    if (edit->revise && edit->target_id && !find_graph(now, edit->target_id))
-        return failure_no_graph(why, self->subject, edit->target_id);
-    return preconditions_check(&edit->conditions, target_etag(self, now), NULL, why);
+    return preconditions_check(&edit->conditions, target_etag(self, now, self->target), NULL, why);
 }
 
 static bool check_order(const writing *self, failure *why) {
@@ -188,10 +161,6 @@ static bool name_new_graphs(writing *self, failure *why) {
         if (!(named = copy)) break;
         graph_release(change->graph);
         change->graph = edit->graphs[i] = copy;
-        if (!self->relabeled.count) continue;
-        block_slice own = graph_list_slice(&self->relabeled, i, 1); /* not yet shared */
-        graph_release(own.block->graphs[own.first]);
-        own.block->graphs[own.first] = graph_retain(copy);
     }
     names_free(&given_ids);
     return named || failure_no_memory(why);
@@ -228,8 +197,8 @@ static bool list_changes(writing *self, failure *why) {
 
 static bool list_revisions(writing *self, failure *why) {
     const corpus_edit *edit = self->edit;
-    corpus_view now = {self->subject, self->next};
-    if (!edit->revise(edit->closure, &now, &self->changes, &self->change_count, why)) return false;
+    if (!edit->revise(edit->closure, &self->now, &self->changes, &self->change_count, why))
+        return false;
     for (size_t i = 0; i < self->change_count; i++)
         self->next.changes += !self->changes[i].keeps_structure;
     return true;
@@ -250,7 +219,6 @@ static bool build_next(writing *self, failure *why) {
     *next = corpus_state_copy(&self->subject->state);
     next->revision++;
     next->tag = store_random();
-    self->first_new_sequence = next->next_sequence;
     if (self->edit->fits_default &&
         !(spec_reopen(&next->kernel, TYPE_SCALE) && spec_reopen(&next->kernel, TYPE_CALIBRATION)))
         return failure_no_memory(why);
@@ -263,8 +231,6 @@ static bool build_next(writing *self, failure *why) {
     snapshot_release(old);
     if (!next->graphs) return failure_no_memory(why);
     choose_default_kernel(self);
-    /* If the default kernel has changed, its features are made at first use instead. */
-    if (!feature_keys_equal(&self->key, &next->default_key)) graph_list_free(&self->relabeled);
     return true;
 }
 
@@ -288,28 +254,21 @@ static bool store_settings(writing *self, failure *why) {
     return stored;
 }
 
-static bool store_graphs(const writing *self, work_context *context, failure *why) {
+static bool store_graphs(const writing *self, failure *why) {
     for (size_t done = 0; done < self->change_count; done += BLOCK_CAPACITY)
-        if (!context_continue(context, why) ||
+        if (!context_continue(self->context, why) ||
             !store_change_graphs(self->owner->store, self->subject->id, self->changes + done,
                                  MIN(self->change_count - done, BLOCK_CAPACITY),
-                                 self->first_new_sequence, why))
+                                 self->now.state.next_sequence, why))
             return false;
     return true;
 }
 
-static bool store_features(const writing *self, work_context *context, failure *why) {
-    feature_set set = {self->subject->id, self->key};
-    for (size_t p = 0; p < self->relabeled.part_count; p++) {
-        const graph_list_part *part = &self->relabeled.parts[p];
-        graph_entry entries[BLOCK_CAPACITY];
-        for (uint32_t i = 0; i < part->block->count; i++) entries[i] = block_entry(part->block, i);
-        feature_rows rows = {self->sequences + part->start, entries, part->block->count};
-        if (!context_continue(context, why) ||
-            !store_put_features(self->owner->store, &set, rows, why))
-            return false;
-    }
-    return true;
+/* If the default kernel has changed meanwhile, its features are made at first use instead. */
+static bool store_features(writing *self, failure *why) {
+    feature_key made = spec_feature_key(&self->features.spec);
+    return !feature_keys_equal(&made, &self->next.default_key) ||
+           write_features_store(&self->features, self->subject->id, self->sequences, why);
 }
 
 /* A new default kernel's calibration is stored too, so that its id outlasts that kernel. */
@@ -320,54 +279,64 @@ static bool store_calibration(const writing *self, failure *why) {
            calibrations_keep_in_write(self->owner, self->subject, &self->next.kernel, why);
 }
 
+/* A write that has a target changes no other graph. */
 static bool prepare_reply(writing *self, failure *why) {
+    const graph *after =
+        self->edit->target_id && self->change_count ? self->changes->graph : self->target;
     self->outcome.after = (corpus_view){self->subject, self->next};
-    self->outcome.tag = target_etag(self, &self->next);
+    self->outcome.tag = target_etag(self, &self->next, after);
+    self->outcome.target = after ? after : self->target;
     return self->edit->prepare_reply(self->edit->closure, &self->outcome, why);
 }
 
-static bool commit(writing *self, bool with_features, work_context *context, failure *why) {
-    return store_settings(self, why) && store_graphs(self, context, why) &&
-           (!with_features || store_features(self, context, why)) && store_calibration(self, why) &&
+static bool store_all(writing *self, bool with_features, failure *why) {
+    return store_settings(self, why) && store_graphs(self, why) &&
+           (!with_features || store_features(self, why)) && store_calibration(self, why) &&
            store_commit(self->owner->store, why);
 }
 
 /* The features may be what the disk has no room for. */
-static bool commit_with_or_without_features(writing *self, work_context *context, failure *why) {
-    return commit(self, true, context, why) ||
-           (self->relabeled.count && why->kind == FAILURE_DISK_FULL &&
-            store_restart(self->owner->store, why) && commit(self, false, context, why));
+static bool store_with_or_without_features(writing *self, failure *why) {
+    return store_all(self, true, why) ||
+           (self->edit->graph_count && why->kind == FAILURE_DISK_FULL &&
+            store_restart(self->owner->store, why) && store_all(self, false, why));
+}
+
+static bool commit(writing *self, failure *why) {
+    bool committed = paging_supersede(self->owner, &self->now, self->changes, self->change_count,
+                                      self->context, why) &&
+                     store_with_or_without_features(self, why);
+    if (!committed) paging_reinstate(&self->now, self->changes, self->change_count);
+    return committed;
 }
 
 static void publish(writing *self) {
     service *owner = self->owner;
     corpus *subject = self->subject;
-    bool new_kind = !feature_keys_equal(&subject->state.default_key, &self->next.default_key);
-    if (new_kind) {
-        /* Its blocks count against --max-cache, which a default kernel's must not. */
-        eviction_forget(&owner->cached_sets, subject, &self->next.default_key);
-        snapshot_drop_cached(self->next.graphs, &self->next.default_key);
-    }
-    cache_adopt(self->next.graphs, &self->key, &self->relabeled);
     if (self->edit->fit) calibrations_publish(subject, self->edit->fit);
     corpus_publish(subject, &self->next);
     record_order(self); /* after publishing: whoever read the old state has an older ticket */
     if (self->outcome.created) catalog_add(owner->catalog, subject);
-    /* The write-back thread drops the old default's features, and measures what is left. */
+    /* The write-back thread drops the old default's sets, measures what is left, and merges. */
+    bool new_default =
+        self->edit->kernel || self->edit->fit ||
+        !feature_keys_equal(&subject->state.default_key, &self->now.state.default_key);
     bool shrank = self->change_count > self->outcome.inserted;
-    write_queue_add(&owner->write_queue, new_kind || shrank ? subject : NULL);
+    write_queue_add(&owner->write_queue, new_default || shrank ? subject : NULL);
 }
 
 bool corpus_write(service *owner, const char *name, const corpus_edit *edit, work_context *context,
                   failure *why) {
     if (!claim_copies(edit, context, why)) return false;
-    writing self = {owner, name, edit, .relabeling = context_part(context)};
-    relabel(&self);
+    writing self = {owner, name, edit, context,
+                    .features = {owner, expected_kernel(owner, name, edit), edit->graphs,
+                                 edit->graph_count, context_part(context)}};
+    write_features_begin(&self.features);
     bool written = context_continue(context, why) && store_begin(owner->store, why);
     if (written) {
         written = find_or_create(&self, why) && check_target(&self, why) &&
                   check_order(&self, why) && build_next(&self, why) && prepare_reply(&self, why) &&
-                  commit_with_or_without_features(&self, context, why);
+                  commit(&self, why);
         if (written) publish(&self);
         store_end(owner->store);
     }
@@ -375,11 +344,18 @@ bool corpus_write(service *owner, const char *name, const corpus_edit *edit, wor
         graph_release(self.changes[i].graph);
     free(self.changes);
     free(self.sequences);
+    graph_release(self.target);
     corpus_state_release(&self.next);
+    corpus_view_release(&self.now);
     corpus_release(self.subject);
-    graph_list_free(&self.relabeled);
-    context_end(&self.relabeling);
+    write_features_end(&self.features);
     return written;
+}
+
+static void allow_purge(void *closure, int64_t id) {
+    service *owner = closure;
+    store_release_corpus(owner->store, id);
+    write_queue_add(&owner->write_queue, NULL);
 }
 
 bool corpus_delete(service *owner, const char *name, const preconditions *conditions,
@@ -391,12 +367,11 @@ bool corpus_delete(service *owner, const char *name, const preconditions *condit
         store_delete_corpus(owner->store, subject->id, why) && store_commit(owner->store, why);
     if (!subject) failure_no_corpus(why, name);
     if (deleted) {
-        subject->deleted = true;
         catalog_remove(owner->catalog, subject);
-        eviction_forget(&owner->cached_sets, subject, NULL);
+        corpus_retire(subject, allow_purge, owner);
+        eviction_forget(&owner->cached_sets, subject);
     }
     store_end(owner->store);
-    write_queue_add(&owner->write_queue, NULL);
     corpus_release(subject);
     if (deleted) store_reclaim(owner->store, context);
     return deleted;

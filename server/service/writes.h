@@ -12,17 +12,17 @@ typedef struct {
     bool sets_node_label, sets_edge_label, sets_node_attributes, sets_edge_weight, sets_direction;
 } reading_edit;
 
-/* What a write holds for each graph: its places in the list of changes, the new segments and the
- * map of ids. */
+/* What a write holds for each graph, besides a stub: its places in the list of changes, the new
+ * segments and the map of ids. */
 enum { BYTES_A_CHANGE = 96 };
 
 /* What a write is about to commit. */
 typedef struct {
     bool created;
     size_t inserted, replaced;
-    const graph *removed;
-    corpus_view after; /* borrowed */
-    etag tag;          /* of the edit's target; empty if it is removed */
+    const graph *target; /* whole: as it will be or, if it is removed, as it was */
+    corpus_view after;   /* borrowed */
+    etag tag;            /* of the edit's target; empty if it is removed */
 } edit_outcome;
 
 /* Any mix of changes. All but a removal and a `revise` create the corpus. */
@@ -34,9 +34,9 @@ typedef struct {
     const graph **graphs;
     size_t graph_count;
 
-    /* In place of `graphs` and `removes_target`: works out changes to stored graphs, in corpus
-     * order, once the write lock is held and the conditions are met. The write takes over the list
-     * and its graphs, also after a failure. */
+    /* In place of `graphs` and `removes_target`: works out changes to stored graphs, whole and in
+     * corpus order, once the write lock is held and the conditions are met. The write takes over
+     * the list and its graphs, also after a failure. */
     bool (*revise)(void *closure, const corpus_view *now, graph_change **changes, size_t *count,
                    failure *why);
 
@@ -62,6 +62,7 @@ typedef struct {
 bool corpus_write(service *owner, const char *name, const corpus_edit *edit, work_context *context,
                   failure *why);
 
-/* The corpus is gone for everyone at one commit. Its room is then given back in small steps. */
+/* The corpus is gone for everyone at one commit. Its room is then given back in small steps, as
+ * soon as no request is reading it. */
 bool corpus_delete(service *owner, const char *name, const preconditions *conditions,
                    work_context *context, failure *why);

@@ -6,13 +6,12 @@ import pytest
 
 from tests.faults.common import eventually, run_sql
 from tests.graphs import molecules
-from tests.harness import PROGRAM, Server
+from tests.harness import SANITIZED, Server
 
 MIB = 1 << 20
 CORPUS = "/v1/corpora/c"
 CHEAP = {"name": "wl", "h": 0}
 DEEP = {"name": "wl", "h": 10, "edge_labels": False}
-SANITIZED = b"san.so" in PROGRAM.read_bytes()
 
 
 def create(server, graphs, kernel=CHEAP, name="c"):
@@ -55,7 +54,7 @@ def start_large(large, start_server, tmp_path):
 
 @pytest.mark.parametrize(
     ("memory", "cache", "status"),
-    [(0.1, 2, 413), (0.35, 0.3, 413), (0.35, 2, 200), (0.9, 0.45, 200), (1.3, 0, 200)],
+    [(0.1, 2, 413), (0.35, 0.3, 200), (0.35, 2, 200), (0.9, 0.45, 200), (1.3, 0, 200)],
 )
 def test_whether_a_search_fits_does_not_depend_on_earlier_tries(
     large, start_large, memory, cache, status
@@ -74,7 +73,7 @@ def test_whether_a_search_fits_does_not_depend_on_earlier_tries(
         assert server.memory("VmHWM") - before < (memory + min(cache, 1)) * size + 40 * MIB
 
 
-def test_a_cache_that_another_request_has_pinned_is_no_reason_for_413(large, start_large):
+def test_a_cache_that_another_request_has_pinned_is_no_reason_to_refuse(large, start_large):
     server = start_large(0.525, 1.05, threads=1)
     # A job that takes minutes and little memory keeps the next, with its features, in the queue.
     slow = {"name": "mdkv", "h": 10, "sigma": 1, "edge_labels": False}
@@ -85,11 +84,9 @@ def test_a_cache_that_another_request_has_pinned_is_no_reason_for_413(large, sta
             (CORPUS, DEEP | {"h": 9}),
         )
     ]
-    busy = server.problem(503, "POST", f"{CORPUS}/search", {"query": "m0", "kernel": DEEP})
-    assert "--max-cache" in busy["detail"]
+    assert search(server, DEEP).json() == large[2]
     for job in reversed(jobs):
         server.call("DELETE", f"/v1/jobs/{job['id']}")
-    assert search(server, DEEP).json() == large[2]
 
 
 @pytest.mark.parametrize("kernel", ["shortest-path", {"name": "mdks", "sigma": 2}])
@@ -123,8 +120,10 @@ def test_features_too_large_to_store_serve_from_memory(start_server):
     body = {"a": "wide", "b": "m0"}
     with start_server() as server:
         create(server, [wide, *molecules(2)], kernel)
+        server.post(f"{CORPUS}/row", {"query": "m0"})
+        relabeled = server.metric("graphkin_cache_relabeled_total")
         first = server.post(f"{CORPUS}/compare", body)
-        assert server.metric("graphkin_cache_relabeled_total") == 3
+        assert server.metric("graphkin_cache_relabeled_total") == relabeled == 3 + 1
     assert run_sql(server.db, "SELECT count(*) FROM features") == [(2,)]
     assert start_server(db=server.db).post(f"{CORPUS}/compare", body) == first
 

@@ -11,13 +11,13 @@ import httpx
 import pytest
 
 from tests.api.uploads import zipped
-from tests.harness import PROGRAM, ROOT, TLS
+from tests.harness import ROOT, SANITIZED, TLS
 from tests.wire import make_certificate
 
 BODY = gzip.compress(json.dumps({"graphs": [{"nodes": ["C"]}], "kernel": "wl"}).encode())
 
 
-@pytest.mark.skipif(b"san.so" in PROGRAM.read_bytes(), reason="a sanitizer replaces malloc itself")
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer replaces malloc itself")
 @pytest.mark.parametrize(
     ("secure", "path", "body"),
     [(False, "matrix", BODY), (True, "matrix", BODY), (False, "corpora/c/graphs", zipped())],

@@ -108,7 +108,7 @@ def test_search_is_exact_under_every_measure_and_changing_calibrations(server):
             found = server.post(f"{path}/search", body | {"k": 10})
             assert [hit["value"] for hit in found["hits"]] == best[:10].tolist()
             if query["nodes"] and not variant:
-                assert found["solved"] < len(graphs) / 5
+                assert server.post(f"{path}/search", body | {"min_value": 0.2})["solved"] < 30
             if best[40]:
                 found = server.post(f"{path}/search", body | {"k": 1000, "min_value": best[40]})
                 assert len(found["hits"]) == (row >= best[40]).sum()

@@ -14,6 +14,7 @@
 #include "server/log.h"
 #include "server/service/jobs.h"
 #include "server/service/load.h"
+#include "server/service/paging.h"
 #include "server/service/write_back.h"
 #include "store/features.h"
 #include "store/models.h"
@@ -153,7 +154,9 @@ static uint64_t digest_catalog(catalog *all, bool with_calibrations) {
             const graph *subject = snapshot_graph(graphs, at);
             if (!snapshot_find(graphs, graph_id(subject), &found)) abort();
             BUFFER_PUSH(&out.text, uint64_t, snapshot_sequence(graphs, found));
-            buffer_append(&out.text, subject->packed, subject->size);
+            if (subject->superseded) abort(); /* only a stub that is no longer current has one */
+            buffer_append(&out.text, subject->packed, graph_description_size(subject));
+            BUFFER_PUSH(&out.text, uint64_t, subject->structure_hash);
         }
         if (with_calibrations) write_fits_in_use(&out, each);
         corpus_view_release(&view);
@@ -193,9 +196,11 @@ static size_t count_wrong_features(service *subject, const corpus_view *view,
     if (!view->state.graphs->segment_count) return 0;
     segment *part = view->state.graphs->segments[0];
     feature_set set = {view->corpus->id, spec_feature_key(spec)};
-    graph_entry stored[BLOCK_CAPACITY], cached[BLOCK_CAPACITY];
+    feature_row stored[BLOCK_CAPACITY];
+    graph_entry cached[BLOCK_CAPACITY];
     const feature_block *block = segment_cached(part, &set.key).block;
-    segment_entries(part, NULL, stored);
+    for (uint32_t i = 0; i < part->count; i++)
+        stored[i] = (feature_row){part->graphs[i]->structure_hash};
     segment_entries(part, block, cached);
     work_context context = {0};
     loaded_features loaded = {.claim = {&context}};
@@ -204,9 +209,11 @@ static size_t count_wrong_features(service *subject, const corpus_view *view,
         subject->store, &set, (feature_rows){part->sequences, stored, part->count}, &loaded, &why);
     for (uint32_t i = 0; i < MIN(part->count, 8); i++) {
         buffer right = {0};
-        wrong += !kernel_extract(spec, part->graphs[i], &right, &context, &why) ||
-                 differs(stored[i].features, buffer_span(&right)) ||
+        const graph *whole = paging_read_graph(subject, view, part->graphs[i], &context, &why);
+        wrong += !whole || !kernel_extract(spec, whole, &right, &context, &why) ||
+                 differs(stored[i].body, buffer_span(&right)) ||
                  differs(cached[i].features, buffer_span(&right));
+        graph_release(whole);
         buffer_free(&right);
     }
     block_release(block);
@@ -239,7 +246,7 @@ void assert_consistent(service *subject) {
     assert_int_equal(subject->budget.used, 0);
     failure why = {0};
     assert_true(store_begin(subject->store, &why)); /* holds the write-back thread still */
-    catalog *fresh = load_catalog(subject->store, &why);
+    catalog *fresh = load_catalog(subject->store, NULL, &why);
     bool equal = fresh && digest_catalog(fresh, true) == digest_all(subject);
     catalog_free(fresh);
     size_t wrong = 0;

@@ -9,7 +9,7 @@ from tests.graphs import KERNELS, molecules
 
 GRAPHS = molecules(80)
 CORPUS = "/v1/corpora/c"
-QUERY = GRAPHS[0]  # written out, so that only the corpus's own graphs show in the counts
+QUERY = GRAPHS[0] | {"id": "query"}  # so that only the corpus's own graphs show in the counts
 
 
 def row(server, kernel=None):
@@ -29,11 +29,13 @@ def loaded(start_server):
     return server
 
 
-def test_a_restart_loads_features_and_calibrations(loaded, start_server):
-    before = [row(loaded, kernel) for kernel in KERNELS]
+# A corpus keeps eight sets besides its default kernel's.
+@pytest.mark.parametrize("kernels", [KERNELS[:7], ["mdkv", *KERNELS[7:]]])
+def test_a_restart_loads_features_and_calibrations(loaded, start_server, kernels):
+    before = [row(loaded, kernel) for kernel in kernels]
     loaded.stop()
     server = start_server(db=loaded.db)
-    assert [row(server, kernel) for kernel in KERNELS] == before
+    assert [row(server, kernel) for kernel in kernels] == before
     assert counts(server) == (0, run_sql(server.db, "SELECT count(*) FROM features")[0][0], 0)
 
 

@@ -68,25 +68,29 @@ static void check_whole_tile(const kernel_spec *spec, const feature_block *graph
 static void check_bounds(const kernel_spec *spec, const feature_block *graphs) {
     const kernel_bounds *filters = operations_of(spec)->bounds;
     work_context context = {0};
-    for (uint32_t r = 0; filters && r < graphs->count; r += r < 8 ? 1 : 16) {
+    if (!filters) return;
+    const synopsis *digest;
+    assert_ok(digest = filters->synopses->build(spec, graphs, &context, &why));
+    for (uint32_t r = 0; r < graphs->count; r += r < 8 ? 1 : 16) {
         void *query;
         assert_ok(query =
                       filters->prepare(spec, block_features(graphs, r), BY_VALUE, &context, &why));
         quantized_bound bounds[SIMD_MAX_SETS][BLOCK_CAPACITY] = {0};
         for (unsigned set = 0; set < simd_supported_count(); set++) {
             assert_ok(simd_choose(simd_name(set), &why));
-            filters->bound_block(query, graphs, bounds[set]);
+            filters->synopses->bound_all(query, digest, bounds[set]);
             assert_memory_equal(bounds[set], bounds[0], graphs->count * sizeof **bounds);
         }
         for (uint32_t c = 0; c < graphs->count; c++) {
             block_slice column = {graphs, c, 1};
-            pair_score exact = score_pair(spec, (block_slice){graphs, r, 1}, column), best;
-            filters->bound_each(query, &column, 1, &best);
+            pair_score exact = score_pair(spec, (block_slice){graphs, r, 1}, column);
+            pair_score best = filters->synopses->best_case(query, bounds[0][c]);
             assert_true(best.value >= exact.value && best.distance <= exact.distance);
             assert_true(bounds[0][c] >= 0 && bounds[0][c] <= filters->quantize(query, exact));
         }
         filters->release(query, &context);
     }
+    synopsis_release(digest);
 }
 
 /* One kernel of each index is enough for the measures that are not a kernel's own. */

@@ -278,7 +278,7 @@ static void hits_are_those_of_the_whole_row(void **state) {
                              ? GRAPH_HAS_WEIGHTS | GRAPH_HAS_MEASUREMENTS
                              : 0;
         graph_list corpus = make_corpus(&(recipe){COUNT, 7, 4, 2, 2, .parts = parts}, &spec, &seed);
-        assert_ok(graph_list_index(&corpus, &spec, &(work_context){0}, &why));
+        assert_ok(graph_list_index(&corpus, &spec, NULL, &(work_context){0}, &why));
         for (size_t i = 0; i < COUNT_OF(SIGMAS); i++) {
             set_parameter(&spec, "sigma", SIGMAS[i]);
             set_parameter(&spec, "normalize", random_below(&seed, 2));

@@ -6,16 +6,17 @@
 
 enum { MOST_GRAPHS = 6000 };
 
-/* The plain model: each sequence number's graph, or NULL. */
+/* The plain model: for each sequence number, its graph's structure hash, or 0 if it has none. */
 typedef struct {
-    const graph *graphs[MOST_GRAPHS];
+    uint64_t structures[MOST_GRAPHS];
     size_t count;
 } model;
 
 static const graph *graph_numbered(size_t sequence) {
-    char id[24];
+    static size_t made;
+    char id[24], labels[] = {'C', (char)('A' + made++ % 26), '\0'};
     snprintf(id, sizeof id, "g%zu", sequence);
-    return graph_of(id, "CO", "01");
+    return graph_of(id, labels, "01");
 }
 
 static void assert_matches(const snapshot *actual, const model *expected) {
@@ -24,9 +25,10 @@ static void assert_matches(const snapshot *actual, const model *expected) {
     for (size_t sequence = 0; sequence < expected->count; sequence++) {
         char id[24];
         snprintf(id, sizeof id, "g%zu", sequence);
-        assert_int_equal(snapshot_find(actual, id, &found), expected->graphs[sequence] != NULL);
-        if (!expected->graphs[sequence]) continue;
-        assert_ptr_equal(snapshot_graph(actual, found), expected->graphs[sequence]);
+        assert_int_equal(snapshot_find(actual, id, &found), expected->structures[sequence] != 0);
+        if (!expected->structures[sequence]) continue;
+        assert_int_equal(snapshot_graph(actual, found)->structure_hash,
+                         expected->structures[sequence]);
         assert_int_equal(snapshot_sequence(actual, at), sequence);
         assert_int_equal(snapshot_position(actual, at), alive);
         snapshot_advance(actual, &at);
@@ -41,7 +43,7 @@ static const snapshot *change_at_random(const snapshot *old, model *state, uint6
     static graph_change changes[MOST_GRAPHS];
     size_t count = 0, odds = (size_t[]){1, 3, 500}[random_below(seed, 3)];
     for (size_t sequence = 0; sequence < state->count; sequence++)
-        if (state->graphs[sequence] && !random_below(seed, odds))
+        if (state->structures[sequence] && !random_below(seed, odds))
             changes[count++] = (graph_change){
                 sequence, random_below(seed, odds) ? graph_numbered(sequence) : NULL};
     size_t added = random_below(seed, 2) ? 1 : random_below(seed, 1500);
@@ -49,7 +51,8 @@ static const snapshot *change_at_random(const snapshot *old, model *state, uint6
         changes[count++] = (graph_change){state->count, graph_numbered(state->count)};
     const snapshot *next = snapshot_apply(old, changes, count);
     for (size_t i = 0; i < count; i++) {
-        state->graphs[changes[i].sequence] = changes[i].graph;
+        state->structures[changes[i].sequence] =
+            changes[i].graph ? changes[i].graph->structure_hash : 0;
         graph_release(changes[i].graph);
     }
     return next;
@@ -87,6 +90,32 @@ static void a_write_shares_the_segments_that_it_leaves_alone(void **state) {
     snapshot_release(next);
 }
 
+static void merging_joins_short_segments_and_keeps_every_graph(void **state) {
+    (void)state;
+    enum { COUNT = 5 * BLOCK_CAPACITY, THINNED = 4 * BLOCK_CAPACITY };
+    static graph_change changes[COUNT];
+    static model kept = {.count = COUNT};
+    for (size_t i = 0; i < COUNT; i++) changes[i] = (graph_change){i, graph_numbered(i)};
+    const snapshot *full = snapshot_apply(NULL, changes, COUNT);
+    size_t removed = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+        bool stays = i >= THINNED || i % 3 == 0;
+        kept.structures[i] = stays ? changes[i].graph->structure_hash : 0;
+        graph_release(changes[i].graph);
+        if (!stays) changes[removed++] = (graph_change){i};
+    }
+    const snapshot *thinned = snapshot_apply(full, changes, removed);
+    const snapshot *merged = snapshot_merge(thinned);
+    assert_true(!snapshot_is_fragmented(full) && snapshot_is_fragmented(thinned) &&
+                !snapshot_is_fragmented(merged));
+    assert_int_equal(merged->segment_count, 3);
+    assert_ptr_equal(merged->segments[2], full->segments[4]);
+    assert_matches(merged, &kept);
+    snapshot_release(full);
+    snapshot_release(thinned);
+    snapshot_release(merged);
+}
+
 static void a_changed_segment_keeps_the_features_of_the_graphs_that_stay(void **state) {
     (void)state;
     const graph *graphs[] = {graph_of("a", "C", ""), graph_of("b", "N", ""),
@@ -105,7 +134,7 @@ static void a_changed_segment_keeps_the_features_of_the_graphs_that_stay(void **
     assert_true(inherited.stale);
     graph_entry entries[2];
     segment_entries(next, inherited.block, entries);
-    assert_true(entries[0].graph == added && !entries[0].features.data);
+    assert_true(graph_equal(entries[0].graph, added) && !entries[0].features.data);
     assert_ptr_equal(entries[1].features.data, block_features(block, 2).data);
 
     block_release(inherited.block);
@@ -120,6 +149,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_snapshot_matches_the_model_and_outlives_the_next),
         cmocka_unit_test(a_write_shares_the_segments_that_it_leaves_alone),
+        cmocka_unit_test(merging_joins_short_segments_and_keeps_every_graph),
         cmocka_unit_test(a_changed_segment_keeps_the_features_of_the_graphs_that_stay),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

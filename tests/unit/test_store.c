@@ -29,16 +29,17 @@ static void commit(store *target) {
 }
 
 /* The graphs without features, for the store to fill in. */
-static feature_rows rows_of(const fixture *self, graph_entry entries[static 3]) {
+static feature_rows rows_of(const fixture *self, feature_row entries[static 3]) {
     static const uint64_t SEQUENCES[] = {0, 2, 4};
-    for (size_t i = 0; i < 3; i++) entries[i] = (graph_entry){self->changes[i].graph};
+    for (size_t i = 0; i < 3; i++)
+        entries[i] = (feature_row){self->changes[i].graph->structure_hash};
     return (feature_rows){SEQUENCES, entries, 3};
 }
 
 /* The same, each with its id as its features. */
-static feature_rows rows_with_ids(const fixture *self, graph_entry entries[static 3]) {
+static feature_rows rows_with_ids(const fixture *self, feature_row entries[static 3]) {
     feature_rows rows = rows_of(self, entries);
-    for (size_t i = 0; i < 3; i++) entries[i].features = (span){graph_id(entries[i].graph), 2};
+    for (size_t i = 0; i < 3; i++) entries[i].body = (span){graph_id(self->changes[i].graph), 2};
     return rows;
 }
 
@@ -56,7 +57,7 @@ static int set_up(void **state) {
     }
     assert_ok(store_change_graphs(self->store, self->corpus, self->changes, 3, 0, &why) &&
               store_put_features(self->store, &(feature_set){self->corpus, KIND},
-                                 rows_with_ids(self, (graph_entry[3]){0}), &why));
+                                 rows_with_ids(self, (feature_row[3]){0}), &why));
     commit(self->store);
     return 0;
 }
@@ -72,7 +73,7 @@ static int tear_down(void **state) {
 
 static void assert_ids(store *source, int64_t corpus, const char *expected) {
     buffer changes = {0};
-    assert_ok(store_load_graphs(source, corpus, &changes, &why));
+    assert_ok(store_load_stubs(source, corpus, 0, 100, &changes, &why));
     assert_int_equal(BUFFER_COUNT(&changes, graph_change), strlen(expected));
     for (size_t i = 0; expected[i]; i++) {
         const graph *loaded = BUFFER_ITEMS(&changes, graph_change)[i].graph;
@@ -84,13 +85,13 @@ static void assert_ids(store *source, int64_t corpus, const char *expected) {
 
 /* `expected` has a dash for each graph whose features must not be found. */
 static void assert_features(const fixture *self, const feature_key *key, const char *expected) {
-    graph_entry entries[3];
+    feature_row entries[3];
     loaded_features loaded = {.claim = {&(work_context){0}}};
     assert_ok(store_load_features(self->store, &(feature_set){self->corpus, *key},
                                   rows_of(self, entries), &loaded, &why));
     assert_int_equal(loaded.damaged, 0);
     for (size_t i = 0; i < 3; i++)
-        assert_int_equal(entries[i].features.data ? *entries[i].features.data : '-', expected[i]);
+        assert_int_equal(entries[i].body.data ? *entries[i].body.data : '-', expected[i]);
     buffer_free(&loaded.bytes);
 }
 
@@ -101,6 +102,31 @@ static void what_was_committed_comes_back(void **state) {
     assert_ids(self->store, self->corpus, "abc");
     assert_features(self, &KIND, "abc");
     assert_features(self, &OTHER_KIND, "---");
+}
+
+static void graphs_are_read_in_any_order(void **state) {
+    fixture *self = *state;
+    const uint64_t sequences[] = {4, 0, 1, 4, NO_SEQUENCE, 2, 2, 100};
+    const graph *read[COUNT_OF(sequences)] = {0};
+    assert_ok(
+        store_load_graphs(self->store, self->corpus, sequences, COUNT_OF(sequences), read, &why));
+    for (size_t i = 0; i < COUNT_OF(sequences); i++) {
+        assert_int_equal(read[i] ? *graph_id(read[i]) : '-', "ca-c-bb-"[i]);
+        graph_release(read[i]);
+    }
+}
+
+static void a_synopsis_replaces_those_of_the_segments_that_it_covers(void **state) {
+    fixture *self = *state;
+    feature_set set = {self->corpus, KIND};
+    assert_ok(store_begin(self->store, &why) &&
+              store_save_synopsis(self->store, &set, 0, 3, (feature_row){1, {"s", 1}}, &why));
+    commit(self->store);
+    buffer sequences = {0};
+    assert_ok(store_list_sequences(self->store, &set, &sequences, &why));
+    assert_int_equal(sequences.size, 2 * sizeof(uint64_t));
+    assert_memory_equal(sequences.data, ((uint64_t[]){0, 4}), sequences.size);
+    buffer_free(&sequences);
 }
 
 static void a_write_is_unseen_until_committed(void **state) {
@@ -147,7 +173,7 @@ static uint64_t save_other(const fixture *self, feature_rows rows) {
 
 static void the_size_of_a_set_follows_its_rows(void **state) {
     fixture *self = *state;
-    graph_entry entries[3];
+    feature_row entries[3];
     uint64_t all = save_other(self, rows_with_ids(self, entries));
     assert_true(all > 0);
     assert_int_equal(save_other(self, rows_with_ids(self, entries)), all);
@@ -162,9 +188,9 @@ static void features_past_the_limit_of_sqlite_are_left_out(void **state) {
     size_t size = (size_t)1 << 30;
     char *zeros = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_ptr_not_equal(zeros, MAP_FAILED);
-    graph_entry entries[3];
+    feature_row entries[3];
     feature_rows rows = rows_with_ids(self, entries);
-    entries[1].features = (span){zeros, size};
+    entries[1].body = (span){zeros, size};
     save_other(self, rows);
     munmap(zeros, size);
     assert_features(self, &OTHER_KIND, "a-c");
@@ -177,6 +203,9 @@ static void deleting_a_corpus_spares_its_neighbour(void **state) {
     assert_ok(store_change_graphs(self->store, next, self->changes, 1, 0, &why) &&
               store_delete_corpus(self->store, self->corpus, &why));
     commit(self->store);
+    store_reclaim(self->store, &(work_context){0});
+    assert_ids(self->store, self->corpus, "abc");
+    store_release_corpus(self->store, self->corpus);
     store_reclaim(self->store, &(work_context){0});
     assert_ids(self->store, self->corpus, "");
     assert_features(self, &KIND, "---");
@@ -216,6 +245,8 @@ int main(void) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
         TEST(what_was_committed_comes_back),
+        TEST(graphs_are_read_in_any_order),
+        TEST(a_synopsis_replaces_those_of_the_segments_that_it_covers),
         TEST(a_write_is_unseen_until_committed),
         TEST(a_change_drops_the_features_of_that_graph_alone),
         TEST(features_of_another_version_are_passed_over),

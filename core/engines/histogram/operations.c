@@ -53,27 +53,20 @@ static void vector(const kernel_spec *spec, span features, buffer *out) {
 }
 
 #define SHARED_OPERATIONS                                                                          \
-    .extract = extract, .accepts = accepts, .scores_by_index = true, .fit = fit,                   \
-    .explain = histogram_explain, .vector = vector, .has_vectors = has_vectors
+    .extract = extract, .scores_by_index = true, .fit = fit, .explain = histogram_explain,         \
+    .vector = vector, .has_vectors = has_vectors
 
 const kernel_operations HISTOGRAM_OPERATIONS = {
     SHARED_OPERATIONS,
     .score = histogram_score,
+    .accepts = accepts,
     .index = postings_build,
 };
 
 /* Row tables read no index. `scores_by_index` still suits them, since it makes tiles a block wide,
  * and a table is built once a tile. */
-static bool score_without_index(const kernel_spec *spec, const tile *pairs, const tile_scores *out,
-                                work_context *context, failure *why) {
-    tile plain = *pairs;
-    plain.index = NULL;
-    return histogram_score(spec, &plain, out, context, why);
-}
-
 const kernel_operations SIGNATURE_OPERATIONS = {
     SHARED_OPERATIONS,
-    .score = score_without_index,
-    .index = signatures_build,
+    .score = histogram_score,
     .bounds = &SIGNATURE_BOUNDS,
 };

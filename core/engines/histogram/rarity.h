@@ -34,14 +34,30 @@ extern const calibration_type RARITY_TYPE;
 /* Copies the list. NULL when memory runs out. */
 const rarity *rarity_new(const weighted_feature *listed, size_t count, uint32_t other_weight);
 
-/* The result depends on the graphs' histograms alone, and not on their order. In rarity_fit.c. */
+/* The result does not depend on the graphs' order or ids. In rarity_fit.c. */
 const rarity *rarity_fit(const graph_list *graphs, work_context *context, failure *why);
 
-/* The total weight of a key's first `count` occurrences. With NULL, each weighs 1. */
-static inline uint64_t rarity_weigh(const rarity *self, uint64_t key, uint64_t count) {
-    if (!self) return count;
+/* The weights of one key's occurrences. */
+typedef struct {
+    const uint32_t *before; /* the total of the first 0, 1... `listed` of them, plus a constant */
+    uint32_t listed, other_weight;
+} occurrence_weights;
+
+/* With NULL, each weighs 1. */
+static inline occurrence_weights rarity_find(const rarity *self, uint64_t key) {
+    static const uint32_t NONE = 0;
+    if (!self) return (occurrence_weights){&NONE, 0, 1};
     uint64_t found = self->slots[counter_slot(self->slots, self->slot_count, key)].count;
-    const uint32_t *before = self->weight_before + (found >> 16);
-    uint64_t listed = MIN(count, found & UINT16_MAX);
-    return before[listed] - before[0] + (count - listed) * self->other_weight;
+    return (occurrence_weights){self->weight_before + (found >> 16), found & UINT16_MAX,
+                                self->other_weight};
+}
+
+static inline uint64_t weights_of_first(occurrence_weights self, uint64_t count) {
+    uint64_t listed = MIN(count, self.listed);
+    return self.before[listed] - self.before[0] + (count - listed) * self.other_weight;
+}
+
+/* The total weight of a key's first `count` occurrences. */
+static inline uint64_t rarity_weigh(const rarity *self, uint64_t key, uint64_t count) {
+    return self ? weights_of_first(rarity_find(self, key), count) : count;
 }

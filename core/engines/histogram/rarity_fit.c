@@ -7,6 +7,7 @@
 
 enum {
     SAMPLE_GRAPHS = 4096,
+    MOST_READ_GRAPHS = 2 * SAMPLE_GRAPHS,
 
     /* These bound a fit's time and memory, however large the graphs are. */
     SAMPLE_FEATURES = 1 << 21,
@@ -18,15 +19,22 @@ enum {
 
 typedef struct {
     uint64_t rank;
-    const histogram *counts;
+    size_t position;
 } ranked_graph;
 
 typedef struct {
     growing_claim claim;
-    ranked_graph *sample;
+    const graph_list *graphs;
+    ranked_graph *ranked;
+    size_t ranked_count;
+    const feature_block *sample[SAMPLE_GRAPHS]; /* of one graph each */
     size_t sample_size;
     counter holders; /* for each feature, how many graphs of the sample have it */
 } sample_counts;
+
+static const histogram *histogram_in(const feature_block *alone) {
+    return histogram_of(block_features(alone, 0));
+}
 
 static uint64_t feature_code(uint64_t key, uint64_t occurrence_number) {
     return hash_mix(key + occurrence_number);
@@ -43,46 +51,70 @@ static uint64_t holders_of(const sample_counts *self, uint64_t code) {
     return table->entries[counter_slot(table->entries, table->slot_count, code)].count;
 }
 
-/* Orders the graphs by a hash of their features. Copies of one graph are numbered, and the number
- * is hashed too, so that they enter the sample in proportion and not all or none. */
-static bool rank_graphs(sample_counts *self, const graph_list *graphs, failure *why) {
-    size_t each = 2 * sizeof(ranked_graph) + 2 * sizeof(counter_entry);
-    if (!claim_grow(&self->claim, graphs->count * each, why)) return false;
-    if (!(self->sample = ALLOCATE(ranked_graph, graphs->count))) return failure_no_memory(why);
+/* Lists the graphs whose features are to be read. Of a large corpus, those are evenly spaced in the
+ * order of their structures' hashes. */
+static bool choose_graphs(sample_counts *self, failure *why) {
+    size_t count = self->graphs->count;
+    if (!claim_grow(&self->claim, 2 * count * sizeof(ranked_graph), why)) return false;
+    ranked_graph *all = self->ranked = ALLOCATE(ranked_graph, count);
+    if (!all) return failure_no_memory(why);
+    for (size_t i = 0; i < count; i++)
+        all[i] = (ranked_graph){graph_list_at(self->graphs, i).graph->structure_hash, i};
+    self->ranked_count = MIN(count, MOST_READ_GRAPHS);
+    if (count > MOST_READ_GRAPHS) qsort(all, count, sizeof *all, compare_uint64);
+    for (size_t i = 0; i < self->ranked_count; i++) all[i] = all[i * count / self->ranked_count];
+    return true;
+}
+
+static const feature_block *read_ranked(const sample_counts *self, size_t number, failure *why) {
+    work_context *context = self->claim.context;
+    return context_continue(context, why)
+               ? graph_list_gather(self->graphs, &self->ranked[number].position, 1, context, why)
+               : NULL;
+}
+
+/* Orders those by a hash of their features, which the numbering of vertices does not change. Copies
+ * of one graph are numbered, and the number is hashed too, so that they enter the sample in
+ * proportion and not all or none. */
+static bool rank_graphs(sample_counts *self, failure *why) {
     counter copies = {0};
-    counter_start(&copies, graphs->count);
+    counter_start(&copies, self->ranked_count);
     bool ranked = !copies.failed || failure_no_memory(why);
-    for (size_t i = 0; ranked && i < graphs->count; i++) {
-        span features = graph_list_features(graphs, i);
+    for (size_t i = 0; ranked && i < self->ranked_count; i++) {
+        const feature_block *alone = read_ranked(self, i, why);
+        if (!(ranked = alone)) break;
+        span features = block_features(alone, 0);
         counter_entry *known =
             counter_entry_of(&copies, hash_bytes(features.data, features.size, 0));
-        self->sample[i] =
-            (ranked_graph){hash_mix(known->key + known->count++), histogram_of(features)};
-        ranked = context_continue(self->claim.context, why);
+        self->ranked[i].rank = hash_mix(known->key + known->count++);
+        block_discard(alone, self->claim.context);
     }
     counter_free(&copies);
-    if (ranked) qsort(self->sample, graphs->count, sizeof *self->sample, compare_uint64);
+    if (ranked) qsort(self->ranked, self->ranked_count, sizeof *self->ranked, compare_uint64);
     return ranked;
 }
 
 /* Of the first graphs by rank, keeps those that fit in the sample, and counts their features. */
-static bool count_holders(sample_counts *self, size_t graph_count, failure *why) {
+static bool count_holders(sample_counts *self, failure *why) {
     size_t room = SAMPLE_FEATURES, claimed = self->claim.needed;
     counter_start(&self->holders, 1024);
-    for (size_t g = 0; g < MIN(graph_count, SAMPLE_GRAPHS); g++) {
-        const histogram *counts = self->sample[g].counts;
+    for (size_t g = 0; g < MIN(self->ranked_count, SAMPLE_GRAPHS); g++) {
+        const feature_block *alone = read_ranked(self, g, why);
+        if (!alone) return false;
+        const histogram *counts = histogram_in(alone);
         size_t size = 0, most = MIN(room, MOST_FEATURES_A_GRAPH);
         for (size_t i = 0; i < counts->entry_count && size <= most; i++)
             size += occurrences_that_matter(counts, i);
-        if (size > most) continue;
+        if (size > most) {
+            block_discard(alone, self->claim.context);
+            continue;
+        }
         room -= size;
-        self->sample[self->sample_size++].counts = counts;
+        self->sample[self->sample_size++] = alone;
 
         /* While it grows, a counter holds up to six slots a key. */
         size_t table_size = 6 * (self->holders.used + size) * sizeof(counter_entry);
-        if (!claim_cover(&self->claim, claimed + table_size, why) ||
-            !context_continue(self->claim.context, why))
-            return false;
+        if (!claim_cover(&self->claim, claimed + table_size, why)) return false;
         for (size_t i = 0; i < counts->entry_count; i++)
             for (uint64_t k = occurrences_that_matter(counts, i); k--;)
                 counter_add(&self->holders, feature_code(histogram_key(counts, i), k), 1);
@@ -104,7 +136,7 @@ static size_t choose_least(const sample_counts *self) {
 static void collect_common_keys(const sample_counts *self, size_t least, counter *keys) {
     counter_start(keys, RARITY_MOST_LISTED);
     for (size_t g = 0; g < self->sample_size; g++) {
-        const histogram *counts = self->sample[g].counts;
+        const histogram *counts = histogram_in(self->sample[g]);
         for (size_t i = 0; i < counts->entry_count; i++) {
             uint64_t key = histogram_key(counts, i);
             if (holders_of(self, feature_code(key, 0)) > least) counter_add(keys, key, 1);
@@ -134,11 +166,12 @@ static const rarity *weigh_features(const sample_counts *self, failure *why) {
 }
 
 const rarity *rarity_fit(const graph_list *graphs, work_context *context, failure *why) {
-    sample_counts self = {{context}};
+    sample_counts self = {{context}, graphs};
     const rarity *fitted = NULL;
-    if (rank_graphs(&self, graphs, why) && count_holders(&self, graphs->count, why))
+    if (choose_graphs(&self, why) && rank_graphs(&self, why) && count_holders(&self, why))
         fitted = weigh_features(&self, why);
-    free(self.sample);
+    for (size_t g = 0; g < self.sample_size; g++) block_discard(self.sample[g], context);
+    free(self.ranked);
     counter_free(&self.holders);
     claim_release(&self.claim);
     return fitted;

@@ -1,49 +1,104 @@
 #include "core/engines/histogram/signatures.h"
 
-/* About one bit in eight is then set. A slice takes the same room however few graphs the block has,
- * so short blocks get shorter signatures. */
-enum { BITS_A_KEY = 8, LEAST_GRAPHS = 256 };
+#include "core/base/claim.h"
 
-void *signatures_build(const kernel_spec *spec, const feature_block *block, size_t *size,
-                       work_context *context, failure *why) {
-    (void)spec;
-    size_t keys = 0;
-    for (uint32_t c = 0; c < block->count; c++)
-        keys += histogram_of(block_features(block, c))->entry_count;
-    size_t slice_count = 1 + BITS_A_KEY * keys / MAX(block->count, LEAST_GRAPHS);
-    *size = sizeof(signatures) + sizeof(total_weights) + (slice_count + 1) * sizeof(bit_slice);
-    if (!context_reserve(context, *size, why)) return NULL;
-    signatures *self = calloc(1, *size);
-    if (!self) return failure_no_memory(why), NULL;
+enum {
+    LAYOUT = 1, /* a new one makes stored synopses obsolete */
 
-    total_weights *kept = (void *)(self + 1);
-    bit_slice *slices = (void *)((char *)(kept + 1) + -(uintptr_t)(kept + 1) % sizeof(bit_slice));
-    *self = (signatures){slice_count, slices, kept};
-    pthread_mutex_init(&kept->lock, NULL);
-    for (uint32_t c = 0; c < block->count; c++) {
-        const histogram *counts = histogram_of(block_features(block, c));
-        for (uint32_t i = 0; i < counts->entry_count; i++)
-            slices[slot_of_key(histogram_key(counts, i), slice_count)].words[c % SLICE_WORDS] |=
-                1 << c / SLICE_WORDS;
+    /* As parts of the weight of the rarest features: up to the one a feature sets no bit, and above
+     * the other it sets two. */
+    NO_BIT_PARTS = 8,
+    TWO_BITS_PARTS = 2,
+
+    MOST_OCCURRENCES = 64, /* later ones of a key set no bits */
+
+    /* About one bit in five is then set. A slice takes the same room however few graphs the block
+     * has, so short blocks get shorter signatures. */
+    POSITIONS_A_BIT = 5,
+    LEAST_GRAPHS = 256,
+};
+
+feature_weights signature_features(similarity rule, const histogram *counts, buffer *features) {
+    uint64_t rarest = rule.weights ? rule.weights->other_weight : 1;
+    uint64_t total = 0, marked = 0;
+    for (uint32_t i = 0; i < counts->entry_count; i++) {
+        uint64_t key = histogram_key(counts, i), count = histogram_count(counts, i);
+        occurrence_weights weights = rarity_find(rule.weights, key);
+        total += weights_of_first(weights, count);
+        size_t most = MIN(count, MOST_OCCURRENCES);
+        signature_feature *next = (void *)buffer_reserve(features, most * sizeof *next);
+        for (size_t k = 0; next && k < most; k++) {
+            uint64_t weight = weights_of_first(weights, k + 1) - weights_of_first(weights, k);
+            uint64_t hash = hash_mix(key + k);
+            *next = (signature_feature){
+                {hash, weight * TWO_BITS_PARTS > rarest ? hash >> 32 : hash}, weight};
+            bool sets_bits = weight * NO_BIT_PARTS > rarest;
+            marked += sets_bits * weight;
+            next += sets_bits;
+            features->size += sets_bits * sizeof *next;
+        }
     }
-    return self;
+    return (feature_weights){marked, total - marked};
 }
 
-void signatures_totals(similarity rule, block_slice graphs, float *totals) {
-    const feature_block *block = graphs.block;
-    total_weights *kept = ((const signatures *)block->index)->kept;
-    uint64_t id = rule.weights ? rule.weights->header.id : UINT64_MAX;
-    pthread_mutex_lock(&kept->lock);
-    size_t place = 0;
-    while (place < KEPT_TOTALS && kept->ids[place] != id) place++;
-    if (place == KEPT_TOTALS) {
-        place = (kept->last_used + 1) % KEPT_TOTALS;
-        kept->ids[place] = id;
-        for (uint32_t c = 0; c < block->count; c++)
-            kept->totals[place][c] =
-                (float)similarity_with_itself(rule, histogram_of(block_features(block, c)));
+uint64_t signatures_variant(const kernel_spec *spec) {
+    similarity rule = similarity_of(spec);
+    return hash_mix(LAYOUT) + (rule.weights ? rule.weights->header.id : 0);
+}
+
+/* Every graph's features, one graph after another. */
+typedef struct {
+    buffer features;
+    size_t ends[BLOCK_CAPACITY];
+    feature_weights weights[BLOCK_CAPACITY];
+    growing_claim claim;
+} listed_features;
+
+static bool list_features(similarity rule, const feature_block *block, listed_features *self,
+                          failure *why) {
+    for (uint32_t c = 0; c < block->count; c++) {
+        const histogram *counts = histogram_of(block_features(block, c));
+        size_t most = MIN(counts->total, (uint64_t)counts->entry_count * MOST_OCCURRENCES);
+        if (!claim_cover(&self->claim, self->features.size + most * sizeof(signature_feature), why))
+            return false;
+        self->weights[c] = signature_features(rule, counts, &self->features);
+        self->ends[c] = BUFFER_COUNT(&self->features, signature_feature);
     }
-    kept->last_used = place;
-    memcpy(totals, kept->totals[place] + graphs.first, graphs.count * sizeof *totals);
-    pthread_mutex_unlock(&kept->lock);
+    return !self->features.failed || failure_no_memory(why);
+}
+
+static synopsis *set_bits(const listed_features *listed, uint32_t count, work_context *context,
+                          failure *why) {
+    const signature_feature *features = BUFFER_ITEMS(&listed->features, signature_feature);
+    size_t bits = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&listed->features, signature_feature); i++)
+        bits += 1 + (features[i].hashes[0] != features[i].hashes[1]);
+    uint32_t slice_count = 1 + POSITIONS_A_BIT * bits / MAX(count, LEAST_GRAPHS);
+    synopsis *built = synopsis_new(sizeof(signatures) + slice_count * sizeof(bit_slice) +
+                                       2 * sizeof(float) * count,
+                                   context, why);
+    if (!built) return NULL;
+    signatures *self = (void *)built->bytes;
+    self->count = count;
+    self->slice_count = slice_count;
+    for (size_t c = 0, i = 0; c < count; c++) {
+        signatures_weights(self)[c] = (float)listed->weights[c].marked;
+        signatures_weights(self)[count + c] = (float)listed->weights[c].unmarked;
+        for (; i < listed->ends[c]; i++)
+            for (int h = 0; h < 2; h++)
+                self->slices[signature_position(features[i].hashes[h], slice_count)]
+                    .words[c % SLICE_WORDS] |= 1 << c / SLICE_WORDS;
+    }
+    return built;
+}
+
+synopsis *signatures_build(const kernel_spec *spec, const feature_block *block,
+                           work_context *context, failure *why) {
+    listed_features listed = {.claim = {context}};
+    synopsis *built = list_features(similarity_of(spec), block, &listed, why)
+                          ? set_bits(&listed, block->count, context, why)
+                          : NULL;
+    buffer_free(&listed.features);
+    claim_release(&listed.claim);
+    return built;
 }

@@ -1,60 +1,80 @@
-/* The first stage of a search: one query against a block's signatures. */
+/* One query against a block's signatures. */
 #include "core/engines/histogram/signatures.h"
 #include "core/simd/words.h"
 
-enum { VECTORS = SLICE_WORDS / WORD_LANES, PREFETCHED_SLICES = 32 };
+enum {
+    VECTORS = SLICE_WORDS / WORD_LANES,
+    FEATURES_AHEAD = 16,
 
-/* Counts, for each graph, how many of the slices have its bit. A word holds the bits of 16 graphs,
- * and four words of four 4-bit counters hold their counts. */
-ALWAYS_INLINE void add_group(const bit_slice *const *slices, key_group group,
+    /* So many groups' weights add up within 16 bits. */
+    GROUPS_A_PASS = UINT16_MAX / (MOST_IN_GROUP * RARITY_MOST_WEIGHT),
+};
+
+ALWAYS_INLINE const words *slice_of(const signatures *index, uint32_t hash) {
+    return (const words *)index->slices[signature_position(hash, index->slice_count)].words;
+}
+
+ALWAYS_INLINE void prefetch(const signatures *index, const signature_feature *feature) {
+    for (int h = 0; h < 2; h++) {
+        const uint16_t *slice = (const uint16_t *)slice_of(index, feature->hashes[h]);
+        __builtin_prefetch(slice);
+        __builtin_prefetch(slice + SLICE_WORDS / 2);
+    }
+}
+
+/* Counts, for each graph, how many of the group's features it may have. A word holds the bits of 16
+ * graphs, and four words of four 4-bit counters hold their counts. */
+ALWAYS_INLINE void add_group(const signatures *index, const signature_feature *features,
+                             const signature_feature *end, feature_group group,
                              words *restrict sums) {
     words counters[VECTORS][4] = {0};
-    for (size_t k = 0; k < group.key_count; k++) {
-        __builtin_prefetch(slices[k + PREFETCHED_SLICES]->words);
-        __builtin_prefetch(slices[k + PREFETCHED_SLICES]->words + SLICE_WORDS / 2);
-        const words *bits = (const words *)slices[k]->words;
+    for (const signature_feature *each = features; each < features + group.count; each++) {
+        if (end - each > FEATURES_AHEAD) prefetch(index, each + FEATURES_AHEAD);
+        const words *first = slice_of(index, each->hashes[0]);
+        const words *second = slice_of(index, each->hashes[1]);
         for (size_t v = 0; v < VECTORS; v++)
-            for (int low = 0; low < 4; low++) counters[v][low] += bits[v] >> low & 0x1111;
+            for (int low = 0; low < 4; low++)
+                counters[v][low] += (first[v] & second[v]) >> low & 0x1111;
     }
     for (size_t v = 0; v < VECTORS; v++)
 #pragma GCC unroll 16
         for (int bit = 0; bit < 16; bit++)
             sums[(size_t)bit * VECTORS + v] +=
-                (counters[v][bit % 4] >> (bit - bit % 4) & 15) * group.units;
+                (counters[v][bit % 4] >> (bit - bit % 4) & 15) * group.weight;
 }
 
-ALWAYS_INLINE void quantize_all(bool minmax, const signature_query *query, const uint16_t *units,
-                                const float *totals, uint32_t count,
-                                quantized_bound *restrict bounds) {
-    float own = query->total, unit = query->unit, unread = query->unread;
+ALWAYS_INLINE void quantize_all(bool minmax, const signature_query *query, const int32_t *found,
+                                const signatures *index, quantized_bound *restrict bounds) {
+    const uint32_t count = index->count;
+    const float *marked = signatures_weights(index), *unmarked = marked + count;
+    const float own_marked = query->marked, own_unmarked = query->unmarked;
+    const float own = own_marked + own_unmarked;
     for (uint32_t c = 0; c < count; c++) {
-        float total = totals[c] > 1 ? totals[c] : 1, most = total < own ? total : own;
-        float shared = (float)units[c] * unit + unread;
-        shared = shared < most ? shared : most;
+        float total = MAX(marked[c] + unmarked[c], 1);
+        float shared =
+            MIN((float)found[c], MIN(marked[c], own_marked)) + MIN(unmarked[c], own_unmarked);
         float value = shared / (minmax ? own + total - shared : __builtin_sqrtf(own * total));
-        bounds[c] = (quantized_bound)((1 - value) * QUANTIZED_STEPS);
+        int32_t steps = (int32_t)((1 - value) * QUANTIZED_STEPS);
+        bounds[c] = (quantized_bound)MIN(steps, QUANTIZED_STEPS - (shared > 0));
     }
 }
 
-void LANES_NAME(signatures_bound)(const signature_query *query, const feature_block *block,
+void LANES_NAME(signatures_bound)(const signature_query *query, const signatures *index,
                                   quantized_bound *bounds) {
-    const signatures *index = block->index;
-    const bit_slice *slices[MOST_READ_KEYS + PREFETCHED_SLICES];
-    for (size_t k = 0; k < query->key_count; k++)
-        slices[k] = index->slices + slot_of_key(query->keys[k], index->slice_count);
-    for (size_t k = 0; k < PREFETCHED_SLICES; k++) {
-        slices[query->key_count + k] = index->slices;
-        __builtin_prefetch(slices[k]->words);
-        __builtin_prefetch(slices[k]->words + SLICE_WORDS / 2);
+    const signature_feature *next = query->features, *end = next + query->feature_count;
+    for (size_t i = 0; i < MIN(query->feature_count, FEATURES_AHEAD); i++)
+        prefetch(index, next + i);
+    _Alignas(64) int32_t found[BLOCK_CAPACITY] = {0};
+    for (uint32_t g = 0; g < query->group_count;) {
+        _Alignas(64) uint16_t sums[BLOCK_CAPACITY] = {0};
+        for (uint32_t last = MIN(g + GROUPS_A_PASS, query->group_count); g < last; g++) {
+            add_group(index, next, end, query->groups[g], (words *)sums);
+            next += query->groups[g].count;
+        }
+        for (size_t c = 0; c < BLOCK_CAPACITY; c++) found[c] += sums[c];
     }
-    float totals[BLOCK_CAPACITY];
-    signatures_totals(query->rule, block_whole(block), totals);
-
-    _Alignas(64) uint16_t units[BLOCK_CAPACITY] = {0};
-    for (size_t g = 0, first = 0; g < query->group_count; first += query->groups[g++].key_count)
-        add_group(slices + first, query->groups[g], (words *)units);
-    if (query->rule.measure == SIMILARITY_MINMAX)
-        quantize_all(true, query, units, totals, block->count, bounds);
+    if (query->measure == SIMILARITY_MINMAX)
+        quantize_all(true, query, found, index, bounds);
     else
-        quantize_all(false, query, units, totals, block->count, bounds);
+        quantize_all(false, query, found, index, bounds);
 }

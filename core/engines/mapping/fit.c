@@ -10,31 +10,33 @@ enum { SAMPLE_PAIRS = 1024, LARGE_SAMPLE_PAIRS = 256, LARGE_VERTICES = 128, PAIR
 
 typedef struct {
     const kernel_spec *spec;
+    const graph_list *graphs;
     uint32_t level_count;
     work_context *context;
     size_t count;
-    tile pairs[SAMPLE_PAIRS];
+    size_t pairs[SAMPLE_PAIRS][2];
     double distances[SAMPLE_PAIRS * MAX_LEVELS];
 } sample;
 
-static void add_pair(sample *self, const graph_list *graphs, size_t a, size_t b) {
-    self->pairs[self->count++] =
-        (tile){graph_list_slice(graphs, a, 1), graph_list_slice(graphs, b, 1)};
+static void add_pair(sample *self, size_t a, size_t b) {
+    self->pairs[self->count][0] = a;
+    self->pairs[self->count++][1] = b;
 }
 
-static void choose_pairs(sample *self, const graph_list *graphs) {
+static void choose_pairs(sample *self) {
+    const graph_list *graphs = self->graphs;
     size_t size = graphs->count, vertices = 0;
     self->count = 0;
     if (size < 2) return;
     if (size * (size - 1) / 2 <= SAMPLE_PAIRS) {
         for (size_t a = 0; a < size; a++)
-            for (size_t b = 0; b < a; b++) add_pair(self, graphs, a, b);
+            for (size_t b = 0; b < a; b++) add_pair(self, a, b);
         return;
     }
     for (uint64_t seed = 0; self->count < SAMPLE_PAIRS;) {
         if (self->count == LARGE_SAMPLE_PAIRS && vertices > self->count * LARGE_VERTICES) break;
         size_t a = random_below(&seed, size), b = (a + 1 + random_below(&seed, size - 1)) % size;
-        add_pair(self, graphs, a, b);
+        add_pair(self, a, b);
         vertices += graph_list_at(graphs, a).graph->vertex_count;
     }
 }
@@ -46,10 +48,14 @@ static bool match_pairs(void *closure, size_t task, failure *why) {
         /* A kernel of one level need not give its levels' distances. */
         tile_scores out = self->level_count > 1 ? (tile_scores){.level_distances = distances}
                                                 : (tile_scores){.distances = distances};
-        if (!context_continue(self->context, why) ||
-            !operations_of(self->spec)
-                 ->score(self->spec, &self->pairs[i], &out, self->context, why))
-            return false;
+        const feature_block *both =
+            graph_list_gather(self->graphs, self->pairs[i], 2, self->context, why);
+        bool scored =
+            both && context_continue(self->context, why) &&
+            operations_of(self->spec)
+                ->score(self->spec, &(tile){{both, 0, 1}, {both, 1, 1}}, &out, self->context, why);
+        block_discard(both, self->context);
+        if (!scored) return false;
     }
     return true;
 }
@@ -77,7 +83,8 @@ static bool fit_distances(const kernel_spec *spec, const graph_list *graphs,
     drawn->spec = spec;
     drawn->level_count = spec_levels(spec);
     drawn->context = context;
-    choose_pairs(drawn, graphs);
+    drawn->graphs = graphs;
+    choose_pairs(drawn);
     bool matched =
         pool_run(context->pool, howmany(drawn->count, PAIRS_A_TASK), match_pairs, drawn, why);
     for (uint32_t level = 0; matched && level < spec_levels(spec); level++)

@@ -5,38 +5,6 @@
 
 #include "core/engines/mapping/scaler_fit.h"
 
-typedef struct {
-    const graph_list *list;
-    size_t count;
-    numbers_reader *read;
-} sample;
-
-static graph_numbers graph_at(const sample *graphs, size_t position) {
-    return graphs->read(graph_list_features(graphs->list, position));
-}
-
-/* The geometric mean of the weights' sizes, other than 0. Under the arithmetic mean, one huge
- * weight would make all the others vanish. */
-static bool fit_weight_unit(const sample *graphs, double *unit, work_context *context,
-                            failure *why) {
-    double logarithms = 0, count = 0;
-    for (size_t g = 0; g < graphs->count; g++) {
-        if (!context_continue(context, why)) return false;
-        graph_numbers each = graph_at(graphs, g);
-        double subtotal = 0;
-        count += each.half_edges;
-        for (uint32_t e = 0; each.weights && e < each.half_edges; e++) {
-            if (each.weights[e] == 0)
-                count--;
-            else
-                subtotal += log(fabs(each.weights[e]));
-        }
-        logarithms += subtotal;
-    }
-    *unit = count ? MAX(exp(logarithms / count), DBL_MIN) : 1;
-    return true;
-}
-
 /* Sums are of each value's position in the column's range, from 0 to 1. That keeps tiny values'
  * squares from vanishing, and a large offset from taking up the digits. */
 typedef struct {
@@ -44,6 +12,37 @@ typedef struct {
 } column_sums;
 
 typedef enum { FIND_RANGE, SUM_POSITIONS, SUM_SQUARES, PASS_COUNT } fit_pass;
+
+typedef struct {
+    numbers_reader *read;
+    double logarithms, weight_count;
+    uint32_t column_count;
+    column_sums *sums;
+    fit_pass pass;
+} fitting;
+
+/* Counts the columns, and sums for the geometric mean of the weights' sizes, other than 0. Under
+ * the arithmetic mean, one huge weight would make all the others vanish. */
+static bool survey_graph(void *closure, size_t position, graph_entry entry, failure *why) {
+    (void)position, (void)why;
+    fitting *self = closure;
+    graph_numbers each = self->read(entry.features);
+    self->column_count = MAX(self->column_count, each.measurement_count);
+    double subtotal = 0;
+    self->weight_count += each.half_edges;
+    for (uint32_t e = 0; each.weights && e < each.half_edges; e++) {
+        if (each.weights[e] == 0)
+            self->weight_count--;
+        else
+            subtotal += log(fabs(each.weights[e]));
+    }
+    self->logarithms += subtotal;
+    return true;
+}
+
+static double weight_unit(const fitting *self) {
+    return self->weight_count ? MAX(exp(self->logarithms / self->weight_count), DBL_MIN) : 1;
+}
 
 static void add_column(const graph_numbers *from, uint32_t column, fit_pass pass,
                        column_sums *sums) {
@@ -71,37 +70,37 @@ static column_moments moments_of(const column_sums *sums) {
                             MAX(range * sqrt(sums->squares / sums->count), DBL_MIN)};
 }
 
-static bool fit_columns(const sample *graphs, column_sums *sums, column_moments *moments,
-                        uint32_t columns, work_context *context, failure *why) {
-    for (uint32_t i = 0; i < columns; i++) sums[i] = (column_sums){0, INFINITY, -INFINITY};
-    for (fit_pass pass = FIND_RANGE; columns && pass < PASS_COUNT; pass++) {
-        for (size_t g = 0; g < graphs->count; g++) {
-            if (!context_continue(context, why)) return false;
-            graph_numbers each = graph_at(graphs, g);
-            for (uint32_t i = 0; i < each.measurement_count; i++)
-                add_column(&each, i, pass, &sums[i]);
-        }
-    }
-    for (uint32_t i = 0; i < columns; i++) moments[i] = moments_of(&sums[i]);
+static bool add_graph(void *closure, size_t position, graph_entry entry, failure *why) {
+    (void)position, (void)why;
+    const fitting *self = closure;
+    graph_numbers each = self->read(entry.features);
+    for (uint32_t i = 0; i < each.measurement_count; i++)
+        add_column(&each, i, self->pass, &self->sums[i]);
+    return true;
+}
+
+static bool fit_columns(fitting *self, const graph_list *graphs, column_moments *moments,
+                        work_context *context, failure *why) {
+    uint32_t columns = self->column_count;
+    for (uint32_t i = 0; i < columns; i++) self->sums[i] = (column_sums){0, INFINITY, -INFINITY};
+    for (self->pass = FIND_RANGE; columns && self->pass < PASS_COUNT; self->pass++)
+        if (!graph_list_each(graphs, add_graph, self, context, why)) return false;
+    for (uint32_t i = 0; i < columns; i++) moments[i] = moments_of(&self->sums[i]);
     return true;
 }
 
 const scaler *scaler_fit(const graph_list *list, numbers_reader *read, work_context *context,
                          failure *why) {
-    const sample *graphs = &(sample){list, list->count, read};
-    uint32_t columns = 0;
-    for (size_t g = 0; g < graphs->count; g++)
-        columns = MAX(columns, graph_at(graphs, g).measurement_count);
-    column_sums *sums = ALLOCATE(column_sums, columns);
-    column_moments *moments = ALLOCATE(column_moments, columns);
+    fitting self = {read};
+    if (!graph_list_each(list, survey_graph, &self, context, why)) return NULL;
+    self.sums = ALLOCATE(column_sums, self.column_count);
+    column_moments *moments = ALLOCATE(column_moments, self.column_count);
     const scaler *fitted = NULL;
-    double weight_unit;
-    if (((sums && moments) || failure_no_memory(why)) &&
-        fit_weight_unit(graphs, &weight_unit, context, why) &&
-        fit_columns(graphs, sums, moments, columns, context, why) &&
-        !(fitted = scaler_new(weight_unit, moments, columns)))
+    if (((self.sums && moments) || failure_no_memory(why)) &&
+        fit_columns(&self, list, moments, context, why) &&
+        !(fitted = scaler_new(weight_unit(&self), moments, self.column_count)))
         failure_no_memory(why);
-    free(sums);
+    free(self.sums);
     free(moments);
     return fitted;
 }

@@ -162,29 +162,36 @@ static bool add_names(axis_names *self, const adjacency *source) {
     return added && !self->seen.failed;
 }
 
-/* Features hold codes and not texts, so a graph is opened when it brings a new code. */
-static bool collect_names(const kernel_spec *spec, const graph_list *graphs, axis_names *self,
-                          growing_claim *claim, failure *why) {
-    counter_start(&self->seen, 0);
-    for (size_t g = 0; !self->seen.failed && g < graphs->count; g++) {
-        graph_entry entry = graph_list_at(graphs, g);
-        label_histogram histogram = label_histogram_of(graph_list_features(graphs, g));
-        bool all_known = true;
-        for (uint32_t label = 0; all_known && label < histogram.label_count; label++)
-            all_known = !mark(self, histogram.codes[label], CODE_SEEN);
-        if (all_known) continue;
-        adjacency source;
-        if (!context_continue(claim->context, why) ||
-            !claim_cover(claim, self->size + adjacency_size(entry.graph, kernel_parts(spec)),
-                         why) ||
-            !adjacency_of(entry.graph, kernel_parts(spec), &source, why))
-            return false;
-        bool added = add_names(self, &source);
-        adjacency_free(&source);
-        if (!added) return failure_no_memory(why);
-    }
-    BUFFER_SORT(&self->names, axis_name, compare_uint64);
-    return !self->seen.failed || failure_no_memory(why);
+typedef struct {
+    const kernel_spec *spec;
+    moment_sums *sums;
+    axis_names *names;
+    growing_claim *claim;
+} survey;
+
+/* Counts a graph's vertices, and names its axes. Features hold codes and not texts, so a graph is
+ * opened when it brings a new code. */
+static bool survey_graph(void *closure, size_t position, graph_entry entry, failure *why) {
+    const survey *self = closure;
+    label_histogram histogram = label_histogram_of(entry.features);
+    self->sums->vertices += histogram.vertex_count;
+    self->sums->most_vertices = MAX(self->sums->most_vertices, histogram.vertex_count);
+    bool all_known = true;
+    for (uint32_t label = 0; all_known && label < histogram.label_count; label++)
+        all_known = !mark(self->names, histogram.codes[label], CODE_SEEN);
+    if (all_known) return !self->names->seen.failed || failure_no_memory(why);
+
+    graph_parts parts = kernel_parts(self->spec);
+    const graph *whole =
+        graph_list_whole_graph(self->sums->graphs, position, self->claim->context, why);
+    adjacency source;
+    bool opened = whole &&
+                  claim_cover(self->claim, self->names->size + adjacency_size(whole, parts), why) &&
+                  adjacency_of(whole, parts, &source, why);
+    bool added = opened && (add_names(self->names, &source) || failure_no_memory(why));
+    if (opened) adjacency_free(&source);
+    graph_release(whole);
+    return added;
 }
 
 static void name_list_free(axis_names *self) {
@@ -216,23 +223,32 @@ static void add_axis(const moment_sums *self, const point_table *table, label_st
     *(squares ? &sums->squares : &sums->sum) += subtotal;
 }
 
-/* The first pass sums the counts, and the second their squared distances from the mean. */
-static bool add_graphs(const moment_sums *self, bool squares, work_context *context, failure *why) {
-    for (size_t g = 0; g < self->graphs->count; g++) {
-        label_histogram histogram = label_histogram_of(graph_list_features(self->graphs, g));
-        for (uint32_t level = 1; level <= self->h; level++) {
-            if (!context_continue(context, why)) return false;
-            point_table table = point_table_of(graph_list_features(self->graphs, g), level - 1);
-            for (uint32_t axis = 0; axis < histogram.label_count; axis++) {
-                label_statistics *label = bsearch(&histogram.codes[axis], self->statistics,
-                                                  self->label_count, sizeof *label, compare_uint64);
-                if (level == 1 && !squares) label->vertices += histogram.vertex_count;
-                point_table_read(&table, axis, self->coordinates);
-                add_axis(self, &table, label, level, squares);
-            }
+typedef struct {
+    const moment_sums *sums;
+    bool squares;
+} summing;
+
+static bool add_graph(void *closure, size_t position, graph_entry entry, failure *why) {
+    (void)position, (void)why;
+    const summing *pass = closure;
+    const moment_sums *self = pass->sums;
+    label_histogram histogram = label_histogram_of(entry.features);
+    for (uint32_t level = 1; level <= self->h; level++) {
+        point_table table = point_table_of(entry.features, level - 1);
+        for (uint32_t axis = 0; axis < histogram.label_count; axis++) {
+            label_statistics *label = bsearch(&histogram.codes[axis], self->statistics,
+                                              self->label_count, sizeof *label, compare_uint64);
+            if (level == 1 && !pass->squares) label->vertices += histogram.vertex_count;
+            point_table_read(&table, axis, self->coordinates);
+            add_axis(self, &table, label, level, pass->squares);
         }
     }
     return true;
+}
+
+/* The first pass sums the counts, and the second their squared distances from the mean. */
+static bool add_graphs(const moment_sums *self, bool squares, work_context *context, failure *why) {
+    return graph_list_each(self->graphs, add_graph, &(summing){self, squares}, context, why);
 }
 
 static label_moments moments_of(const moment_sums *self, const label_statistics *label) {
@@ -273,15 +289,13 @@ static const standardizer *fit_labels(moment_sums *self, const axis_name *named,
 const standardizer *standardizer_fit(const kernel_spec *spec, const graph_list *graphs,
                                      work_context *context, failure *why) {
     moment_sums self = {.graphs = graphs, .h = spec_depth(spec)};
-    for (size_t g = 0; g < graphs->count; g++) {
-        uint32_t vertices = label_histogram_of(graph_list_features(graphs, g)).vertex_count;
-        self.vertices += vertices;
-        self.most_vertices = MAX(self.most_vertices, vertices);
-    }
     growing_claim claim = {context};
     axis_names list = {0};
     const standardizer *fitted = NULL;
-    if (collect_names(spec, graphs, &list, &claim, why)) {
+    counter_start(&list.seen, 0);
+    if (graph_list_each(graphs, survey_graph, &(survey){spec, &self, &list, &claim}, context,
+                        why)) {
+        BUFFER_SORT(&list.names, axis_name, compare_uint64);
         self.label_count = BUFFER_COUNT(&list.names, axis_name);
         size_t size = list.size + self.most_vertices * sizeof(double) +
                       self.label_count * (sizeof(label_statistics) + 2 * sizeof(label_moments));
