@@ -1,21 +1,15 @@
-/* Places graphs in a few dimensions, so that distances there follow the kernel's.
+/* Places graphs in a few dimensions, so that each lies beside those that are most like it.
  *
- * This is classical scaling of a few landmarks, after which each graph is placed by its distances
- * to them (de Silva and Tenenbaum, 2004), so the work is linear in the number of graphs. With a
- * histogram kernel and every graph a landmark, it is exactly kernel PCA. */
+ * Scaling alone keeps the greatest distances best, and under many kernels those say little more
+ * than that two graphs differ in size. So here scaling gives only the start. Each graph is then
+ * drawn towards its near neighbours and pushed from graphs taken at random, as in LargeVis (Tang et
+ * al., 2016) and UMAP (McInnes et al., 2018). Only the neighbours' ranks count, so no kernel's
+ * scale matters. The work is linear in the number of graphs. */
 #pragma once
 
-#include "core/interface/graph_list.h"
+#include "core/query/scaling.h"
 
-enum { MOST_DIMENSIONS = 16, MOST_LANDMARKS = 512 };
-
-typedef struct {
-    double *points; /* `dimensions` numbers a graph; to free() */
-
-    /* Each axis's share of the landmarks' spread. An axis that they don't span is all 0. */
-    double explained[MOST_DIMENSIONS];
-} embedding;
-
-/* There must be a landmark unless there are no graphs. The points stay claimed in `context`. */
+/* As scaling_of, which it equals for a handful of graphs. The result is the same at any number of
+ * threads. */
 bool embedding_of(const kernel_spec *spec, const graph_list *graphs, const graph_list *landmarks,
                   size_t dimensions, embedding *result, work_context *context, failure *why);

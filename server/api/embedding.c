@@ -4,18 +4,24 @@
 
 enum { DEFAULT_LANDMARKS = 128, FEWEST_DEFAULT_LANDMARKS = 32, DEFAULT_PAIRS = 1 << 16 };
 
+enum { BY_NEIGHBOURS, BY_SCALING, MOST_DRAWN_DIMENSIONS = 3 };
+
 typedef struct {
     query *query;
     int64_t limit, landmark_count, dimensions, seed;
+    unsigned method;
     graph_list passing, graphs, landmarks;
     embedding result;
 } map_request;
 
 static bool read_options(map_request *self, failure *why) {
     const json_t *body = self->query->body;
-    return read_integer(body, "limit", 1, INT64_MAX, &self->limit, why) &&
+    if (!read_integer(body, "dimensions", 1, MOST_DIMENSIONS, &self->dimensions, why)) return false;
+    /* More dimensions than can be drawn are wanted as features, which must keep distances. */
+    self->method = self->dimensions > MOST_DRAWN_DIMENSIONS ? BY_SCALING : BY_NEIGHBOURS;
+    return read_choice(body, "method", WORDS("neighbours", "scaling"), &self->method, why) &&
+           read_integer(body, "limit", 1, INT64_MAX, &self->limit, why) &&
            read_integer(body, "landmarks", 1, MOST_LANDMARKS, &self->landmark_count, why) &&
-           read_integer(body, "dimensions", 1, MOST_DIMENSIONS, &self->dimensions, why) &&
            read_integer(body, "seed", 0, INT64_MAX, &self->seed, why);
 }
 
@@ -61,14 +67,15 @@ static void write_embedding(json_writer *out, const map_request *self) {
 bool post_embedding(http_request *request, failure *why) {
     map_request self = {query_open(request,
                                    WORDS("kernel", "filter", "limit", "landmarks", "dimensions",
-                                         "seed", "time_limit"),
+                                         "method", "seed", "time_limit"),
                                    why),
                         .limit = INT64_MAX, .dimensions = 2};
     json_writer out = {0};
     bool made = self.query && read_options(&self, why) && choose_graphs(&self, why) &&
                 query_resolve(self.query, &self.passing, why) &&
-                embedding_of(&self.query->kernel.spec, &self.graphs, &self.landmarks,
-                             self.dimensions, &self.result, self.query->context, why);
+                (self.method == BY_SCALING ? scaling_of : embedding_of)(
+                    &self.query->kernel.spec, &self.graphs, &self.landmarks, self.dimensions,
+                    &self.result, self.query->context, why);
     if (made) write_embedding(&out, &self);
     made = made && context_reserve(self.query->context, out.text.size, why) &&
            reply_json(request, 200, &out, why);
