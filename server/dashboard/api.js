@@ -9,6 +9,17 @@ export const corpusPath = (name, ...parts) =>
 export const get = (path) => ({ method: "GET", path });
 export const post = (path, body) => ({ method: "POST", path, body });
 
+/** A query string of the options that are set, in which objects are JSON. */
+export function queryOf(options) {
+  const pairs = Object.entries(options).filter(([, value]) => value !== undefined).map((
+    [key, value],
+  ) => [key, typeof value === "object" ? JSON.stringify(value) : value]);
+  return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
+}
+
+export const listing = (corpus, options) =>
+  get(corpusPath(corpus.name, "graphs") + queryOf(options));
+
 /** An error with the members of an RFC 9457 problem: code, pointer, line. */
 export const errorOf = (problem) => Object.assign(new Error(problem.detail), problem);
 
@@ -67,30 +78,38 @@ export const send = ({ method, path, body = undefined }, signal) =>
 export const call = async (request, signal) => (await send(request, signal)).json();
 
 /** Posts a file. This takes XMLHttpRequest, since fetch does not say how much has been sent. */
-export async function upload(path, file, onProgress, signal) {
+export async function upload(path, file, onProgress = null, signal = null) {
   const attempt = () =>
     new Promise((resolve, reject) => {
       const request = new XMLHttpRequest();
       request.open("POST", path);
       for (const header of Object.entries(headers())) request.setRequestHeader(...header);
-      request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+      request.upload.onprogress = ({ loaded, total }) => onProgress?.(loaded / total);
       request.onload = () => resolve(new Response(request.response, { status: request.status }));
       request.onerror = () => reject(errorOf(UNREACHABLE));
       request.onabort = () => reject(new Error("The upload was cancelled."));
-      signal.onabort = () => request.abort();
+      signal?.addEventListener("abort", () => request.abort());
       request.send(file);
     });
   return (await authorized(attempt)).json();
 }
 
 /** A reference is a stored graph's id, or a graph written out. */
-export const graphOf = (corpus, reference, signal) =>
-  typeof reference === "string"
-    ? call(get(corpusPath(corpus.name, "graphs", reference)), signal)
-    : reference;
+export async function graphOf(corpus, reference, signal) {
+  if (typeof reference !== "string") return reference;
+  if (!/^\.\.?$/.test(reference)) {
+    return call(get(corpusPath(corpus.name, "graphs", reference)), signal);
+  }
+  // A browser takes "." and ".." out of a path, however they are escaped.
+  const { graphs: [graph] } = await call(listing(corpus, { filter: { id: reference } }), signal);
+  if (!graph) throw new Error(`No graph has the id “${reference}”.`);
+  return graph;
+}
 
-export async function download(request, name) {
-  const href = URL.createObjectURL(await (await send(request)).blob());
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+export const download = async (request, name) => save(await (await send(request)).blob(), name);

@@ -1,12 +1,15 @@
-// A graph's picture with its id and class.
+// A graph's picture with its name, class and first few fields.
 import { graphOf } from "./api.js";
-import { chip, classColours, className, labelColours } from "./colours.js";
+import { classChip, labelColours } from "./colours.js";
 import { fill, h } from "./dom.js";
 import { Drawing, isNative, sizeOf } from "./draw.js";
+import { isSmilesKey, referenceOf, textOf, titleOf } from "./fields.js";
+
+const MOST_FIELDS = 3;
 
 let turn = Promise.resolve();
 
-/** Cards are drawn one at a time, so that a page of large graphs does not hold up a click. */
+/** Pictures are drawn one at a time, so that a page of large graphs does not hold up a click. */
 function inTurn(task) {
   turn = turn.then(async () => {
     const began = performance.now();
@@ -15,48 +18,49 @@ function inTurn(task) {
   }).catch(reportError);
 }
 
-export const nameOf = (reference) => typeof reference === "string" ? reference : "Your graph";
-
-const metaOf = ({ meta }) =>
-  Object.entries(meta ?? {}).slice(0, 12).map(([key, value]) =>
-    `${key}: ${JSON.stringify(value).slice(0, 200)}`
-  );
-
-/** Shows `reference`, which is fetched unless `graph` is given. With `href`, the card is a link. */
-export function card(page, reference, { graph = null, href = null, footer = null } = {}) {
-  const { corpus, signal } = page, frame = h("div.frame"), about = h("div.about");
-  const element = h(
-    href ? "a.card" : "div.card",
-    { href },
-    frame,
-    h("strong", nameOf(reference)),
-    about,
-    footer,
-  );
-  const draw = (found) => {
-    fill(frame, new Drawing(found, 220, 165).paint(labelColours(corpus)).element);
-    if (!isNative(found)) return;
-    const name = found.class === undefined ? null : String(found.class);
-    fill(
-      about,
-      name === null ? h("small", sizeOf(found)) : chip(className(name), classColours(corpus)(name)),
-    );
-    element.title = [nameOf(reference), sizeOf(found), ...metaOf(found)].join("\n");
+/** Fetches the graph unless the row has it, and passes it to `found`. */
+export function picture({ corpus, signal }, row, { kernel = null, found = null }) {
+  const frame = h("div.frame");
+  const draw = (graph) => {
+    fill(frame, new Drawing(graph, { kernel }).paint(labelColours(corpus)).element);
+    found?.(graph);
   };
-  Promise.resolve(graph ?? graphOf(corpus, reference, signal)).then(
-    (found) => inTurn(() => signal.aborted || draw(found)),
+  Promise.resolve(row.graph ?? graphOf(corpus, referenceOf(row), signal)).then(
+    (graph) => inTurn(() => signal.aborted || draw(graph)),
     () => fill(frame, h("div.undrawn", "Could not be fetched")),
   );
-  return element;
+  return frame;
+}
+
+/** The picture says what the SMILES does, and the title may have said the name. */
+function fieldsOf(meta, title) {
+  const shown = Object.entries(meta ?? {})
+    .filter(([key, value]) => !isSmilesKey(key) && value !== title).slice(0, MOST_FIELDS);
+  return shown.map(([key, value]) => h("div", h("dt", key), h("dd", textOf(value))));
+}
+
+/** With `href`, the card is a link. */
+export function card(page, row, { href = null, footer = null, kernel = null } = {}) {
+  const [name, about, fields] = [h("strong"), h("div.about"), h("dl.fields")];
+  const describe = (graph) => {
+    const title = titleOf({ id: row.id, meta: graph.meta });
+    name.textContent = name.title = title;
+    const size = isNative(graph) && h("small", sizeOf(graph));
+    fill(about, (graph.class ?? null) === null ? size : classChip(page.corpus, graph.class));
+    fill(fields, fieldsOf(graph.meta, title));
+  };
+  describe(row);
+  const frame = picture(page, row, { kernel, found: describe });
+  return h(href ? "a.card" : "div.card", { href }, frame, name, about, fields, footer);
 }
 
 /** Shows the cards of whatever is pointed at, once the pointer has rested. */
 export function previewer(page, hint) {
-  const element = h("div.preview", { "aria-live": "polite" }, h("p.muted", hint));
+  const element = h("div.preview", { "aria-live": "polite" }, hint && h("p.muted", hint));
   let timer;
   const show = (ids, caption) => {
     clearTimeout(timer);
-    timer = setTimeout(() => fill(element, caption, ids.map((id) => card(page, id))), 40);
+    timer = setTimeout(() => fill(element, caption, ids.map((id) => card(page, { id }))), 40);
   };
   return { element, show };
 }

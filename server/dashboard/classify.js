@@ -3,13 +3,14 @@ import { call, corpusPath, get, post } from "./api.js";
 import { card } from "./card.js";
 import { chip, classColours, className, commonestFirst } from "./colours.js";
 import { figure, h } from "./dom.js";
+import { fieldTitle, rowOf, storedRows } from "./fields.js";
 import { filterForm } from "./filter_form.js";
 import { jobView } from "./job.js";
 import { kernelForm } from "./kernel_form.js";
+import { graphList } from "./list.js";
 import { goTo } from "./page.js";
 import { picker } from "./picker.js";
-import { report } from "./report.js";
-import { examplesOf } from "./sampling.js";
+import { report, showingPredicted } from "./report.js";
 import {
   button,
   confirmedDelete,
@@ -31,7 +32,7 @@ const FOLDS = [3, 5, 10], MOST_SCORES = 10;
 const modelPath = ({ corpus }, ...parts) => corpusPath(corpus.name, "models", ...parts);
 
 /** The class, and whichever members of meta are numbers. */
-function targetsOf(corpus, examples) {
+function targetsOf({ corpus, examples }) {
   const numeric = examples.flatMap(({ meta = {} }) =>
     Object.keys(meta).filter((key) => typeof meta[key] === "number")
   );
@@ -51,8 +52,8 @@ function studyOf(
   return { kernel: tuning === "fixed" ? fixed : name, target, task, folds, protocol, filter };
 }
 
-function training(page, examples, models) {
-  const targets = targetsOf(page.corpus, examples), form = kernelForm(page);
+function training(page, models) {
+  const targets = targetsOf(page), form = kernelForm(page);
   if (!targets.length) {
     return {
       render: () =>
@@ -97,14 +98,11 @@ function training(page, examples, models) {
   };
   const controls = [
     form,
-    h(
-      "div.parameters",
-      page.option("Learn", "target", targets),
-      page.option("Folds", "folds", FOLDS, 10),
-    ),
-    page.option("Parameters", "tuning", TUNINGS, "search"),
+    page.option("Learn", "target", targets.map((each) => [each, fieldTitle(each)])),
+    page.option("Folds", "folds", FOLDS, 10),
+    page.option("Tuning", "tuning", TUNINGS, "search"),
     page.option("Protocol", "protocol", PROTOCOLS, "nested"),
-    filterForm(page, examples),
+    filterForm(page),
     h(
       "div.choices",
       button("Evaluate", () => start(evaluation()), ".primary"),
@@ -132,9 +130,28 @@ function verdict(page, { class: name, value, scores }) {
   );
 }
 
-function predicting(page, examples, models) {
+/** The corpus's graphs, each with what the model says of it beside what is stored. */
+function predictionList(page, model) {
+  const { corpus } = page;
+  async function* source(filter, signal) {
+    for await (const batch of storedRows(corpus, filter, signal)) {
+      const queries = batch.rows.map(({ id }) => id);
+      const { predictions = [] } = queries.length
+        ? await call(post(modelPath(page, model, "predict"), { queries }), signal)
+        : {};
+      predictions.forEach((each, i) => batch.rows[i].predicted = each.class ?? each.value);
+      yield batch;
+    }
+  }
+  return graphList(page, { source, name: `${corpus.name}-${model}`, ...showingPredicted(corpus) });
+}
+
+function predicting(page, models) {
   if (!models.length) return { render: () => empty("There is no model yet", "Train one first.") };
-  page.note({ model: page.state.model || models[0], query: page.state.query ?? examples[0].id });
+  page.note({
+    model: page.state.model || models[0],
+    query: page.state.query ?? page.examples[0].id,
+  });
   const remove = async () => {
     const { model } = page.state;
     if (
@@ -153,27 +170,25 @@ function predicting(page, examples, models) {
       post(modelPath(page, model, "predict"), { queries: [query] }),
     );
     return [
-      h("div.prediction", card(page, query), verdict(page, predictions[0])),
+      h("div.prediction", card(page, rowOf(query)), verdict(page, predictions[0])),
       report(page, `Model “${model}”`, about),
+      h("h2", "Predictions for the corpus"),
+      predictionList(page, model),
     ];
   };
   const controls = [
     page.option("Model", "model", models),
-    picker(page, "query", "Graph", examples),
+    picker(page, "query", "Graph"),
     button("Delete the model", remove),
   ];
   return { controls, render };
 }
 
 export async function classifyView(page) {
-  const [examples, { models }] = await Promise.all([
-    examplesOf(page),
-    call(get(modelPath(page)), page.left),
-  ]);
+  const { models } = await call(get(modelPath(page)), page.left);
   const predicts = "model" in page.state;
   const { controls, render } = (predicts ? predicting : training)(
     page,
-    examples,
     models.map(({ name }) => name),
   );
   const modes = segments(

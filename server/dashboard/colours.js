@@ -1,5 +1,5 @@
 // Colours for labels, classes and numbers. The first two work on both light and dark.
-import { h, inNaturalOrder, whole } from "./dom.js";
+import { figure, h, inNaturalOrder, whole } from "./dom.js";
 import { range } from "./geometry.js";
 
 export const NEUTRAL = "#8792a2", ACCENT = "#1fa487";
@@ -41,12 +41,16 @@ function spare(name) {
 
 export const commonestFirst = (counts) => Object.entries(counts).sort((a, b) => b[1] - a[1]);
 
+export const isChemistry = (corpus) => "C" in corpus.labels;
+
 /** Elements get their usual colours. Otherwise a label that most vertices have is grey. */
 export function labelColours({ labels, vertices }) {
-  const ranked = commonestFirst(labels), isChemistry = "C" in labels;
+  const ranked = commonestFirst(labels), hasElements = isChemistry({ labels });
   const palette = ranked[0]?.[1] > vertices * 0.6 ? [NEUTRAL, ...PALETTE] : PALETTE;
-  const known = isChemistry ? ELEMENTS : new Map(ranked.map(([label], i) => [label, palette[i]]));
-  return (label) => known.get(String(label)) ?? spare(String(label));
+  const known = hasElements ? ELEMENTS : new Map(ranked.map(([label], i) => [label, palette[i]]));
+  // An ion has its element's colour, unless that is grey, in which its charge would not show.
+  const element = (label) => hasElements ? label.replace(/(?<!^C)[+-]\d*$/, "") : label;
+  return (label) => known.get(element(label)) ?? spare(label);
 }
 
 export function classColours({ classes }) {
@@ -55,6 +59,8 @@ export function classColours({ classes }) {
   );
   return (name) => name === null ? NEUTRAL : known.get(name) ?? spare(name);
 }
+
+export const numberedColour = (number) => PALETTE[number] ?? spare(String(number * 7919));
 
 /** A bare number would not read as a class. */
 export const className = (name) => /^-?[\d.]+$/.test(name) ? `class ${name}` : name;
@@ -66,6 +72,9 @@ export const chip = (text, colour, ...more) =>
     h("span", text === "" ? "no label" : text),
     more,
   );
+
+export const classChip = (corpus, name) =>
+  chip(className(String(name)), classColours(corpus)(String(name)));
 
 /** `entries` are [name, count] pairs, of which there are `total` in all. */
 export function legend(entries, colourOf, total = entries.length) {
@@ -86,11 +95,30 @@ export const labelLegend = (corpus) =>
     corpus.label_count,
   );
 
-/** The legend of a list of classes, in which null stands for none. */
-export function classLegend(corpus, classes) {
-  const counts = new Map();
-  for (const name of classes) if (name !== null) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return legend([...counts].sort((a, b) => inNaturalOrder(a[0], b[0])), classColours(corpus));
+/** Colours and their key, for texts among which null is none. Many numbers get a ramp. */
+export function colouring(texts, colourOf = null) {
+  const known = texts.filter((text) => text !== null), groups = Map.groupBy(known, String);
+  const names = [...groups.keys()].sort(inNaturalOrder);
+  if (names.length > PALETTE.length && names.every((name) => Number.isFinite(+name))) {
+    return numberColouring(texts, known);
+  }
+  const places = new Map(names.map((name, i) => [name, i]));
+  colourOf ??= (name) => numberedColour(places.get(name));
+  return {
+    colours: texts.map((text) => text === null ? NEUTRAL : colourOf(text)),
+    key: legend(names.map((name) => [name, groups.get(name).length]), colourOf),
+  };
+}
+
+/** The ramp leaves out the extreme 2% at each end, so that an outlier does not flatten it. */
+function numberColouring(texts, known) {
+  const sorted = Float64Array.from(known).sort(), cut = Math.floor(sorted.length / 50);
+  const [low, high] = [sorted[cut], sorted.at(-1 - cut)];
+  const colourAt = (share) => css(ramp(SPECTRUM)(share));
+  return {
+    colours: texts.map((text) => text === null ? null : colourAt((text - low) / (high - low || 1))),
+    key: scaleBar(colourAt, [low, (low + high) / 2, high].map((tick) => figure(tick))),
+  };
 }
 
 /** Maps 0..1 to [red, green, blue] along evenly spaced stops. */
@@ -104,14 +132,14 @@ const ramp = (stops) => (share) => {
 
 const DEPTHS = [[245, 249, 246], [196, 230, 216], [98, 190, 180], [38, 124, 158], [22, 40, 84]];
 const GLOW = [[17, 22, 32], [25, 55, 88], [28, 112, 138], [66, 184, 164], [228, 246, 206]];
+const SPECTRUM = [[94, 60, 180], [48, 120, 210], [31, 170, 150], [150, 200, 60], [245, 170, 20]];
 
 /** Low values fade into the page, whichever the theme. */
 export const heatRamp = () => ramp(isDark() ? GLOW : DEPTHS);
-export const costRamp = ramp([[31, 164, 135], [214, 178, 40], [232, 131, 58], [214, 60, 78]]);
 export const css = (channels) => `rgb(${channels.join(" ")})`;
 
 export function scaleBar(colourAt, ticks) {
-  const background = `linear-gradient(to right, ${range(13).map((i) => css(colourAt(i / 12)))})`;
+  const background = `linear-gradient(to right, ${range(13).map((i) => colourAt(i / 12))})`;
   return h(
     "div.scale",
     h("i", { style: { background } }),

@@ -1,232 +1,183 @@
-// Two graphs side by side, a level at a time, with what the kernel paired or found in both.
-import { corpusPath, graphOf, post } from "./api.js";
-import { nameOf } from "./card.js";
-import { chip, costRamp, css, labelColours, labelLegend, scaleBar } from "./colours.js";
-import { counted, figure, fill, h, steering, svg, whole } from "./dom.js";
-import { circle, Drawing, isNative, sizeOf } from "./draw.js";
+// Two graphs side by side, shaded by what made them alike or unlike.
+import { graphOf } from "./api.js";
+import { classChip, isChemistry, labelColours } from "./colours.js";
+import { figure, fill, h, similarity, steering, whole } from "./dom.js";
+import { Drawing, heaviestEdge, isNative, sizeOf } from "./draw.js";
+import { aspectsOf } from "./explanation.js";
+import { metaKeys, metaValue, rowOf, textOf, titleOf } from "./fields.js";
 import { centreOf, sum } from "./geometry.js";
-import { kernelForm } from "./kernel_form.js";
+import { askInTime, countsEdits, kernelForm, timeoutNote } from "./kernel_form.js";
 import { picker } from "./picker.js";
-import { examplesOf } from "./sampling.js";
-import { row, segments, stats, table } from "./widgets.js";
+import { ignoredParts, settingOf } from "./seen.js";
+import { field, row, select, stats, table } from "./widgets.js";
 
-const MOST_ROWS = 100, SHADES = 16, UNSHARED = css(costRamp(2 / 3));
+const MOST_ROWS = 100, UNCOLOURED = "#667085";
 
 /** One of the two graphs. Its spots are its vertices and then, if the kernel labels them, its edges. */
 class Side {
-  constructor(reference, graph, withEdges, mirror) {
-    this.drawing = new Drawing(graph, 460, 360, 42, mirror);
-    const { placed, labels } = this.drawing,
-      edges = withEdges && placed.length ? graph.edges ?? [] : [];
+  constructor(graph, options) {
+    this.drawing = new Drawing(graph, { width: 520, height: 340, bond: 42, ...options });
+    const { placed, labels } = this.drawing, { kernel } = options;
+    // Edit distance takes edge labels as they are, whatever that parameter says.
+    const withEdges = settingOf(kernel, "edge_labels") === true && !countsEdits(kernel);
+    const edges = withEdges && placed.length ? graph.edges ?? [] : [];
     this.spots = [...placed, ...edges.map(([u, v]) => centreOf([placed[u], placed[v]]))];
     this.names = [
-      ...labels.map((label, v) => `${label} #${graph.node_ids?.[v] ?? v}`),
+      ...labels.map((label, v) => `${label ?? ""} #${graph.node_ids?.[v] ?? v}`.trim()),
       ...edges.map(([u, v, label]) => `${label ?? "edge"} ${u}–${v}`),
     ];
-    this.positions = new Map(placed.length ? graph.node_ids?.map((id, v) => [String(id), v]) : []);
-    this.caption = h(
-      "figcaption",
-      h("strong", nameOf(reference)),
-      isNative(graph) && h("small", sizeOf(graph)),
-    );
-    this.extras = svg("g", {});
-    this.drawing.vertices.after(this.extras);
+    this.positions = new Map(graph.node_ids?.map((id, v) => [String(id), v]));
   }
 
   /** The server names a vertex by its id if it has one. */
   spotOf = (vertex) => this.positions.get(vertex) ?? vertex;
   nameOf = (spot) => this.names[spot] ?? `#${spot}`;
-
-  paint(colourOf, colourOfLabel, unmatched) {
-    const { drawing, spots } = this, count = drawing.placed.length;
-    drawing.paint((label, v) => colourOfLabel?.(label) ?? colourOf(v));
-    const rings = unmatched.filter((spot) => spots[spot]).map((spot) =>
-      circle(spots[spot], drawing.radius * (spot < count ? 1.1 : 0.5) + 3)
-    );
-    const dots = spots.length > 2000 ? [] : spots.slice(count);
-    fill(
-      this.extras,
-      dots.map((at, e) =>
-        svg("path", { d: circle(at, drawing.radius / 2.2), fill: colourOf(count + e) })
-      ),
-      svg("path", { class: "unmatched", d: rings.join("") }),
-    );
-  }
-}
-
-/** A level as links, each of which ties some spots of one side to some of the other. */
-function linksOf({ mapping, shared }, sides) {
-  const ends = (...lists) =>
-    lists.map((list, s) => list.filter((v) => v !== null).map(sides[s].spotOf));
-  if (shared) {
-    return shared.map((feature) => {
-      const name = feature.length
-        ? `${feature.from} to ${feature.label}, ${counted(feature.length, "step")}`
-        : feature.label;
-      const [inA, inB] = [whole(feature.count_a), whole(feature.count_b)];
-      return {
-        ends: ends(feature.a, feature.b),
-        weight: feature.overlap,
-        cells: [name || "no label", inA, inB, figure(feature.overlap)],
-        text: `This feature occurs ${inA} and ${inB} times, and adds ${figure(feature.overlap)}.`,
-      };
-    });
-  }
-  return mapping.map(([u, v, cost]) => {
-    const both = ends([u], [v]),
-      names = both.map(([spot], s) => spot === undefined ? null : sides[s].nameOf(spot));
-    const what = names.includes(null)
-      ? `${names[0] ?? names[1]} has no partner`
-      : names.join(" is matched with ");
-    return {
-      ends: both,
-      weight: cost,
-      isAlone: names.includes(null),
-      cells: [...names.map((name) => name ?? h("span.muted", "no partner")), figure(cost)],
-      text: `${what}, at a cost of ${figure(cost)}.`,
-    };
-  });
-}
-
-function explanation(page, reply, sides) {
-  const isMapping = "mapping" in reply.levels[0];
-  const hint = `Point at a vertex to see ${
-    isMapping ? "its partner" : "where its surroundings recur"
-  }.`;
-  const [readout, key, listing] = [
-    h("p.readout", { "aria-live": "polite" }),
-    h("div.key"),
-    h("div.listing"),
-  ];
-  let linkAt; // For each side, a Map from spot to link.
-
-  const highlight = (link, side, spot = -1) => {
-    readout.textContent = link?.text ??
-      (spot < 0 ? hint : `${side.nameOf(spot)} has no like in the other graph.`);
-    for (const [s, each] of sides.entries()) {
-      const spots = link?.ends[s] ?? (each === side ? [spot] : []);
-      each.drawing.mark(spots.map((at) => each.spots[at]).filter(Boolean));
-    }
-  };
-  const figureOf = (side, s) => {
-    let focused = -1;
-    const focus = (spot) => highlight(linkAt[s].get(focused = spot), side, spot);
-    const stage = h("div.canvas", {
-      tabindex: 0,
-      "aria-label": `Graph ${"AB"[s]}. Arrow keys go through its vertices.`,
-      onpointermove: (event) => focus(side.drawing.pointed(event, side.spots)),
-      onpointerdown: (event) => focus(side.drawing.pointed(event, side.spots)),
-      onkeydown: steering((dx, dy) =>
-        focus(side.drawing.after(focused, dx + dy, side.spots.length))
-      ),
-    }, side.drawing.element);
-    return h("figure.panel", side.caption, stage);
-  };
-
-  const levelNow = () =>
-    reply.levels.find(({ level }) => level === page.state.level) ??
-      reply.levels[Math.min(1, reply.levels.length - 1)];
-  const show = (changes) => {
-    page.note(changes);
-    const links = linksOf(levelNow(), sides).sort((a, b) => a.weight - b.weight);
-    const heaviest = links.at(-1)?.weight ?? 0, byLabel = page.state.colour === "label";
-    const shade = (link) =>
-      css(costRamp(isMapping ? Math.ceil(SHADES * link.weight / (heaviest || 1)) / SHADES : 0));
-    linkAt = sides.map((_, s) =>
-      new Map(links.flatMap((link) => link.ends[s].map((spot) => [spot, link])))
-    );
-    for (const [s, side] of sides.entries()) {
-      const colourOf = (spot) => linkAt[s].has(spot) ? shade(linkAt[s].get(spot)) : UNSHARED;
-      const unmatched = links.filter((link) => link.isAlone).flatMap((link) => link.ends[s]);
-      side.paint(colourOf, byLabel ? labelColours(page.corpus) : null, unmatched);
-    }
-    const meaning = isMapping
-      ? scaleBar(costRamp, ["cost 0", figure(heaviest || 1)])
-      : [chip("in both", css(costRamp(0))), chip("only here", UNSHARED)];
-    fill(
-      key,
-      byLabel ? labelLegend(page.corpus) : meaning,
-      isMapping && h("span.chip.alone", h("i"), "no partner"),
-    );
-    const rows = links.slice(-MOST_ROWS).reverse().map((link) =>
-      row(link.cells, { onpointerenter: () => highlight(link) })
-    );
-    fill(
-      listing,
-      h("h3", isMapping ? "Matches, costliest first" : "Shared features, weightiest first"),
-      links.length
-        ? table(isMapping ? ["In A", "In B", "Cost"] : ["Around", "In A", "In B", "Adds"], rows)
-        : h("p.muted", "None at this level."),
-      links.length > MOST_ROWS && h("small", `The first ${MOST_ROWS} of ${whole(links.length)}.`),
-    );
-    highlight();
-  };
-  show({});
-
-  const levels = reply.levels.map((
-    { level, distance, value },
-  ) => [level, [`Level ${level}`, h("small", figure(distance ?? value))]]);
-  const colourings = [["cost", isMapping ? "Cost" : "Shared"], ["label", "Label"]];
-  return [
-    h(
-      "div.toolbar",
-      segments("Level", levels, levelNow().level, (level) => show({ level })),
-      segments("Colour by", colourings, page.state.colour ?? "cost", (colour) => show({ colour })),
-    ),
-    h("div.pair", sides.map(figureOf)),
-    h("div.toolbar", readout, key),
-    listing,
-  ];
+  pointsOf = (spots) => spots.map((spot) => this.spots[spot]).filter(Boolean);
 }
 
 /** For each axis, -1 if turning B over would put its vertices nearer to where their partners are. */
-function mirrorFor(levels, sides) {
+function mirrorFor(links, sides) {
   const middles = sides.map(({ drawing }) => centreOf(drawing.placed));
-  const pairs = levels.slice(-2).flatMap((level) => linksOf(level, sides))
-    .map(({ ends }) => ends.map(([spot], s) => sides[s].spots[spot])).filter(([a, b]) => a && b);
+  const pairs = links.map(({ ends }) => ends.map((spots, s) => sides[s].pointsOf(spots)))
+    .filter(([a, b]) => a.length && b.length).map((ends) => ends.map(centreOf));
   return [0, 1].map((k) =>
     sum(pairs, ([a, b]) => (a[k] - middles[0][k]) * (b[k] - middles[1][k])) < 0 ? -1 : 1
   );
 }
 
+function sidesOf(reply, graphs) {
+  const options = { kernel: reply.kernel, heaviest: Math.max(...graphs.map(heaviestEdge)) };
+  const sides = graphs.map((graph) => new Side(graph, options));
+  const kept = reply.edit_distance?.mapping.map((pair) => ({
+    ends: sides.map((side, s) => [side.spotOf(pair[s])]),
+  }));
+  const mirror = mirrorFor(kept ?? aspectsOf(reply, sides)[0]?.make().links ?? [], sides);
+  return mirror.includes(-1) ? [sides[0], new Side(graphs[1], { ...options, mirror })] : sides;
+}
+
+/** Gives the drawings' `stages`, and the parts that explain them. */
+function explorer(page, reply, sides) {
+  const aspects = aspectsOf(reply, sides), [key, listing] = [h("div.key"), h("div.listing")];
+  const readout = h("p.readout", { "aria-live": "polite" });
+  // Any colours but those of the elements, which chemists know, would be taken for the shading.
+  const colourOf = aspects.length && !isChemistry(page.corpus)
+    ? () => UNCOLOURED
+    : labelColours(page.corpus);
+  let aspect;
+
+  const highlight = ({ ends = [[], []], text = null } = {}) => {
+    readout.textContent = text ?? aspect?.hint ?? "This measure does not say which parts count.";
+    sides.forEach((side, s) => side.drawing.mark(side.pointsOf(ends[s])));
+  };
+  const stageOf = ({ drawing, spots }, s) => {
+    let focused = -1;
+    const focus = (spot) => {
+      const found = (focused = spot) < 0 ? undefined : aspect?.at(s, spot);
+      highlight(found && { ...found, ends: (found.ends ?? [[], []]).with(s, [spot]) });
+    };
+    return h("div.canvas", {
+      tabindex: 0,
+      "aria-label": `Drawing ${"AB"[s]}. Arrow keys go through its vertices.`,
+      onpointermove: (event) => focus(drawing.pointed(event, spots)),
+      onpointerdown: (event) => focus(drawing.pointed(event, spots)),
+      onkeydown: steering((dx, dy) => focus(drawing.after(focused, dx + dy, spots.length))),
+    }, drawing.paint(colourOf).element);
+  };
+  const show = ({ make }) => {
+    const { halos, links, title, headings } = aspect = make();
+    for (const [s, side] of sides.entries()) {
+      side.drawing.shade(halos[s].map(({ ends, colour }) => [side.pointsOf(ends), colour]));
+    }
+    const rows = links.slice(0, MOST_ROWS).map((link) =>
+      row(link.cells, { onpointerenter: () => highlight(link) })
+    );
+    fill(key, aspect.key);
+    fill(
+      listing,
+      h("h3", title),
+      links.length ? table(headings, rows) : h("p.muted", "None."),
+      links.length > MOST_ROWS && h("small", `The first ${MOST_ROWS} of ${whole(links.length)}.`),
+    );
+  };
+  const choose = (shade) => {
+    page.note({ shade });
+    show(aspects.find((each) => each.key === shade));
+    highlight();
+  };
+  const first = aspects.find((each) => each.key === page.state.shade) ?? aspects[0];
+  if (first) show(first);
+  highlight();
+  return {
+    stages: sides.map(stageOf),
+    chooser: aspects.length > 1 &&
+      field("Show", select(aspects.map((each) => [each.key, each.title]), first.key, choose)),
+    caption: h("div.toolbar", readout, key),
+    listing,
+  };
+}
+
+function scores({ kernel, exact, value, distance, edit_distance: edits }) {
+  if (!countsEdits(kernel)) {
+    return stats([["Similarity", similarity(value)], ["Distance", figure(distance)]]);
+  }
+  if (exact === false) {
+    return stats([["Edits", `${figure(edits.lower)} to ${figure(edits.upper)}`]]);
+  }
+  const title = exact || edits.lower === distance ? "Edits" : "Edits, at most";
+  return stats([[title, figure(distance)], ["Similarity", similarity(value)]]);
+}
+
+function fieldTable(corpus, graphs) {
+  const classes = graphs.map((graph) =>
+    graph.class !== undefined && classChip(corpus, graph.class)
+  );
+  const rows = metaKeys(graphs).slice(0, MOST_ROWS).map((key) =>
+    row([key, ...graphs.map((graph) => textOf(metaValue(graph, key)))])
+  );
+  if (classes.some(Boolean)) rows.unshift(row(["class", ...classes]));
+  return rows.length > 0 &&
+    h("div.listing.wrapped", h("h3", "Fields"), table(["", "A", "B"], rows));
+}
+
 async function results(page) {
   const { corpus, signal, state: { a, b, kernel } } = page;
-  const reply = await page.ask(
-    post(corpusPath(corpus.name, "compare"), { a, b, kernel, explain: true }),
-  );
+  const ask = (explain) => askInTime(page, "compare", { a, b, kernel, explain });
+  const reply = await ask(true).catch((error) => {
+    if (error.code !== "no_explanation") throw error;
+    return ask();
+  });
   const graphs = await Promise.all([a, b].map((reference) => graphOf(corpus, reference, signal)));
-  // Edit distance takes edge labels as they are, whatever that parameter says.
-  const withEdges = reply.kernel.edge_labels === true && !("edge_cost" in reply.kernel);
-  const sideOf = (s, mirror) => new Side([a, b][s], graphs[s], withEdges, mirror);
-  const sides = [sideOf(0), sideOf(1)], mirror = mirrorFor(reply.levels, sides);
-  if (mirror.includes(-1)) sides[1] = sideOf(1, mirror);
-  const edits = reply.edit_distance, isOpen = reply.exact === false;
-  const range = (lower, upper) =>
-    lower === upper ? figure(upper) : `${figure(lower)} to ${figure(upper)}`;
-  const lowest = edits && ("edge_cost" in reply.kernel ? edits.lower : Math.ceil(edits.lower));
+  const { stages, chooser, caption, listing } = explorer(page, reply, sidesOf(reply, graphs));
+  const figureOf = (graph, s) => {
+    const query = [a, b][s], title = titleOf({ ...rowOf(query), meta: graph.meta });
+    const name = h("a", { href: page.link("search", { query }), title: "Find its like" }, title);
+    const size = isNative(graph) && h("small", sizeOf(graph));
+    return h("figure.panel", h("figcaption", h("span.tag", "AB"[s]), name, size), stages[s]);
+  };
+  const ignored = ignoredParts(graphs, reply.kernel);
   return [
-    isOpen && h("p.notice", "Time ran out, so the distance is known only within these bounds."),
-    stats([
-      !isOpen && ["Similarity", figure(reply.value)],
-      !isOpen && ["Distance", figure(reply.distance)],
-      edits && ["Edit distance", range(lowest, edits.upper)],
-    ]),
-    explanation(page, reply, sides),
+    reply.exact === false &&
+    timeoutNote(page, "Time ran out, so the distance is known only within these bounds."),
+    h("div.toolbar", scores(reply), chooser),
+    h("div.pair", graphs.map(figureOf)),
+    caption,
+    ignored.length > 0 &&
+    h(
+      "p.muted.ignored",
+      `This measure ignores ${
+        new Intl.ListFormat("en-GB").format(ignored)
+      }, so those are not drawn.`,
+    ),
+    h("div.pair", listing, fieldTable(corpus, graphs)),
   ];
 }
 
-export async function compareView(page) {
-  const examples = await examplesOf(page),
-    { a = examples[0].id, b = (examples[1] ?? examples[0]).id } = page.state;
+export function compareView(page) {
+  const { examples, state: { a = examples[0].id, b = (examples[1] ?? examples[0]).id } } = page;
   page.note({ a, b });
-  return page.workbench(
-    "Compare",
-    "Why two graphs are alike. Each level looks one step further around a vertex.",
-    [
-      picker(page, "a", "Graph A", examples),
-      picker(page, "b", "Graph B", examples),
-      kernelForm(page),
-    ],
-    () => results(page),
-  );
+  return page.workbench("Compare", "See why two graphs are alike.", [
+    picker(page, "a", "Graph A"),
+    picker(page, "b", "Graph B"),
+    kernelForm(page),
+  ], () => results(page));
 }

@@ -33,7 +33,7 @@ function summary(corpus) {
     h(
       "header",
       h("h2", h("a", { href: link("browse") }, corpus.name)),
-      h("span.tag", { title: "Default kernel" }, corpus.kernel.name),
+      !corpus.automatic && h("span.tag", { title: "Default kernel" }, corpus.kernel.name),
       button("Delete", () => remove(corpus), ".quiet"),
     ),
     stats([
@@ -46,7 +46,7 @@ function summary(corpus) {
     shares("Classes", classes, corpus.class_count, classColours(corpus)),
     h(
       "footer",
-      ["Browse", "Search", "Matrix", "Map"].map((text) =>
+      ["Browse", "Search", "Map"].map((text) =>
         h("a.button", { href: link(text.toLowerCase()) }, text)
       ),
     ),

@@ -17,6 +17,15 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** The same, but if a control had the focus, the new one of the same name gets it. */
+export function refill(element, ...children) {
+  const nameOf = (control) => control.ariaLabel ?? control.textContent;
+  const name = element.contains(document.activeElement) && nameOf(document.activeElement);
+  const controls = fill(element, children).querySelectorAll("button, select, [tabindex]");
+  if (name) [...controls].find((each) => nameOf(each) === name)?.focus({ preventScroll: true });
+  return element;
+}
+
 /** h("p.note", { title }, "text", child): a tag with classes, attributes if any, then children. */
 export function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
@@ -34,14 +43,25 @@ export const svg = (tag, attributes, ...children) =>
 export const whole = (number) => number.toLocaleString("en");
 export const counted = (number, one, many = one + "s") =>
   `${whole(number)} ${number === 1 ? one : many}`;
-export const percent = (share) => `${(100 * share).toFixed(1)}%`;
+export const percent = (share) =>
+  share > 0 && share < 0.0005 ? "< 0.1%" : `${(100 * share).toFixed(1)}%`;
 export const inNaturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 
-export function figure(number) {
-  if (Number.isInteger(number) && Math.abs(number) < 1e9) return whole(number);
+/** A number to so many significant digits, or as 1.9 × 10⁻⁹ where that is easier to read. */
+export function figure(number, digits = 3) {
   const size = Math.abs(number);
-  if (size < 1e-3 || size >= 1e9) return number.toExponential(1);
-  return size >= 1000 ? whole(Math.round(number)) : number.toPrecision(3);
+  if (size && (size < 1e-4 || size >= 1e12)) {
+    const [mantissa, exponent] = number.toExponential(2).split("e").map(Number);
+    const raised = [...String(exponent)].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit] ?? "⁻");
+    return `${mantissa} × 10${raised.join("")}`;
+  }
+  return size >= 10 ** digits ? whole(Math.round(number)) : String(+number.toPrecision(digits));
+}
+
+/** A kernel's value. How far it is below a thousandth tells a reader nothing. */
+export function similarity(value) {
+  if (value > 1.0005) return figure(value);
+  return value > 0 && value < 0.001 ? "< 0.001" : value.toFixed(3);
 }
 
 /** Where a pointer event fell, in a frame of this size laid over the element. */

@@ -1,7 +1,7 @@
 // Edits a graph, by clicking on its picture or as JSON. Each keeps up with the other.
 import { commonestFirst, labelColours } from "./colours.js";
 import { fill, h, steering } from "./dom.js";
-import { Drawing, isNative } from "./draw.js";
+import { BONDS, Drawing, isNative } from "./draw.js";
 import { dialog, field, segments } from "./widgets.js";
 
 const TOOLS = [
@@ -13,7 +13,6 @@ const TOOLS = [
 
 /** All that kernels see. Ids, the class and meta belong to the graph before the edits. */
 const PARTS = ["nodes", "edges", "directed", "edge_weights", "node_attributes"];
-const BONDS = ["single", "double", "triple", "aromatic"];
 
 /** In a molecule, a new edge is a single bond. */
 function withEdge(graph, u, v) {
@@ -36,8 +35,10 @@ function added(graph, label, to) {
   return to < 0 ? grown : withEdge(grown, to, nodes.length);
 }
 
+/** In a directed graph this adds or removes the arc from u to v, and leaves the arc back alone. */
 function joined(graph, u, v) {
-  const parted = keepingEdges(graph, ([a, b]) => !(a === u && b === v) && !(a === v && b === u));
+  const joins = ([a, b]) => (a === u && b === v) || (!graph.directed && a === v && b === u);
+  const parted = keepingEdges(graph, (edge) => !joins(edge));
   return parted.edges.length < graph.edges.length ? parted : withEdge(graph, u, v);
 }
 
@@ -82,7 +83,7 @@ export async function editGraph(corpus, original) {
     drawing.mark([first, focused].map((each) => drawing.placed[each]).filter(Boolean));
   }
   function draw() {
-    drawing = new Drawing(graph, 440, 340, 40).paint(labelColours(corpus));
+    drawing = new Drawing(graph, { width: 440, height: 340, bond: 40 }).paint(labelColours(corpus));
     fill(canvas, drawing.element);
     first = focused = -1;
   }
@@ -115,5 +116,5 @@ export async function editGraph(corpus, original) {
   read();
   const tools = h("div.toolbar", segments("Tool", TOOLS, tool, chooseTool), field("Label", label));
   const content = h("div.editor", h("div", tools, canvas, hint), text);
-  if (await dialog("Edit or paste a graph", content, "Use this graph")) return graph;
+  if (await dialog("Edit the graph", content, "Use this graph")) return graph;
 }

@@ -1,11 +1,22 @@
 // Edits a filter as rows of field, test and value.
 import { h } from "./dom.js";
-import { button, group, select } from "./widgets.js";
+import { fieldTitle, metaKeys } from "./fields.js";
+import { button, select } from "./widgets.js";
 
-const TESTS = [["eq", "="], ["ne", "≠"], ["lt", "<"], ["lte", "≤"], ["gt", ">"], ["gte", "≥"], [
-  "in",
-  "in",
-], ["not_in", "not in"]];
+const TESTS = [
+  ["eq", "="],
+  ["ne", "≠"],
+  ["lt", "<"],
+  ["lte", "≤"],
+  ["gt", ">"],
+  ["gte", "≥"],
+  [
+    "in",
+    "in",
+  ],
+  ["not_in", "not in"],
+  ["contains", "has"],
+];
 
 /** 12 and true are what they seem, and "12" in quotes is text. */
 function valueOf(text) {
@@ -23,7 +34,8 @@ function filterOf(conditions) {
   const filter = new Map();
   for (const { key, test, text } of conditions) {
     if (!text.trim()) continue;
-    const value = test.endsWith("in") ? text.split(",").map(valueOf) : valueOf(text);
+    const read = test === "contains" ? String : valueOf;
+    const value = test.endsWith("in") ? text.split(",").map(read) : read(text);
     filter.set(key, { ...filter.get(key), [test]: value });
   }
   return filter.size ? Object.fromEntries(filter) : undefined;
@@ -35,23 +47,20 @@ const conditionsOf = (filter = {}) =>
       .map(([test, value]) => ({ key, test, text: [value].flat().map(textOf).join(", ") }))
   );
 
-/** The fields on offer include the meta of `examples`, some of the corpus's graphs. */
-export function filterForm(page, examples) {
-  const conditions = new Set(conditionsOf(page.state.filter)),
-    classes = Object.keys(page.corpus.classes);
-  const meta = examples.flatMap((graph) => Object.keys(graph.meta ?? {})).slice(0, 500).map((key) =>
-    `meta.${key}`
-  );
-  const keys = [
-    ...new Set(["class", "vertices", "edges", ...meta, ...[...conditions].map(({ key }) => key)]),
-  ];
+/** The address holds the filter under `key`, and `change` is told of each new one. */
+export function filterForm(page, key = "filter", change = (changes) => page.set(changes)) {
+  const conditions = new Set(conditionsOf(page.state[key]));
+  const classes = Object.keys(page.corpus.classes);
+  const meta = metaKeys(page.examples).slice(0, 500).map((name) => `meta.${name}`);
+  const own = [...classes.length ? ["class"] : [], ...meta, "vertices", "edges", "id"];
+  const keys = [...new Set([...own, ...[...conditions].map((condition) => condition.key)])];
   const apply = () => {
     const filter = filterOf(conditions);
-    if (JSON.stringify(filter) !== JSON.stringify(page.state.filter)) page.set({ filter });
+    if (JSON.stringify(filter) !== JSON.stringify(page.state[key])) change({ [key]: filter });
   };
 
   const rowOf = (condition) => {
-    const change = (part) => (value) => {
+    const set = (part) => (value) => {
       condition[part] = value;
       input.setAttribute("list", condition.key === "class" ? "classes" : "");
       apply();
@@ -61,7 +70,7 @@ export function filterForm(page, examples) {
       list: condition.key === "class" && "classes",
       placeholder: "value",
       "aria-label": "Value",
-      onchange: () => change("text")(input.value),
+      onchange: () => set("text")(input.value),
     });
     const onclick = () => {
       conditions.delete(condition);
@@ -71,25 +80,25 @@ export function filterForm(page, examples) {
     };
     const row = h(
       "div.condition",
-      select(keys, condition.key, change("key"), { "aria-label": "Field" }),
-      select(TESTS, condition.test, change("test"), { "aria-label": "Test" }),
+      select(keys.map((each) => [each, fieldTitle(each)]), condition.key, set("key"), {
+        "aria-label": "Field",
+      }),
+      select(TESTS, condition.test, set("test"), { "aria-label": "Test" }),
       input,
       h("button.quiet", { onclick, "aria-label": "Remove the condition" }, "×"),
     );
     return row;
   };
-  const add = button("Add a condition", () => {
-    const condition = classes.length
-      ? { key: "class", test: "eq", text: "" }
-      : { key: "vertices", test: "lte", text: "" };
+  const rows = h("div.conditions", [...conditions].map(rowOf));
+  const add = button("Filter", () => {
+    const condition = { key: keys[0], test: classes.length ? "eq" : "gte", text: "" };
     conditions.add(condition);
-    add.before(rowOf(condition));
-    add.previousSibling.firstChild.focus();
+    rows.appendChild(rowOf(condition)).firstChild.focus();
   });
   const suggestions = h(
     "datalist",
     { id: "classes" },
     classes.map((value) => h("option", { value })),
   );
-  return group("Filter", [...conditions].map(rowOf), add, suggestions);
+  return h("div.contents", add, rows, suggestions);
 }

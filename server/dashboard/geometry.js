@@ -17,7 +17,11 @@ export function least(items, score) {
 
 export const apart = (a, b) => Math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2);
 export const bearing = (from, to) => Math.atan2(to[1] - from[1], to[0] - from[0]);
-export const step = ([x, y], angle, by = 1) => [x + by * Math.cos(angle), y + by * Math.sin(angle)];
+export const step = (
+  at,
+  angle,
+  by = 1,
+) => [at[0] + by * Math.cos(angle), at[1] + by * Math.sin(angle)];
 export const centreOf = (points) => [0, 1].map((k) => sum(points, (p) => p[k]) / points.length);
 
 export const rotated = (point, about, angle) =>

@@ -1,6 +1,57 @@
-// Chooses a kernel. The fields are whatever GET /v1/kernels describes.
+// Chooses a kernel by its purpose. Its parameters, folded away, are whatever /v1/kernels describes.
+import { corpusPath, post } from "./api.js";
 import { fill, h } from "./dom.js";
-import { field, group, select } from "./widgets.js";
+import { goTo } from "./page.js";
+import { button, field, select } from "./widgets.js";
+
+const USUAL_SECONDS = 5, LONGER_SECONDS = 30;
+const EDITS = [["ged", "Fewest edits"], ["ged-upper", "Fewest edits, estimated"]];
+const PAPER = [
+  ["mdks", "Matching stars (mdks)"],
+  ["mdkv", "Matching surroundings (mdkv)"],
+  ["st-mdkv", "The same, rare labels first (st-mdkv)"],
+];
+
+export const countsEdits = (kernel) => "edge_cost" in kernel;
+
+const asObject = (kernel) => typeof kernel === "string" ? { name: kernel } : kernel;
+const describe = ({ kernels }, name) =>
+  kernels.find((each) => [each.name, ...each.aliases].includes(name)) ?? kernels[0];
+
+/** The name of the kernel in use. */
+export function kernelName({ state: { kernel }, corpus }) {
+  return asObject(!kernel || kernel === "auto" ? corpus.kernel : kernel).name;
+}
+
+/** Posts to a route of the corpus, and gives exact edit distance a wait that a person would bear. */
+export async function askInTime(page, route, body, signal = page.signal) {
+  const ask = (time_limit) =>
+    page.ask(post(corpusPath(page.corpus.name, route), { ...body, time_limit }), signal);
+  if (kernelName(page) !== "ged") return await ask();
+  return ask(page.state.seconds ?? USUAL_SECONDS).catch((error) => {
+    if (error.pointer !== "/time_limit") throw error;
+    return ask(); // The server allows less.
+  });
+}
+
+export function timeoutNote(page, text) {
+  const estimate = () => {
+    page.note({
+      kernel: { ...asObject(page.state.kernel ?? page.corpus.kernel), name: "ged-upper" },
+    });
+    goTo(location.hash);
+  };
+  const longer = () => page.set({ seconds: LONGER_SECONDS });
+  return h(
+    "div.notice.caution",
+    h("strong", text),
+    h(
+      "div.choices",
+      button("Estimate instead", estimate),
+      page.state.seconds !== LONGER_SECONDS && button(`Try for ${LONGER_SECONDS} s`, longer),
+    ),
+  );
+}
 
 const caption = (name) =>
   name.length > 1 ? name[0].toUpperCase() + name.slice(1).replaceAll("_", " ") : name;
@@ -12,64 +63,79 @@ function sigmaOf(text) {
   return numbers.length > 1 ? numbers : numbers[0];
 }
 
-function control(name, { type, summary, minimum, maximum, choices }, value, change) {
+function control({ type, minimum, maximum, choices }, value, change) {
   const input = (attributes, read) =>
     h("input", { ...attributes, onchange: ({ target }) => change(read(target)) });
-  const labelled = (element) => field(caption(name), element, summary);
   switch (type) {
     case "boolean":
-      return h(
-        "label.check",
-        { title: summary },
-        input({ type: "checkbox", checked: value }, (box) => box.checked),
-        caption(name),
-      );
+      return select([[true, "yes"], [false, "no"]], value, change);
     case "integer":
     case "number":
-      return labelled(
-        input(
-          { type: "number", min: minimum, max: maximum, step: type === "number" && "any", value },
-          (box) => box.value ? Number(box.value) : undefined,
-        ),
+      return input(
+        { type: "number", min: minimum, max: maximum, step: type === "number" && "any", value },
+        (box) => box.value ? Number(box.value) : undefined,
       );
     case "sigma":
-      return labelled(
-        input({ value: String(value), placeholder: "auto" }, (box) => sigmaOf(box.value)),
-      );
+      return input({ value: String(value), placeholder: "auto" }, (box) => sigmaOf(box.value));
     case "choice":
-      return labelled(select(choices.map((each) => [each, String(each)]), value, change));
+      return select(choices.map((each) => [each, String(each)]), value, change);
   }
 }
 
-export function kernelForm(page) {
-  const details = h("div.parameters");
-  const given = page.state.kernel ?? page.corpus.kernel;
-  const describe = (name) =>
-    page.kernels.find((each) => [each.name, ...each.aliases].includes(name)) ?? page.kernels[0];
-  // A calibration is large, and left out it is the corpus's anyway.
-  let kernel = typeof given === "string" ? { name: given } : { ...given, calibration: undefined };
-  const update = (changed) => page.set({ kernel: kernel = changed });
+const explained = (name, element, summary) =>
+  element && h("div", field(caption(name), element), h("small", summary));
 
-  const show = () => {
-    const { summary, parameters, defaults } = describe(kernel.name);
-    const controls = Object.entries(parameters).map(([name, about]) =>
-      control(
-        name,
-        about,
-        kernel[name] ?? defaults[name],
-        (value) => update({ ...kernel, [name]: value }),
-      )
-    );
-    return fill(details, h("small", summary), controls);
-  };
+/** A parameter that is itself a kernel: the choice of one, and then that one's parameters. */
+function baseFields(page, key, summary, value, change) {
+  const inner = h("div"), show = (base) => fill(inner, parameterFields(page, base, change));
   const choose = (name) => {
-    update({ name });
+    change({ name });
+    show({ name });
+  };
+  const base = asObject(value), names = page.kernels.map(({ name }) => name);
+  const chooser = select(names, describe(page, base.name).name, choose);
+  return h("div.base", explained(key, chooser, summary), show(base));
+}
+
+function parameterFields(page, given, change) {
+  const { name, summary, parameters, defaults } = describe(page, given.name);
+  // A calibration is large, and left out it is the corpus's anyway.
+  let kernel = { ...given, name, calibration: undefined };
+  const fields = Object.entries(parameters).map(([key, about]) => {
+    const value = kernel[key] ?? defaults[key];
+    const set = (to) => change(kernel = { ...kernel, [key]: to });
+    return about.type === "kernel"
+      ? baseFields(page, key, about.summary, value, set)
+      : explained(key, control(about, value, set), about.summary);
+  });
+  return h("div.parameters", h("p", h("span.tag", name), " ", summary), fields);
+}
+
+/** [heading, [name, title] pairs]. Any kernel that has no plain title here is listed by its name. */
+function measuresOf({ corpus, kernels }) {
+  const usual = [[corpus.automatic ? corpus.kernel.name : "nspd", "Similar structure"], ...EDITS];
+  const titled = [...usual, ...PAPER].map(([name]) => name);
+  const others = kernels.map(({ name }) => [name, name]).filter(([name]) => !titled.includes(name));
+  return [["By purpose", usual], ["The paper's kernels", PAPER], ["Other kernels", others]];
+}
+
+export function kernelForm(page) {
+  const { corpus, state } = page, panel = h("div.panel.fold", { hidden: true });
+  const show = () => {
+    const kernel = state.kernel && state.kernel !== "auto" ? asObject(state.kernel) : corpus.kernel;
+    return fill(panel, parameterFields(page, kernel, (to) => page.set({ kernel: to })));
+  };
+  const onchange = ({ target: { value: name } }) => {
+    page.set({ kernel: name === corpus.kernel.name ? undefined : { name } });
     show();
   };
-  const names = page.kernels.map(({ name }) => name);
-  return group(
-    "Kernel",
-    select(names, describe(kernel.name).name, choose, { "aria-label": "Kernel" }),
-    show(),
+  const chosen = describe(page, kernelName(page)).name;
+  const option = ([value, title]) => h("option", { value, selected: value === chosen }, title);
+  const groups = measuresOf(page).map(([label, pairs]) =>
+    h("optgroup", { label }, pairs.map(option))
   );
+  const toggle = button("Parameters", () => toggle.ariaExpanded = !(panel.hidden = !panel.hidden));
+  toggle.ariaExpanded = false;
+  const chooser = h("select", { onchange, "aria-label": "Measure" }, groups);
+  return h("div.contents.measure", field("Measure", chooser), toggle, show());
 }

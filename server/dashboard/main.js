@@ -11,7 +11,9 @@ import { mapView } from "./map.js";
 import { matrixView } from "./matrix.js";
 import { address, currentAddress, Page } from "./page.js";
 import { referenceView } from "./reference.js";
+import { examplesOf } from "./sampling.js";
 import { searchView } from "./search.js";
+import { acceptDrops } from "./upload.js";
 import { button, empty, problemNote } from "./widgets.js";
 
 const VIEWS = [
@@ -54,9 +56,10 @@ function updateLinks() {
   }
 }
 
-function contentOf(view) {
+async function contentOf(view, page) {
   const { corpus, state } = page;
-  if (!view.needsGraphs || corpus?.graphs) return view.show(page);
+  if (view.needsGraphs && corpus?.graphs) page.examples = await examplesOf(page);
+  if (!view.needsGraphs || page.examples.length) return view.show(page);
   const missing = state.corpus
     ? `There is no corpus named “${state.corpus}”`
     : "There are no graphs yet";
@@ -82,7 +85,7 @@ async function navigate() {
     page.request = get("v1/corpora");
     if (view.needsGraphs && corpus) page.note({ corpus: corpus.name });
     updateBar(view);
-    const content = await contentOf(view);
+    const content = await contentOf(view, page);
     if (!signal.aborted) fill(main, content);
   } catch (error) {
     if (!signal.aborted) {
@@ -102,6 +105,7 @@ matchMedia("(prefers-color-scheme: dark)").onchange = () => setTheme();
 document.getElementById("theme").onclick = () => setTheme(isDark() ? "light" : "dark");
 document.getElementById("curl").onclick = () => showCurl(page?.request ?? get("v1/corpora"));
 chooser.onchange = () => location.hash = address(page.view, { corpus: chooser.value });
+acceptDrops(() => page);
 addEventListener("address", updateLinks);
 addEventListener("hashchange", () => {
   scrollTo(0, 0);

@@ -1,14 +1,14 @@
 // Every pair's value, as a heat map.
-import { corpusPath, download, post } from "./api.js";
+import { download } from "./api.js";
 import { previewer } from "./card.js";
 import { clusterOrder } from "./cluster.js";
-import { classColours, classLegend, heatRamp, scaleBar } from "./colours.js";
-import { figure, fill, h, inNaturalOrder, pointerAt } from "./dom.js";
+import { classColours, colouring, css, heatRamp, scaleBar } from "./colours.js";
+import { fill, h, inNaturalOrder, pointerAt, similarity } from "./dom.js";
 import { filterForm } from "./filter_form.js";
 import { range } from "./geometry.js";
-import { kernelForm } from "./kernel_form.js";
-import { examplesOf, extent, hasLargeGraphs } from "./sampling.js";
-import { button, empty, explorable, group, showProblem, stats } from "./widgets.js";
+import { askInTime, kernelForm } from "./kernel_form.js";
+import { extent, hasLargeGraphs } from "./sampling.js";
+import { button, empty, explorable, showProblem, stats } from "./widgets.js";
 
 const SIZES = [25, 50, 100, 200, 400], FORMATS = ["csv", "json", "npy", "libsvm"];
 const ORDERS = [["class", "By class"], ["cluster", "By cluster"], ["corpus", "As stored"]];
@@ -69,7 +69,13 @@ function heatMap(page, ids, classes, values) {
     const colourAt = heatRamp(), image = new ImageData(size, size);
     shares.forEach((share, cell) => image.data.set([...colourAt(share), 255], 4 * cell));
     canvas.getContext("2d").putImageData(image, 0, 0);
-    fill(key, scaleBar(colourAt, [0, 0.5, 1].map((share) => figure(scale.valueAt(share)))));
+    fill(
+      key,
+      scaleBar(
+        (share) => css(colourAt(share)),
+        [0, 0.5, 1].map((share) => similarity(scale.valueAt(share))),
+      ),
+    );
   };
   addEventListener("theme", paint, { signal: page.signal });
   paint();
@@ -85,7 +91,7 @@ function heatMap(page, ids, classes, values) {
       [i, j] = pair();
     Object.assign(cursor.style, { left, top, width, height: width });
     cursor.hidden = false;
-    preview.show([ids[i], ids[j]], stats([["Similarity", figure(values[i][j])]]));
+    preview.show([ids[i], ids[j]], stats([["Similarity", similarity(values[i][j])]]));
   };
   const open = () =>
     cell[0] < 0 || (location.hash = page.link("compare", { a: ids[pair()[0]], b: ids[pair()[1]] }));
@@ -93,13 +99,14 @@ function heatMap(page, ids, classes, values) {
   const point = (event) => focus(pointerAt(event, size, size));
   const steer = (dx, dy) => focus([cell[0] + dx, cell[1] + dy]);
   const cells = h("div.cells", explorable(label, point, steer, open), canvas, cursor);
-  const colourOf = classColours(page.corpus), colours = order.map((i) => colourOf(classes[i]));
+  const byClass = colouring(classes, classColours(page.corpus));
+  const colours = order.map((i) => byClass.colours[i] ?? "transparent");
   const plot = page.corpus.class_count
     ? h("div.classed", h("i"), strip(colours, size, 1), strip(colours, 1, size), cells)
     : cells;
   return h(
     "div.explorer",
-    h("div.heat", plot, h("div.toolbar", classLegend(page.corpus, classes), key)),
+    h("div.heat", plot, h("div.toolbar", byClass.key, key)),
     preview.element,
   );
 }
@@ -109,16 +116,12 @@ const usualSize = (corpus) => hasLargeGraphs(corpus) ? 25 : 200;
 async function results(page) {
   const { corpus, state: { kernel, filter, size = usualSize(corpus) } } = page;
   // An embedding on one landmark is the cheapest way to a fair sample of what passes the filter.
-  const { ids, classes, considered } = await page.ask(
-    post(corpusPath(corpus.name, "embedding"), { kernel, filter, limit: size, landmarks: 1 }),
-  );
+  const sampling = { kernel, filter, limit: size, landmarks: 1, method: "scaling" };
+  const { ids, classes, considered } = await askInTime(page, "embedding", sampling);
   if (!considered) return empty("Nothing to show", "No graph passes the filter.");
   const isSample = ids.length < considered;
-  const request = post(
-    corpusPath(corpus.name, "matrix"),
-    isSample ? { kernel, graphs: ids } : { kernel, filter },
-  );
-  const reply = await page.ask(request);
+  const body = isSample ? { kernel, graphs: ids } : { kernel, filter };
+  const reply = await askInTime(page, "matrix", body), { request } = page;
   if (String(reply.rows) !== String(ids)) {
     throw new Error("The corpus has just changed. Reload the page.");
   }
@@ -139,18 +142,12 @@ async function results(page) {
   ];
 }
 
-export async function matrixView(page) {
+export function matrixView(page) {
   return page.workbench("Matrix", "How alike every pair is.", [
-    group(
-      "Display",
-      h(
-        "div.parameters",
-        page.option("Order", "order", ORDERS, "class"),
-        page.option("Colour", "scale", SCALES, "rank"),
-        page.option("Most graphs", "size", SIZES, usualSize(page.corpus)),
-      ),
-    ),
     kernelForm(page),
-    filterForm(page, await examplesOf(page)),
+    page.option("Order", "order", ORDERS, "class"),
+    page.option("Colour", "scale", SCALES, "rank"),
+    page.option("Most graphs", "size", SIZES, usualSize(page.corpus)),
+    filterForm(page),
   ], () => results(page));
 }

@@ -1,6 +1,6 @@
 // A view's address, #/VIEW?corpus=NAME&..., and the frame that redraws its results when that changes.
 import { call } from "./api.js";
-import { fill, h } from "./dom.js";
+import { h, refill } from "./dom.js";
 import { field, problemNote, select } from "./widgets.js";
 
 /** Text goes in the address as it is, and any other value as JSON under KEY.json. */
@@ -28,6 +28,8 @@ export function currentAddress() {
 export class Page {
   /** What "Copy as curl" shows. */
   request;
+  /** The corpus's first graphs, which show what fields it has. */
+  examples = [];
   #round = new AbortController();
   #replies = new Map();
   #redraw;
@@ -68,11 +70,11 @@ export class Page {
   }
 
   /** Makes one of the view's main requests, unless the last one to that path was the same. */
-  async ask(request) {
+  async ask(request, signal = this.signal) {
     this.request = request;
     const body = JSON.stringify(request.body), last = this.#replies.get(request.path);
     if (body && last?.body === body) return last.reply;
-    const reply = await call(request, this.signal);
+    const reply = await call(request, signal);
     if (body) this.#replies.set(request.path, { body, reply });
     return reply;
   }
@@ -93,14 +95,14 @@ export class Page {
       const { signal } = this.#round = new AbortController();
       area.ariaBusy = true;
       const content = await Promise.resolve().then(render).catch(problemNote);
-      if (!signal.aborted) fill(area, content).ariaBusy = false;
+      if (!signal.aborted) refill(area, content).ariaBusy = false;
     };
     this.#redraw();
     return area;
   }
 
   workbench(title, lead, controls, render) {
-    const aside = h("aside", h("header", h("h1", title), h("p.muted", lead)), controls);
-    return h("div.workbench", aside, this.results(render));
+    const header = h("header.title", h("h1", title), h("p.muted", lead));
+    return [header, h("div.controls", controls), this.results(render)];
   }
 }

@@ -1,10 +1,12 @@
 // How well an evaluation or a model did.
-import { className } from "./colours.js";
+import { classChip, className } from "./colours.js";
 import { counted, figure, h, percent, whole } from "./dom.js";
+import { withFields } from "./fields.js";
 import { sum } from "./geometry.js";
-import { row, stats, table } from "./widgets.js";
+import { graphList } from "./list.js";
+import { stats } from "./widgets.js";
 
-const MOST_CLASSES = 40, MOST_MISTAKES = 100;
+const MOST_CLASSES = 40;
 
 function confusionTable({ classes, confusion }) {
   const rows = confusion.map((counts, i) => {
@@ -31,27 +33,37 @@ function confusionTable({ classes, confusion }) {
   );
 }
 
+/** The options of a list whose rows have a class or a number as `predicted`. */
+export function showingPredicted(corpus) {
+  const show = (value) =>
+    typeof value === "number" ? h("b", figure(value)) : classChip(corpus, value);
+  return {
+    columns: [{ key: "predicted", show }],
+    footer: ({ predicted }) => h("div.score", h("small", "predicted"), show(predicted)),
+    filterKey: "where",
+  };
+}
+
 function mistakes(page, predictions) {
-  const wrong = predictions.filter((each) => each.class !== each.predicted);
-  const rows = wrong.slice(0, MOST_MISTAKES).map(({ id, class: actual, predicted }) =>
-    row([h("a", { href: page.link("search", { query: id }) }, id), actual, predicted])
-  );
-  return rows.length > 0 && h(
-    "div.listing",
-    h(
-      "h3",
-      counted(wrong.length, "mistake") +
-        (wrong.length > rows.length ? `, of which the first ${rows.length}` : ""),
-    ),
-    table(["Graph", "Class", "Predicted"], rows),
-  );
+  const { corpus } = page;
+  const rows = predictions.filter((each) => each.class !== each.predicted);
+  return rows.length > 0 && [
+    h("h2", counted(rows.length, "mistake")),
+    graphList(page, {
+      source: (filter, signal) => withFields(corpus, rows, filter, signal),
+      name: `${corpus.name}-mistakes`,
+      ...showingPredicted(corpus),
+    }),
+  ];
 }
 
 function parameters({ kernel: { name, calibration: _, ...settings }, C }) {
   const textOf = (value) =>
-    [value].flat().map((each) => typeof each === "number" ? figure(each) : each).join(", ");
+    [value].flat().map((each) => typeof each === "number" ? figure(each) : each?.name ?? each).join(
+      " · ",
+    );
   const tags = Object.entries({ ...settings, C }).map(([key, value]) =>
-    h("span.tag", `${key} ${textOf(value)}`)
+    h("span.tag", `${key}: ${textOf(value)}`)
   );
   return h("div.choices", h("small", "Best parameters"), h("span.tag", name), tags);
 }

@@ -1,16 +1,12 @@
 // Takes no more of a corpus than a view needs, however large the corpus is.
-import { call, corpusPath, get } from "./api.js";
+import { call, listing } from "./api.js";
 import { counted, whole } from "./dom.js";
 
 /** Matching two graphs takes time with the cube of their size, so views start with fewer of these. */
 export const hasLargeGraphs = (corpus) => corpus.vertices / corpus.graphs > 150;
 
-async function graphsFrom({ corpus, left }, cursor, limit) {
-  return (await call(
-    get(`${corpusPath(corpus.name, "graphs")}?cursor=${cursor}&limit=${limit}`),
-    left,
-  )).graphs;
-}
+const graphsFrom = async ({ corpus, left }, cursor, limit) =>
+  (await call(listing(corpus, { cursor, limit }), left)).graphs;
 
 export const examplesOf = (page) => graphsFrom(page, 0, hasLargeGraphs(page.corpus) ? 10 : 100);
 

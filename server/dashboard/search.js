@@ -1,69 +1,60 @@
 // The graphs nearest to one.
-import { corpusPath, post } from "./api.js";
 import { card } from "./card.js";
-import { labelLegend } from "./colours.js";
-import { counted, figure, h, whole } from "./dom.js";
-import { filterForm } from "./filter_form.js";
-import { kernelForm } from "./kernel_form.js";
+import { counted, figure, h, similarity } from "./dom.js";
+import { rowOf } from "./fields.js";
+import { askInTime, countsEdits, kernelForm, timeoutNote } from "./kernel_form.js";
+import { graphList } from "./list.js";
 import { picker } from "./picker.js";
-import { examplesOf } from "./sampling.js";
-import { empty, meter } from "./widgets.js";
+import { meter } from "./widgets.js";
 
-const COUNTS = [5, 10, 15, 25, 50, 100], USUAL_COUNT = 15;
+const COUNTS = [10, 20, 50, 100, 500, 1000], USUAL_COUNT = 20;
 
-async function results(page) {
-  const { query, kernel, filter, k = USUAL_COUNT } = page.state, began = performance.now();
-  const reply = await page.ask(
-    post(corpusPath(page.corpus.name, "search"), { query, kernel, filter, k }),
-  );
-  const took = Math.max(Math.round(performance.now() - began), 1);
-  const cutShort = reply.complete === false &&
-    h("p.notice", "Time ran out, so nearer graphs than these may have been missed.");
-  if (!reply.hits.length) {
-    return cutShort || empty("Nothing to compare with", "No other graph passes the filter.");
+const COLUMNS = [
+  { key: "value", title: "similarity", show: similarity },
+  { key: "distance", show: (distance) => figure(distance) },
+];
+
+function noteOn(page, { complete, complete_to: sure, considered, hits }) {
+  if (complete === false) {
+    const proved = sure === null ? "" : ` None within ${counted(sure, "edit")} is missing.`;
+    return timeoutNote(page, `Time ran out, so nearer graphs may have been missed.${proved}`);
   }
-
-  const top = reply.kernel.normalize === false && reply.hits[0].value || 1;
-  const hits = reply.hits.map(({ id, value, distance }) =>
-    card(page, id, {
-      href: page.link("compare", { a: query, b: id }),
-      footer: h(
-        "div.score",
-        meter(value / top),
-        h("b", figure(value)),
-        h("small", `distance ${figure(distance)}`),
-      ),
-    })
-  );
-  const asked = card(page, query, { footer: h("div.score", h("span.tag", "Query")) });
-  asked.classList.add("query");
-  return [
-    h(
-      "header.heading",
-      h(
-        "div",
-        h("h2", `Nearest to ${typeof query === "string" ? `“${query}”` : "your graph"}`),
-        h(
-          "p.muted",
-          `Searched ${counted(reply.considered, "graph")} in ${
-            whole(took)
-          } ms. Choose one to see why it is alike.`,
-        ),
-      ),
-      labelLegend(page.corpus),
-    ),
-    cutShort,
-    h("div.cards", asked, hits),
-  ];
+  const found = `The nearest of ${counted(considered, "graph")}. Choose one to see why.`;
+  return h("p.muted", hits.length ? found : "There is no other graph to compare with.");
 }
 
-export async function searchView(page) {
-  const examples = await examplesOf(page);
-  page.note({ query: page.state.query ?? examples[0].id });
-  return page.workbench("Search", "The graphs most like one that you pick, paste or edit.", [
-    picker(page, "query", "Query", examples),
+function results(page) {
+  const { query, kernel, k = USUAL_COUNT } = page.state;
+  let reply;
+  async function* source(filter, signal) {
+    reply = await askInTime(page, "search", { query, kernel, filter, k }, signal);
+    yield { rows: reply.hits, note: noteOn(page, reply), warnings: reply.warnings, isLast: true };
+  }
+  const footer = ({ value, distance }) =>
+    h(
+      "div.score",
+      meter(value / Math.max(reply.hits[0].value, 1)),
+      countsEdits(reply.kernel)
+        ? h("b", counted(distance, "edit"))
+        : [h("small", "similarity"), h("b", similarity(value))],
+    );
+  const tag = h("div.score", h("span.tag", "Query"));
+  return graphList(page, {
+    source,
+    footer,
+    name: `${page.corpus.name}-hits`,
+    columns: COLUMNS,
+    kernel: () => reply.kernel,
+    href: ({ id }) => page.link("compare", { a: query, b: id }),
+    lead: () => card(page, rowOf(query), { footer: tag, kernel: reply.kernel }),
+  });
+}
+
+export function searchView(page) {
+  page.note({ query: page.state.query ?? page.examples[0].id });
+  return page.workbench("Search", "Find the graphs most like yours.", [
+    picker(page, "query", "Query"),
     kernelForm(page),
-    filterForm(page, examples),
-    page.option("Results", "k", COUNTS, USUAL_COUNT),
+    page.option("Hits", "k", COUNTS, USUAL_COUNT),
   ], () => results(page));
 }

@@ -1,21 +1,17 @@
 // Uploads a file, and turns each refusal that an option would cure into a question.
-import { corpusPath, get, send, upload } from "./api.js";
+import { call, corpusPath, get, queryOf, send, upload } from "./api.js";
+import { askAbout, namesIn } from "./columns.js";
 import { curlOf } from "./curl.js";
 import { counted, fill, h, whole } from "./dom.js";
-import { address, goTo } from "./page.js";
-import { button, dialog, field, problemNote } from "./widgets.js";
+import { address, currentAddress, goTo } from "./page.js";
+import { button, problemLines, problemNote, showProblem } from "./widgets.js";
 
 const status = h("div.status", { "aria-live": "polite" }); // It outlasts the view, as an upload does.
-
-/** The attributes that the server's message lists. */
-const candidates = ({ detail }) =>
-  [...(detail.match(/They have (.*)\. Name the label/)?.[1] ?? "").matchAll(/"(.*?)"(?:, |$)/g)]
-    .map((found) => found[1]);
 
 /** A question, and answers that are each some text with the options to send the file again with. */
 function remedyFor(error, options) {
   const labels = (key, ...others) =>
-    [...candidates(error).map((name) => [name, name]), ...others, ["No labels", "none"]]
+    [...namesIn(error).map((name) => [name, name]), ...others, ["No labels", "none"]]
       .map(([text, value]) => [text, { [key]: value }]);
   switch (error.code) {
     case "node_label_needed":
@@ -40,12 +36,22 @@ function remedyFor(error, options) {
   if (!error.line || options.on_error) return { error };
   return {
     error,
-    question: "Nothing was stored.",
+    question: "Store the rest?",
     answers: [["Skip the bad graphs", { on_error: "skip" }]],
   };
 }
 
+const failureNote = (...reasons) =>
+  h("div.problem", { role: "alert" }, h("strong", "Nothing was stored."), reasons);
+
 function receipt(name, { inserted, replaced, skipped, errors = [], warnings }) {
+  const reasons = errors.slice(0, 3).map(({ line, detail }) => h("p", `Line ${line}: ${detail}`));
+  if (!inserted && !replaced) {
+    return failureNote(
+      h("p", skipped ? "No graph could be read." : "The file has no graphs."),
+      reasons,
+    );
+  }
   const asides = [
     replaced && `replaced ${whole(replaced)}`,
     skipped && `skipped ${whole(skipped)}`,
@@ -60,13 +66,14 @@ function receipt(name, { inserted, replaced, skipped, errors = [], warnings }) {
     ),
     h("a", { href: address("browse", { corpus: name }) }, "Browse them"),
     warnings.map((text) => h("p.muted", text)),
-    errors.slice(0, 3).map((error) => h("p.muted", `Line ${error.line}: ${error.detail}`)),
+    reasons,
   );
 }
 
+const isHome = () => currentAddress().view === "";
+
 async function store(page, file, name, options = {}) {
-  const query = String(new URLSearchParams(options)), stop = new AbortController();
-  const path = corpusPath(name, "graphs") + (query && "?" + query);
+  const path = corpusPath(name, "graphs") + queryOf(options), stop = new AbortController();
   const bar = h("progress", { value: 0, "aria-label": "Upload" }),
     stage = h("span", `Sending ${file.name}`);
   const cancel = button("Cancel", () => stop.abort());
@@ -79,43 +86,42 @@ async function store(page, file, name, options = {}) {
   };
   page.request = { method: "POST", path, file: file.name };
   fill(status, h("div.progress", stage, bar, cancel));
+  if (!isHome()) goTo("#/");
   try {
     fill(status, receipt(name, await upload(path, file, onProgress, stop.signal)));
-    if (status.isConnected) goTo(address("", { corpus: name }));
+    if (isHome()) goTo(address("", { corpus: name }));
   } catch (refusal) {
     const { error, question, answers } = remedyFor(refusal, options);
     const choices = answers?.map(([text, more]) =>
       button(text, () => store(page, file, name, { ...options, ...more }))
     );
-
-    fill(
-      status,
-      error && problemNote(error),
-      question && h("div.notice", h("strong", question), h("div.choices", choices)),
-    );
+    // Without the server's word, a broken connection may have stored the file or not.
+    const note = error?.code ? failureNote(problemLines(error)) : error && problemNote(error);
+    const asked = question &&
+      h("div.notice.caution", h("strong", question), h("div.choices", choices));
+    fill(status, note, asked);
     choices?.[0].focus();
   }
 }
 
 async function offer(page, file) {
-  if (!file) return;
-  const note = h("p.muted"), names = page.corpora.map(({ name }) => name);
-  const oninput = () =>
-    note.textContent = names.includes(input.value)
-      ? "This corpus exists. Its graphs stay, except those with the same id as a new one."
-      : "This makes a new corpus.";
-  const input = h("input", {
-    value: file.name.replace(
-      /(\.(jsonl?|ndjson|cyjs|smi|[ct]sv|sdf|mol|graphml|gexf|gxl|txt|zip|gz))+$/i,
-      "",
-    ),
-    required: true,
-    oninput,
-  });
-  oninput();
-  if (await dialog(`Upload ${file.name}`, [field("Corpus name", input), note], "Upload")) {
-    store(page, file, input.value);
-  }
+  const { corpora } = await call(get("v1/corpora"));
+  const answer = await askAbout(file, corpora.map(({ name }) => name));
+  if (answer) await store(page, file, answer.name, answer.options);
+}
+
+/** A file may be dropped on any view. */
+export function acceptDrops(currentPage) {
+  const onDrag = (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    document.body.classList.toggle("dropping", event.type === "dragover");
+    if (event.type !== "drop") return;
+    const { files } = event.dataTransfer;
+    if (files.length !== 1) showProblem(new Error("Drop one file at a time."));
+    else offer(currentPage(), files[0]).catch(showProblem);
+  };
+  for (const type of ["dragover", "dragleave", "drop"]) addEventListener(type, onDrag);
 }
 
 async function loadSample(page) {
@@ -128,7 +134,7 @@ export function uploader(page) {
     type: "file",
     hidden: true,
     onchange() {
-      offer(page, chooser.files[0]);
+      if (chooser.files[0]) offer(page, chooser.files[0]).catch(showProblem);
       chooser.value = "";
     },
   });
@@ -139,7 +145,7 @@ export function uploader(page) {
     isNew ? "div.dropzone.large" : "div.dropzone",
     h(
       "div",
-      h("strong", "Drop a file of graphs here"),
+      h("strong", "Drop a file of graphs on any page"),
       h(
         "p.muted",
         "SMILES, CSV, SD files, GraphML, GEXF, GXL, edge lists, JSON, or a TUDataset or OGB zip",
@@ -152,14 +158,6 @@ export function uploader(page) {
     ),
     chooser,
   );
-  const onDrag = (event) => {
-    event.preventDefault();
-    zone.classList.toggle("over", event.type === "dragover");
-    if (event.type === "drop") offer(page, event.dataTransfer.files[0]);
-  };
-  for (const type of ["dragover", "dragleave", "drop"]) {
-    addEventListener(type, onDrag, { signal: page.left });
-  }
   const last = status.querySelector("[data-corpus]");
   if (last?.dataset.corpus !== page.corpus?.name) last?.remove();
   const command = curlOf({

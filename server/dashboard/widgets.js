@@ -1,9 +1,11 @@
 // The small parts that views are made of.
 import { h, steering } from "./dom.js";
 
-export const field = (label, control, hint) =>
-  h("label.field", { title: hint }, h("span", label), control);
-export const group = (title, ...children) => h("fieldset", h("legend", title), children);
+export function field(label, control) {
+  control.ariaLabel = label; // Otherwise a list's name would take in its options.
+  return h("label.field", h("span", label), control);
+}
+
 export const button = (text, onclick, kind = "") =>
   h(`button${kind}`, { type: "button", onclick }, text);
 export const empty = (title, ...text) => h("div.empty", h("h2", title), h("p", text));
@@ -40,7 +42,11 @@ export const stats = (pairs) =>
 export const table = (headings, rows) =>
   h(
     "div.scroller",
-    h("table", h("thead", h("tr", headings.map((text) => h("th", text)))), h("tbody", rows)),
+    h(
+      "table",
+      headings.length > 0 && h("thead", h("tr", headings.map((text) => h("th", text)))),
+      h("tbody", rows),
+    ),
   );
 
 export const row = (cells, attributes = {}) =>
@@ -48,10 +54,15 @@ export const row = (cells, attributes = {}) =>
 
 export const meter = (share) => h("span.meter", h("i", { style: { width: `${100 * share}%` } }));
 
-export function problemNote(error) {
+export function problemLines(error) {
   const place = [error.line && `line ${error.line}`, error.pointer].filter(Boolean).join(", ");
-  return h("p.problem", { role: "alert" }, error.message, place && h("small", `At ${place}`));
+  return h("p", error.message, place && h("small", `At ${place}`));
 }
+
+export const problemNote = (error) => h("div.problem", { role: "alert" }, problemLines(error));
+
+export const warningNote = (warnings) =>
+  warnings?.length > 0 && h("div.notice.caution", warnings.map((text) => h("p", text)));
 
 /** Shows a form in a dialog. Resolves to whether `action` was pressed; without one it only closes. */
 export function dialog(title, content, action, kind = ".primary") {

@@ -1,4 +1,7 @@
-"""The system's Chromium on a real server. A script error or a breach of policy fails a test."""
+"""The system's Chromium on a real server. A script error or a breach of policy fails a test.
+
+The policy forbids any request to another server.
+"""
 
 import shutil
 
@@ -10,7 +13,7 @@ from tests.browser.common import SAMPLE
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
         program = shutil.which("chromium") or shutil.which("chromium-browser")  # Ubuntu's name

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.common import press
+from tests.browser.common import downloaded_table, enter, press
 from tests.graphs import molecules
 
 
@@ -18,9 +18,13 @@ def test_a_model_is_evaluated_trained_and_used(page, visit, server, sample):
     press(page, "Train a model")
     press(page, "Train")
     page.get_by_role("link", name="Predict with it").click()
-    page.get_by_label("Graph id").fill("cortisol")
-    page.keyboard.press("Enter")
-    expect(page.locator(".prediction dd")).to_have_text("steroid")
+    enter(page, "Graph", "cortisol")
+    expect(page.locator(".prediction .stats dd")).to_have_text("steroid")
+    rows = downloaded_table(page)
+    asked = {"queries": [row["id"] for row in rows]}
+    predictions = server.post(f"{sample}/models/model/predict", asked)["predictions"]
+    assert [row["predicted"] for row in rows] == [each["class"] for each in predictions]
+    assert len(rows) == reply["graphs"]
 
 
 def test_an_evaluation_can_be_cancelled(page, visit, server):

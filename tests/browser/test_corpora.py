@@ -1,6 +1,8 @@
 """Getting in: the key, the sample, uploads and their questions."""
 
+import gzip
 import json
+import re
 
 from playwright.sync_api import expect
 
@@ -42,9 +44,32 @@ def test_each_refusal_of_an_upload_becomes_a_choice(page, start_server):
     assert server.get("/v1/corpora/network")["labels"] == {"C": 1, "O": 1}
 
     choose_file(page, "torn.jsonl", '{"nodes": ["C"]}\n{"nodes": ["C"], "edges": [[0, 7]]}\n')
-    expect(page.get_by_role("alert")).to_contain_text("line 2")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("Nothing was stored.*line 2"))
     press(page, "Skip the bad graphs")
     expect(page.locator(".notice")).to_contain_text("Added 1 graph to “torn”, skipped 1.")
+
+    choose_file(page, "empty.json", "[]")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was stored")
+    expect(page.locator(".notice")).to_have_count(0)
+
+
+def test_a_table_dropped_on_any_view_has_its_columns_chosen(page, visit, server):
+    lines = [f"{'C' * i}O,{'C' * i}N,alcohol {i},{i % 2},{i / 4}" for i in range(1, 13)]
+    table = "\n".join(["parent smiles,product smiles,Name,toxic,logp", *lines])
+    visit("api")
+    expect(page.locator("main h1")).to_be_visible()
+    drop = """(bytes) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([new Uint8Array(bytes)], "amines.csv.gz"));
+      dispatchEvent(new DragEvent("drop", { dataTransfer }));
+    }"""
+    page.evaluate(drop, list(gzip.compress(table.encode())))
+    page.get_by_label("SMILES").select_option("product smiles")
+    expect(page.get_by_role("columnheader", name="parent smiles")).to_be_visible()
+    press(page, "Upload")
+    expect(page.locator(".notice")).to_contain_text("Added 12 graphs")
+    first = server.get("/v1/corpora/amines/graphs/alcohol 1")
+    assert (first["nodes"], first["class"], first["meta"]["logp"]) == (["C", "N"], "1", 0.25)
 
 
 def test_it_asks_for_the_key_and_keeps_it_out_of_commands(page, start_server):
