@@ -5,7 +5,8 @@
 #include "core/base/hash.h"
 #include "core/query/neighbours.h"
 
-enum { LEAF_SIZE_A_LANDMARK = 64, ROUNDS = 400, REPULSIONS = 4, GRAPHS_BETWEEN_CHECKS = 4096 };
+enum { LEAF_SIZE_A_LANDMARK = 64, UNINDEXED_LEAF_SIZE = 320 };
+enum { ROUNDS = 400, REPULSIONS = 4, GRAPHS_BETWEEN_CHECKS = 4096 };
 
 /* In the layout's own unit: the start's half-width, and the squared distances below which
  * neighbours hardly attract and beyond which other graphs hardly repel. */
@@ -119,6 +120,12 @@ static void measure_axes(const layout *self, const layout *scaled, const double 
             explained[axis] += shares[source] * pow(correlation(self, axis, scaled, source), 2);
 }
 
+/* Where no index scores the pairs and bounds rule out few, a search pays for its whole leaf. */
+static size_t leaf_size(const kernel_spec *spec, size_t landmark_count) {
+    size_t size = LEAF_SIZE_A_LANDMARK * landmark_count;
+    return operations_of(spec)->scores_by_index ? size : MIN(size, UNINDEXED_LEAF_SIZE);
+}
+
 bool embedding_of(const kernel_spec *spec, const graph_list *graphs, const graph_list *landmarks,
                   size_t dimensions, embedding *result, work_context *context, failure *why) {
     size_t count = graphs->count;
@@ -136,7 +143,7 @@ bool embedding_of(const kernel_spec *spec, const graph_list *graphs, const graph
     centre(&scaled);
     bool made = ((self.points && lists) || failure_no_memory(why)) &&
                 neighbours_find(spec, graphs, scaled.points, scaled.dimensions,
-                                LEAF_SIZE_A_LANDMARK * landmarks->count, lists, context, why) &&
+                                leaf_size(spec, landmarks->count), lists, context, why) &&
                 start_from(&self, &scaled, start.explained, graphs, why) &&
                 relax(&self, lists, context, why);
     if (made) {
