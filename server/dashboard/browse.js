@@ -3,6 +3,7 @@ import { listing } from "./api.js";
 import { counted, h } from "./dom.js";
 import { storedRows } from "./fields.js";
 import { chosenGroups, groupChooser, groupList } from "./groups.js";
+import { kernelForm } from "./kernel_form.js";
 import { graphList } from "./list.js";
 
 async function results(page) {
@@ -19,8 +20,14 @@ async function results(page) {
 export function browseView(page) {
   const { name, graphs } = page.corpus;
   const lead = `${counted(graphs, "graph")}. Choose one to find those like it.`;
+  const measure = h("div.controls", kernelForm(page));
+  const render = () => {
+    measure.hidden = !["clusters", "diverse"].includes(page.state.show);
+    return results(page);
+  };
   return [
     h("header.heading", h("div", h("h1", name), h("p.muted", lead)), groupChooser(page, "All")),
-    page.results(() => results(page)),
+    measure,
+    page.results(render),
   ];
 }

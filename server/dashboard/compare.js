@@ -1,6 +1,6 @@
 // Two graphs side by side, shaded by what made them alike or unlike.
 import { graphOf } from "./api.js";
-import { classChip, isChemistry, labelColours } from "./colours.js";
+import { classChip, isChemistry, labelColours, NEUTRAL } from "./colours.js";
 import { figure, fill, h, similarity, steering, whole } from "./dom.js";
 import { Drawing, heaviestEdge, isNative, sizeOf } from "./draw.js";
 import { aspectsOf } from "./explanation.js";
@@ -9,9 +9,13 @@ import { centreOf, sum } from "./geometry.js";
 import { askInTime, countsEdits, kernelForm, timeoutNote } from "./kernel_form.js";
 import { picker } from "./picker.js";
 import { ignoredParts, settingOf } from "./seen.js";
-import { field, row, select, stats, table } from "./widgets.js";
+import { field, row, select, stats, table, warningNote } from "./widgets.js";
 
-const MOST_ROWS = 100, UNCOLOURED = "#667085";
+const MOST_ROWS = 100, DARK = "#667085";
+
+/** A label that is a number would run into the vertex's own. */
+const vertexName = (label, id) =>
+  /^-?\d/.test(label ?? "") ? `#${id} (label ${label})` : `${label ?? ""} #${id}`.trim();
 
 /** One of the two graphs. Its spots are its vertices and then, if the kernel labels them, its edges. */
 class Side {
@@ -23,7 +27,7 @@ class Side {
     const edges = withEdges && placed.length ? graph.edges ?? [] : [];
     this.spots = [...placed, ...edges.map(([u, v]) => centreOf([placed[u], placed[v]]))];
     this.names = [
-      ...labels.map((label, v) => `${label ?? ""} #${graph.node_ids?.[v] ?? v}`.trim()),
+      ...labels.map((label, v) => vertexName(label, graph.node_ids?.[v] ?? v)),
       ...edges.map(([u, v, label]) => `${label ?? "edge"} ${u}–${v}`),
     ];
     this.positions = new Map(graph.node_ids?.map((id, v) => [String(id), v]));
@@ -60,9 +64,9 @@ function explorer(page, reply, sides) {
   const aspects = aspectsOf(reply, sides), [key, listing] = [h("div.key"), h("div.listing")];
   const readout = h("p.readout", { "aria-live": "polite" });
   // Any colours but those of the elements, which chemists know, would be taken for the shading.
-  const colourOf = aspects.length && !isChemistry(page.corpus)
-    ? () => UNCOLOURED
-    : labelColours(page.corpus);
+  const isUncoloured = aspects.length > 0 && !isChemistry(page.corpus);
+  const coloursOf = ({ isLettered }) =>
+    isUncoloured ? () => isLettered ? DARK : NEUTRAL : labelColours(page.corpus);
   let aspect;
 
   const highlight = ({ ends = [[], []], text = null } = {}) => {
@@ -81,7 +85,7 @@ function explorer(page, reply, sides) {
       onpointermove: (event) => focus(drawing.pointed(event, spots)),
       onpointerdown: (event) => focus(drawing.pointed(event, spots)),
       onkeydown: steering((dx, dy) => focus(drawing.after(focused, dx + dy, spots.length))),
-    }, drawing.paint(colourOf).element);
+    }, drawing.paint(coloursOf(drawing)).element);
   };
   const show = ({ make }) => {
     const { halos, links, title, headings } = aspect = make();
@@ -117,12 +121,14 @@ function explorer(page, reply, sides) {
 }
 
 function scores({ kernel, exact, value, distance, edit_distance: edits }) {
+  const between = (
+    lower,
+  ) => ["Edits", [...new Set([lower, edits.upper])].map((n) => figure(n)).join(" to ")];
   if (!countsEdits(kernel)) {
-    return stats([["Similarity", similarity(value)], ["Distance", figure(distance)]]);
+    const bounds = edits && between(Math.ceil(edits.lower));
+    return stats([["Similarity", similarity(value)], ["Distance", figure(distance)], bounds]);
   }
-  if (exact === false) {
-    return stats([["Edits", `${figure(edits.lower)} to ${figure(edits.upper)}`]]);
-  }
+  if (exact === false) return stats([between(edits.lower)]);
   const title = exact || edits.lower === distance ? "Edits" : "Edits, at most";
   return stats([[title, figure(distance)], ["Similarity", similarity(value)]]);
 }
@@ -168,6 +174,7 @@ async function results(page) {
         new Intl.ListFormat("en-GB").format(ignored)
       }, so those are not drawn.`,
     ),
+    !ignored.length && warningNote(reply.warnings),
     h("div.pair", listing, fieldTable(corpus, graphs)),
   ];
 }

@@ -112,10 +112,15 @@ export class Drawing {
     const room = Math.sqrt(width * height / points.length);
     this.placed = placed;
     this.radius = Math.max(
-      Math.min(scale * (isRoomy ? 0.2 : 0.33), room / (isDense ? 9 : 6), bond / 3),
+      Math.min(
+        scale * (isRoomy ? 0.2 : 0.33),
+        room / (isDense ? 9 : 6),
+        bond / (this.hasWords ? 5 : 3),
+      ),
       Math.min(room / 9, 2.4),
       0.8,
     );
+    this.isLettered = this.radius >= 5 && points.length <= MOST_LETTERED;
     this.isDirected = graph.directed;
     const thickness = Math.min(Math.max(this.radius / 5, Math.min(room / 30, 0.8), 0.3), 1.8);
     const top = heaviest ?? heaviestEdge(whole);
@@ -165,13 +170,12 @@ export class Drawing {
   /** Colours each vertex by its label. Grey ones are small, as carbon is implied. */
   paint(colourOf) {
     const letters = [], { radius } = this;
-    const hasRoom = radius >= 5 && this.labels.length <= MOST_LETTERED;
     const dots = this.labels.map((label, v) => {
       const colour = label === null ? NEUTRAL : colourOf(label), [x, y] = this.placed[v];
       const isPlain = colour === NEUTRAL && !this.isDirected;
       if (label && this.hasWords) {
         if (this.isCaptioned) letters.push(caption([x, y + radius + 9], label));
-      } else if (label && hasRoom && !isPlain) {
+      } else if (label && this.isLettered && !isPlain) {
         const size = radius * [1.25, 1.05, 0.8][label.length - 1];
         letters.push(svg("text", { x, y, "font-size": size }, label));
       }
@@ -188,7 +192,7 @@ export class Drawing {
         .map(([points, colour]) => [colour, line(points[0], points.at(-1))]);
     const paths = (count, width) =>
       merged(strokes(count), (stroke) => ({ style: { stroke }, "stroke-width": width }));
-    fill(this.#halos, paths(2, this.radius * 1.2), paths(1, this.radius * 3.2));
+    fill(this.#halos, paths(2, this.radius * 1.2), paths(1, Math.max(this.radius * 3.2, 12)));
   }
 
   /** Draws a ring around each of these points, in place of the last ones. */

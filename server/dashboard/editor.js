@@ -7,7 +7,7 @@ import { dialog, field, segments } from "./widgets.js";
 const TOOLS = [
   ["add", "Add", "Click a vertex to attach a new one to it, or empty space for one on its own."],
   ["relabel", "Relabel", "Click a vertex to give it the label."],
-  ["join", "Join", "Click two vertices to join them, or to part them if they are joined."],
+  ["join", "Join", "Click two vertices to join or to part them. An arc runs from the first."],
   ["remove", "Remove", "Click a vertex to remove it."],
 ];
 

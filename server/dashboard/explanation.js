@@ -21,9 +21,11 @@ function shaded(amounts, colour, captions) {
   return { halos, key: scaleBar(colourAt, captions) };
 }
 
+const labelName = (label) => label ? label.replace(/^(?=-?\d)/, "label ") : "no label";
+
 function featureName(feature, level) {
-  const { length, radius = level || undefined } = feature, label = feature.label || "no label";
-  const pair = `${feature.from || "no label"} to ${label}`;
+  const { length, radius = level || undefined } = feature, label = labelName(feature.label);
+  const pair = `${labelName(feature.from)} to ${label}`;
   if ("weight_scale" in feature) return `${pair}, with a like weight`;
   if ("measurement" in feature) return `${label}, alike in measurement ${feature.measurement + 1}`;
   if ("measurements_scale" in feature) return `${label}, alike in all measurements`;
@@ -108,7 +110,9 @@ function matching(levels, sides) {
 /** An edge with a direction has two labels: that of the arc from its first end, and that back. */
 function edgeType(type) {
   if (!Array.isArray(type)) return type || "plain";
-  return type.flatMap((label, i) => label === null ? [] : `${label} ${"→←"[i]}`.trim()).join(", ");
+  return type.flatMap((label, i) =>
+    label === null ? [] : `${label} ${i ? "backward" : "forward"}`.trim()
+  ).join(" and ");
 }
 
 function editing({ path, mapping }, sides) {

@@ -71,7 +71,8 @@ export async function* withFields(corpus, rows, filter, signal) {
       batch.push(rows[next]);
     }
     const ids = batch.flatMap(({ id }) => id ?? []);
-    for await (const page of storedRows(corpus, allOf({ id: { in: ids } }, filter), signal)) {
+    const pages = ids.length ? storedRows(corpus, allOf({ id: { in: ids } }, filter), signal) : [];
+    for await (const page of pages) {
       for (const row of page.rows) stored.set(row.id, row);
     }
     const passing = batch.filter(({ id }) => id === undefined || stored.has(id));

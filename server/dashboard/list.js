@@ -54,12 +54,13 @@ function sorted(rows, columns, sort = "") {
 /** The id, the view's own columns, and then every field that some row has. */
 function columnsOf(corpus, rows, own) {
   const member = (key, more) => ({ key, title: key, of: (row) => row[key], ...more });
+  const taken = ["id", "class", "vertices", ...own.map(({ key, title }) => title ?? key)];
   const fields = [
     member("class", { show: (name) => classChip(corpus, name) }),
-    ...metaKeys(rows).map((title) => ({
-      key: `meta.${title}`,
-      title,
-      of: (row) => metaValue(row, title),
+    ...metaKeys(rows).map((name) => ({
+      key: `meta.${name}`,
+      title: taken.includes(name) ? `meta.${name}` : name,
+      of: (row) => metaValue(row, name),
     })),
     member("vertices"),
   ];
@@ -132,20 +133,20 @@ export function graphList(page, options) {
     const { columns, all } = arranged(), some = all.slice(0, count);
     const looks = { ...options, href, kernel: options.kernel?.() };
     if (!all.length) return [rows.notes, filter() && empty("Nothing matches", "Try asking less.")];
-    const extent = rows.isWhole
-      ? counted(all.length, "graph")
-      : state.sort && `Only the first ${whole(all.length)} are sorted. A filter can narrow them.`;
-    const legend = !isChemistry(corpus) && corpus.label_count > 1 && labelLegend(corpus);
+    const isPart = state.sort && !rows.isWhole;
+    const hasKey = !isChemistry(corpus) && corpus.label_count > 1;
     return [
       rows.notes,
-      legend,
+      isPart &&
+      warningNote([`Only the first ${whole(all.length)} are sorted. A filter can narrow them.`]),
+      hasKey && h("div.legend", h("small", "Labels"), labelLegend(corpus)),
       state.layout === "table"
         ? tableOf(page, some, columns, looks, (sort) => change({ sort }))
         : cardsOf(page, some, looks),
       h(
         "div.choices",
         (all.length > count || !rows.isWhole) && button("Show more", () => show(count += STEP)),
-        extent && h("small.extent", extent),
+        rows.isWhole && h("small", counted(all.length, "graph")),
       ),
     ];
   };
