@@ -52,12 +52,17 @@ typedef struct {
     buffer shared;   /* shared_feature */
     buffer vertices; /* uint32_t */
 
+    /* For each graph, a double for each level of shared features and each vertex, level by level:
+     * the vertex's part of the level's overlaps. */
+    buffer portions[2];
+
     edit_explanation edits;
 } explanation;
 
 static inline bool explanation_failed(const explanation *self) {
     return self->levels.failed || self->pairs.failed || self->shared.failed ||
-           self->vertices.failed || self->edits.mapping.failed || self->edits.path.failed;
+           self->vertices.failed || self->portions[0].failed || self->portions[1].failed ||
+           self->edits.mapping.failed || self->edits.path.failed;
 }
 
 static inline void explanation_free(explanation *self) {
@@ -65,6 +70,8 @@ static inline void explanation_free(explanation *self) {
     buffer_free(&self->pairs);
     buffer_free(&self->shared);
     buffer_free(&self->vertices);
+    buffer_free(&self->portions[0]);
+    buffer_free(&self->portions[1]);
     buffer_free(&self->edits.mapping);
     buffer_free(&self->edits.path);
 }

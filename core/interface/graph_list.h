@@ -115,6 +115,10 @@ bool graph_list_page_in(graph_list *self, work_context *context, failure *why);
 const feature_block *graph_list_gather(const graph_list *self, const size_t *positions,
                                        uint32_t count, work_context *context, failure *why);
 
+/* The same for any number, as a list that has all their features in memory. */
+bool graph_list_select(const graph_list *source, const size_t *positions, size_t count,
+                       graph_list *self, work_context *context, failure *why);
+
 /* If a slice of the list is paged out, reads its features into `*loaded`, and points it there.
  * Otherwise `*loaded` is NULL. Either way, block_discard it. */
 bool graph_list_fetch(const graph_list *self, block_slice *slice, const feature_block **loaded,

@@ -53,6 +53,18 @@ const feature_block *graph_list_gather(const graph_list *self, const size_t *pos
                     : self->pager->read_block(self->pager, entries, count, context, why);
 }
 
+bool graph_list_select(const graph_list *source, const size_t *positions, size_t count,
+                       graph_list *self, work_context *context, failure *why) {
+    if (!graph_list_start(self, howmany(count, BLOCK_CAPACITY), source->pager, why)) return false;
+    while (self->count < count) {
+        const feature_block *block = graph_list_gather(
+            source, positions + self->count, MIN(count - self->count, BLOCK_CAPACITY), context, why);
+        if (!block) return graph_list_free(self), false;
+        graph_list_append(self, block);
+    }
+    return true;
+}
+
 bool graph_cursor_read(graph_cursor *self, size_t position, graph_entry *entry, failure *why) {
     if (position < self->start || position - self->start >= self->ready.count) {
         graph_cursor_close(self);

@@ -50,14 +50,13 @@ static bool offer_hits(const forest *self, const member *members, pair_walk *wal
 }
 
 static bool search_leaf(const forest *self, const member *members, size_t count, failure *why) {
-    graph_entry *entries = ALLOCATE(graph_entry, count);
-    if (!entries) return failure_no_memory(why);
-    for (size_t i = 0; i < count; i++)
-        entries[i] = graph_list_at(self->graphs, members[i].position);
+    size_t *positions = ALLOCATE(size_t, count);
+    if (!positions) return failure_no_memory(why);
+    for (size_t i = 0; i < count; i++) positions[i] = members[i].position;
     work_context part = context_part(self->context); /* so that the leaf's claims end with it */
     graph_list leaf = {0};
     search_terms terms = {self->spec, &leaf, .k = NEIGHBOUR_COUNT, .cutoff = {0, INFINITY}};
-    bool searched = graph_list_extract(self->spec, entries, NULL, count, &leaf, &part, why);
+    bool searched = graph_list_select(self->graphs, positions, count, &leaf, &part, why);
     if (searched) {
         pair_walk walk;
         pair_walk_open(&walk, &terms, &part);
@@ -66,7 +65,7 @@ static bool search_leaf(const forest *self, const member *members, size_t count,
     }
     graph_list_free(&leaf);
     context_end(&part);
-    free(entries);
+    free(positions);
     return searched;
 }
 

@@ -4,7 +4,8 @@
 
 enum { DEFAULT_LANDMARKS = 128, FEWEST_DEFAULT_LANDMARKS = 32, DEFAULT_PAIRS = 1 << 16 };
 
-enum { BY_NEIGHBOURS, BY_SCALING, MOST_DRAWN_DIMENSIONS = 3 };
+enum { BY_NEIGHBOURS, BY_SCALING, UNCHOSEN };
+static const char *const METHODS[] = {"neighbours", "scaling", NULL};
 
 typedef struct {
     query *query;
@@ -16,13 +17,21 @@ typedef struct {
 
 static bool read_options(map_request *self, failure *why) {
     const json_t *body = self->query->body;
-    if (!read_integer(body, "dimensions", 1, MOST_DIMENSIONS, &self->dimensions, why)) return false;
-    /* More dimensions than can be drawn are wanted as features, which must keep distances. */
-    self->method = self->dimensions > MOST_DRAWN_DIMENSIONS ? BY_SCALING : BY_NEIGHBOURS;
-    return read_choice(body, "method", WORDS("neighbours", "scaling"), &self->method, why) &&
+    self->method = UNCHOSEN;
+    return read_integer(body, "dimensions", 1, MOST_DIMENSIONS, &self->dimensions, why) &&
+           read_choice(body, "method", METHODS, &self->method, why) &&
            read_integer(body, "limit", 1, INT64_MAX, &self->limit, why) &&
            read_integer(body, "landmarks", 1, MOST_LANDMARKS, &self->landmark_count, why) &&
            read_integer(body, "seed", 0, INT64_MAX, &self->seed, why);
+}
+
+/* More dimensions or more points than can be drawn are wanted as features, which must keep
+ * distances. Scaling is also over ten times quicker. */
+static unsigned method_of(const map_request *self) {
+    enum { MOST_DRAWN_DIMENSIONS = 3, MOST_DRAWN_GRAPHS = 10000 };
+    if (self->method != UNCHOSEN) return self->method;
+    bool drawn = self->dimensions <= MOST_DRAWN_DIMENSIONS && self->graphs.count <= MOST_DRAWN_GRAPHS;
+    return drawn ? BY_NEIGHBOURS : BY_SCALING;
 }
 
 /* Each landmark costs a row of values, which is cheap only where an index scores them. */
@@ -52,6 +61,7 @@ static void write_texts(json_writer *out, const char *key, const graph_list *gra
 static void write_embedding(json_writer *out, const map_request *self) {
     query_begin_reply(self->query, out);
     write_integer_member(out, "considered", (int64_t)self->passing.count);
+    write_string_member(out, "method", METHODS[method_of(self)]);
     write_key(out, "explained");
     write_numbers(out, self->result.explained, self->dimensions);
     write_texts(out, "landmarks", &self->landmarks, graph_id);
@@ -73,7 +83,7 @@ bool post_embedding(http_request *request, failure *why) {
     json_writer out = {0};
     bool made = self.query && read_options(&self, why) && choose_graphs(&self, why) &&
                 query_resolve(self.query, &self.passing, why) &&
-                (self.method == BY_SCALING ? scaling_of : embedding_of)(
+                (method_of(&self) == BY_SCALING ? scaling_of : embedding_of)(
                     &self.query->kernel.spec, &self.graphs, &self.landmarks, self.dimensions,
                     &self.result, self.query->context, why);
     if (made) write_embedding(&out, &self);

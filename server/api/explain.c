@@ -134,6 +134,23 @@ static void write_shared_feature(json_writer *out, const side sides[2], const ex
     write_end_object(out);
 }
 
+/* Each graph's portions of one level, scaled to add up to that level's value. */
+static void write_contributions(json_writer *out, const side sides[2], const explanation *found,
+                                size_t level, double value) {
+    write_begin_object_member(out, "contributions");
+    for (int s = 0; s < 2; s++) {
+        const double *portions = BUFFER_ITEMS(&found->portions[s], double);
+        size_t count = sides[s].links.vertex_count, begin = level * count;
+        double sum = 0;
+        for (size_t i = begin; i < begin + count; i++) sum += portions[i];
+        write_begin_list_member(out, SIDE_KEYS[s]);
+        for (size_t i = begin; i < begin + count; i++)
+            write_number(out, sum ? value * portions[i] / sum : 0);
+        write_end_list(out);
+    }
+    write_end_object(out);
+}
+
 static const struct {
     const char *amount_key, *list_key;
     void (*write_item)(json_writer *, const side[2], const explanation *, size_t number);
@@ -152,6 +169,8 @@ static bool write_levels(json_writer *out, const side sides[2], const explanatio
         write_begin_object(out);
         write_integer_member(out, "level", level->number);
         write_number_member(out, LEVEL_KINDS[level->kind].amount_key, level->amount);
+        if (level->kind == LEVEL_OF_SHARED_FEATURES)
+            write_contributions(out, sides, found, i, level->amount);
         write_begin_list_member(out, LEVEL_KINDS[level->kind].list_key);
         for (size_t item = level->begin; item < level->end; item++) {
             LEVEL_KINDS[level->kind].write_item(out, sides, found, item);

@@ -40,7 +40,7 @@ function selection(ids, placed, box) {
 async function results(page, camera) {
   const { corpus, state: { kernel, filter, box, show, size = usualSize(corpus) } } = page;
   const landmarks = hasLargeGraphs(corpus) ? 8 : undefined;
-  const reply = await askInTime(page, "embedding", { kernel, filter, limit: size, landmarks });
+  const reply = await askInTime(page, "embedding", { kernel, filter, limit: size, landmarks, method: "neighbours" });
   if (!reply.considered) return empty("Nothing to show", "No graph passes the filter.");
   const { ids } = reply, placed = framed(reply.points), preview = previewer(page);
   const { colours, key } = await colourBy(page, reply), groups = await chosenGroups(page, filter);

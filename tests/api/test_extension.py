@@ -87,7 +87,9 @@ def test_pairs(server, kernel, edge_worth):
 
 @each_kernel
 def test_the_map_recovers_the_line_of_sizes(server, kernel, edge_worth):
-    reply = server.post(f"{CORPUS}/embedding", {"kernel": kernel, "landmarks": 10})
+    reply = server.post(
+        f"{CORPUS}/embedding", {"kernel": kernel, "landmarks": 10, "method": "scaling"}
+    )
     x = np.array(reply["points"])[:, 0]
     assert close(abs(x[:, None] - x), gaps(edge_worth))
 

@@ -56,9 +56,12 @@ def test_a_corpus_that_does_not_fit_gives_the_same_answers(roomy_and_tight, kern
         body = body | {"kernel": kernel}
         assert answer(tight, route, body) == answer(roomy, route, body), route
 
-    before = tight.metric("graphkin_cache_relabeled_total")
+    def read_so_far():
+        return sum(tight.metric(f"graphkin_cache_{how}_total") for how in ("relabeled", "loaded"))
+
+    before = read_so_far()
     tight.post(f"{CORPUS}/row", {"query": "m3", "kernel": kernel})
-    assert tight.metric("graphkin_cache_relabeled_total") - before > 3000
+    assert read_so_far() - before > 3000
 
 
 def overwrite(server, graphs):
@@ -91,7 +94,7 @@ def test_a_job_keeps_its_snapshot_though_its_features_are_paged_out(start_server
     body = {"rows": ["m1", "m3999"], "kernel": {"name": "nspd", "rarity": False}}
     expected = server.post(f"{CORPUS}/matrix", body)
 
-    slow = {"graphs": molecules(60, size=300), "kernel": {"name": "mdkv", "h": 10, "sigma": 1}}
+    slow = {"graphs": molecules(4, size=60), "kernel": "ged"}
     ahead = server.post("/v1/matrix?async=true", slow)
     job = server.post(f"{CORPUS}/matrix?async=true", body)
     overwrite(server, graphs)

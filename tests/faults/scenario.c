@@ -49,7 +49,7 @@ const step STEPS[] = {
     {"POST " C "/features {'kernel':'shortest-path'}"},
     {"POST /v1/matrix {'graphs':[" RING ",{'nodes':[1]}],'kernel':{'name':'st-mdkv','h':1}}"},
     {"POST " C "/evaluate " TRAINING, .varies = true},
-    {"POST " C "/embedding {'kernel':'wl'}"},
+    {"POST " C "/embedding {'kernel':'wl'}", .corpus = LARGE},
     {"GET /v1/kernels"},
     {"GET /metrics", .varies = true},
     {"GET /v1/backup", .varies = true},

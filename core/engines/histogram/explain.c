@@ -108,6 +108,31 @@ static void add_feature(explanation *out, const shared_key *key, const adjacency
     BUFFER_PUSH(&out->shared, shared_feature, feature);
 }
 
+/* A feature's overlap is divided equally among its occurrences, and a pair's between its ends. One
+ * that belongs to the whole graph is divided among all its vertices. */
+static void add_portions(const buffer *keys, int side, size_t level_count, size_t vertex_count,
+                         buffer *out) {
+    size_t size = level_count * vertex_count * sizeof(double);
+    double *portions = size ? buffer_extend(out, size) : NULL;
+    if (!portions) return;
+    memset(portions, 0, size);
+    for (size_t i = 0; i < BUFFER_COUNT(keys, shared_key); i++) {
+        const shared_key *key = BUFFER_ITEMS(keys, shared_key) + i;
+        double occurrences = 0, *level = portions + key->begin[side]->level * vertex_count;
+        for (const occurrence *each = key->begin[side]; each < key->end[side]; each++)
+            occurrences += (double)each->count;
+        for (const occurrence *each = key->begin[side]; each < key->end[side]; each++) {
+            double half = key->overlap * (double)each->count / occurrences / 2;
+            if (each->vertex == WHOLE_GRAPH) {
+                for (size_t v = 0; v < vertex_count; v++) level[v] += 2 * half / (double)vertex_count;
+                continue;
+            }
+            level[each->vertex] += half;
+            level[each->is_pair ? each->start : each->vertex] += half;
+        }
+    }
+}
+
 /* Turns the levels' sums into their parts of the value, for the measures that are ratios. */
 static void divide_levels(explanation *out, similarity rule, const histogram *a,
                           const histogram *b) {
@@ -155,6 +180,9 @@ bool histogram_explain(const kernel_spec *spec, const adjacency *a, const adjace
         list_shared_keys(occurrences, rule, &keys);
         BUFFER_SORT(&keys, shared_key, by_importance);
         add_levels(out, histogram_definition_of(spec)->first_level, counts->level_count, &keys, a);
+        for (int side = 0; side < 2; side++)
+            add_portions(&keys, side, counts->level_count, (side ? b : a)->vertex_count,
+                         &out->portions[side]);
         if (rule.measure == SIMILARITY_MINMAX || rule.measure == SIMILARITY_TANIMOTO)
             divide_levels(out, rule, counts, BUFFER_ITEMS(&stored[1], histogram));
         listed = !keys.failed || failure_no_memory(why);

@@ -67,13 +67,24 @@ static bool list_features(similarity rule, const feature_block *block, listed_fe
     return !self->features.failed || failure_no_memory(why);
 }
 
+/* The bits that a graph sets, as a mean in which each graph counts in proportion to them. The large
+ * graphs' signatures would otherwise be too full to rule much out. */
+static double typical_bits(const listed_features *listed, uint32_t count) {
+    const signature_feature *features = BUFFER_ITEMS(&listed->features, signature_feature);
+    double sum = 0, squares = 0;
+    for (size_t c = 0, i = 0; c < count; c++) {
+        double bits = 0;
+        for (; i < listed->ends[c]; i++) bits += 1 + (features[i].hashes[0] != features[i].hashes[1]);
+        sum += bits;
+        squares += bits * bits;
+    }
+    return sum ? MIN(squares / sum, 2 * sum / MAX(count, LEAST_GRAPHS)) : 0;
+}
+
 static synopsis *set_bits(const listed_features *listed, uint32_t count, work_context *context,
                           failure *why) {
     const signature_feature *features = BUFFER_ITEMS(&listed->features, signature_feature);
-    size_t bits = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(&listed->features, signature_feature); i++)
-        bits += 1 + (features[i].hashes[0] != features[i].hashes[1]);
-    uint32_t slice_count = 1 + POSITIONS_A_BIT * bits / MAX(count, LEAST_GRAPHS);
+    uint32_t slice_count = 1 + (uint32_t)(POSITIONS_A_BIT * typical_bits(listed, count));
     synopsis *built = synopsis_new(sizeof(signatures) + slice_count * sizeof(bit_slice) +
                                        2 * sizeof(float) * count,
                                    context, why);
