@@ -57,8 +57,9 @@ bool graph_list_select(const graph_list *source, const size_t *positions, size_t
                        graph_list *self, work_context *context, failure *why) {
     if (!graph_list_start(self, howmany(count, BLOCK_CAPACITY), source->pager, why)) return false;
     while (self->count < count) {
-        const feature_block *block = graph_list_gather(
-            source, positions + self->count, MIN(count - self->count, BLOCK_CAPACITY), context, why);
+        const feature_block *block =
+            graph_list_gather(source, positions + self->count,
+                              MIN(count - self->count, BLOCK_CAPACITY), context, why);
         if (!block) return graph_list_free(self), false;
         graph_list_append(self, block);
     }

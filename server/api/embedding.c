@@ -30,7 +30,8 @@ static bool read_options(map_request *self, failure *why) {
 static unsigned method_of(const map_request *self) {
     enum { MOST_DRAWN_DIMENSIONS = 3, MOST_DRAWN_GRAPHS = 10000 };
     if (self->method != UNCHOSEN) return self->method;
-    bool drawn = self->dimensions <= MOST_DRAWN_DIMENSIONS && self->graphs.count <= MOST_DRAWN_GRAPHS;
+    bool drawn =
+        self->dimensions <= MOST_DRAWN_DIMENSIONS && self->graphs.count <= MOST_DRAWN_GRAPHS;
     return drawn ? BY_NEIGHBOURS : BY_SCALING;
 }
 

@@ -98,9 +98,9 @@ def test_a_job_keeps_its_snapshot_though_its_features_are_paged_out(start_server
     ahead = server.post("/v1/matrix?async=true", slow)
     job = server.post(f"{CORPUS}/matrix?async=true", body)
     overwrite(server, graphs)
-    assert server.get(f"/v1/jobs/{job['id']}")["status"] == "queued"
+    assert server.get(f"/v1/jobs/{job['id']}")["state"] == "queued"
     server.call("DELETE", f"/v1/jobs/{ahead['id']}")
-    eventually(lambda: server.get(f"/v1/jobs/{job['id']}")["status"] == "succeeded")
+    eventually(lambda: server.get(f"/v1/jobs/{job['id']}")["state"] == "succeeded")
     assert server.get(f"/v1/jobs/{job['id']}/result") == expected
 
 

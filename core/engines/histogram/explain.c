@@ -124,7 +124,8 @@ static void add_portions(const buffer *keys, int side, size_t level_count, size_
         for (const occurrence *each = key->begin[side]; each < key->end[side]; each++) {
             double half = key->overlap * (double)each->count / occurrences / 2;
             if (each->vertex == WHOLE_GRAPH) {
-                for (size_t v = 0; v < vertex_count; v++) level[v] += 2 * half / (double)vertex_count;
+                for (size_t v = 0; v < vertex_count; v++)
+                    level[v] += 2 * half / (double)vertex_count;
                 continue;
             }
             level[each->vertex] += half;

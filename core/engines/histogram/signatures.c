@@ -74,7 +74,8 @@ static double typical_bits(const listed_features *listed, uint32_t count) {
     double sum = 0, squares = 0;
     for (size_t c = 0, i = 0; c < count; c++) {
         double bits = 0;
-        for (; i < listed->ends[c]; i++) bits += 1 + (features[i].hashes[0] != features[i].hashes[1]);
+        for (; i < listed->ends[c]; i++)
+            bits += 1 + (features[i].hashes[0] != features[i].hashes[1]);
         sum += bits;
         squares += bits * bits;
     }
