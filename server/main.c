@@ -26,6 +26,11 @@ static void prepare_process(void) {
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 
+    /* Left alone, glibc raises both thresholds after a large request, and then keeps up to 64 MiB
+     * of freed memory in each arena, out of malloc_trim's reach. */
+    mallopt(M_MMAP_THRESHOLD, 32 * MEBIBYTE);
+    mallopt(M_TRIM_THRESHOLD, 4 * MEBIBYTE);
+
     /* Each of malloc's arenas takes 64 MiB of addresses. Under ulimit -v they get an eighth. */
     struct rlimit addresses;
     if (getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY)

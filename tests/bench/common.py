@@ -73,13 +73,16 @@ def seconds(action, *arguments, **options):
 
 build = seconds(create_db_file, "all.smi", "all.h5", None, "Morgan", {"radius": 2, "fpSize": 2048})
 engine = FPSim2Engine("all.h5")
-searches = [seconds(engine.top_k, query, 10, 0, n_workers=1) for query in json.load(sys.stdin)]
-print(json.dumps([build, searches]))
+queries = json.load(sys.stdin)
+nearest = [seconds(engine.top_k, query, 10, 0, n_workers=1) for query in queries]
+within = [seconds(engine.similarity, query, 0.6, n_workers=1) for query in queries]
+print(json.dumps([build, nearest, within]))
 """
 
 
 def fpsim2_seconds(lines, queries):
-    """To build its file of ECFP4 from these SMILES lines, and to find each query's top 10.
+    """To build its file of ECFP4 from these SMILES lines, to find each query's top 10, and to find
+    all with a Tanimoto similarity of at least 0.6.
 
     FPSim2 pins its own RDKit, so it gets an environment of its own."""
     home = ROOT / "build/fpsim2"
