@@ -98,6 +98,7 @@ void segment_release(segment *self) {
     for (size_t i = 0; i < entry_count(self); i++) cache_entry_release(entry_at(self, i));
     block_release(self->stubs);
     buffer_free(&self->cache);
+    buffer_free(&self->filters);
     pthread_mutex_destroy(&self->lock);
     free(self);
 }
@@ -176,5 +177,37 @@ void segment_keep_only(segment *self, const feature_key *keys, size_t count) {
             cache_entry_release(each);
     }
     self->cache.size = kept * sizeof(cache_entry);
+    pthread_mutex_unlock(&self->lock);
+}
+
+enum { MOST_FILTERS = 3 };
+
+typedef struct {
+    char text[FILTER_TEXT_SIZE];
+    bool passing[BLOCK_CAPACITY];
+} filter_outcome;
+
+bool segment_recall_filter(segment *self, const char *text, bool *passing) {
+    pthread_mutex_lock(&self->lock);
+    const filter_outcome *kept = BUFFER_ITEMS(&self->filters, filter_outcome);
+    size_t count = BUFFER_COUNT(&self->filters, filter_outcome), at = 0;
+    while (at < count && strcmp(kept[at].text, text) != 0) at++;
+    if (at < count) memcpy(passing, kept[at].passing, self->count);
+    pthread_mutex_unlock(&self->lock);
+    return at < count;
+}
+
+/* The oldest gives way. */
+void segment_keep_filter(segment *self, const char text[static FILTER_TEXT_SIZE],
+                         const bool *passing) {
+    pthread_mutex_lock(&self->lock);
+    bool is_full = self->filters_kept >= MOST_FILTERS;
+    if (is_full || buffer_make_room(&self->filters, sizeof(filter_outcome))) {
+        self->filters.size += is_full ? 0 : sizeof(filter_outcome);
+        filter_outcome *kept =
+            BUFFER_ITEMS(&self->filters, filter_outcome) + self->filters_kept++ % MOST_FILTERS;
+        memcpy(kept->text, text, sizeof kept->text);
+        memcpy(kept->passing, passing, self->count);
+    }
     pthread_mutex_unlock(&self->lock);
 }

@@ -33,6 +33,8 @@ typedef struct {
     bool unsaved; /* the database lacks some of it */
 } cache_entry;
 
+enum { FILTER_TEXT_SIZE = 256 };
+
 typedef struct {
     refcount references;
     uint32_t count;
@@ -43,8 +45,10 @@ typedef struct {
     const feature_block *stubs; /* paged out */
     const graph **graphs;       /* that block's */
 
-    pthread_mutex_t lock; /* guards the cache */
+    pthread_mutex_t lock; /* guards the rest */
     buffer cache;         /* cache_entry */
+    buffer filters;       /* filter_outcome */
+    size_t filters_kept;  /* ever */
 } segment;
 
 /* `old`, which may be NULL, with the changes made. They come in order of sequence. It inherits the
@@ -77,3 +81,9 @@ void segment_mark_saved(segment *self, const cache_entry *saved);
 
 /* Drops the entries whose keys are not listed. */
 void segment_keep_only(segment *self, const feature_key *keys, size_t count);
+
+/* A segment keeps which of its graphs pass each of the last few filters, under the filter's text.
+ */
+bool segment_recall_filter(segment *self, const char *text, bool *passing);
+void segment_keep_filter(segment *self, const char text[static FILTER_TEXT_SIZE],
+                         const bool *passing);

@@ -33,13 +33,15 @@ void condition_sort(condition *self) {
     qsort(self->operands, self->operand_count, sizeof *self->operands, compare_values);
 }
 
-/* An id or a class is text, unless it is being measured against a number. */
-static field_value as_compared(const condition *self, field_value value,
-                               const field_value *operand) {
-    if (self->field.kind != FIELD_META && value.type == VALUE_TEXT &&
-        operand->type == VALUE_NUMBER && text_as_number(value.text.data, &value.number))
-        value.type = VALUE_NUMBER;
-    return value;
+/* An id or a class is text, unless it is being measured against a number. `scratch` then holds the
+ * result. */
+static const field_value *as_compared(const condition *self, const field_value *value,
+                                      const field_value *operand, field_value *scratch) {
+    if (self->field.kind == FIELD_META || value->type != VALUE_TEXT ||
+        operand->type != VALUE_NUMBER)
+        return value;
+    *scratch = (field_value){VALUE_NUMBER, .text = value->text};
+    return text_as_number(value->text.data, &scratch->number) ? scratch : value;
 }
 
 static bool is_among(void *closure, const field_value *value) {
@@ -51,14 +53,16 @@ static bool is_among(void *closure, const field_value *value) {
 static bool is_within(void *closure, const field_value *value) {
     const condition *self = closure;
     if (value->type == VALUE_LIST) return value_any_member(value, is_within, closure);
+    bool within = true; /* with no branch on the outcome, which a scan could not predict */
     for (size_t i = 0; i < self->operand_count; i++) {
-        const field_value *bound = &self->operands[i], compared = as_compared(self, *value, bound);
-        if (compared.type != bound->type) return false;
-        int order = compare_values(&compared, bound);
-        if (!(self->accepted[i] & (order < 0 ? IS_LESS : order ? IS_GREATER : IS_EQUAL)))
-            return false;
+        const field_value *bound = &self->operands[i];
+        field_value scratch;
+        const field_value *compared = as_compared(self, value, bound, &scratch);
+        if (compared->type != bound->type) return false;
+        int order = compare_values(compared, bound);
+        within &= (self->accepted[i] & IS_LESS << (1 + COMPARE(order, 0))) != 0;
     }
-    return true;
+    return within;
 }
 
 void text_pattern_init(text_pattern *self, const char *text) {
@@ -89,9 +93,10 @@ static bool holds(condition *self, const graph *subject);
 /* Whether one of the conditions from `first` up to `end`, and inside no other, comes out so. */
 static inline bool any_is(bool outcome, condition *first, const condition *end,
                           const graph *subject) {
-    for (condition *each = first; each < end; each += 1 + each->inside)
-        if ((holds(each, subject) != each->negated) == outcome) return true;
-    return false;
+    bool found = false;
+    for (condition *each = first; each < end && !found; each += 1 + each->inside)
+        found = (holds(each, subject) != each->negated) == outcome;
+    return found;
 }
 
 /* Before any negation. */
@@ -137,12 +142,17 @@ typedef struct {
     work_context *context;
 } filtering;
 
+/* Clients tend to repeat a filter, and a scan costs several times what a search does. */
 static bool filter_segment(void *closure, size_t number, failure *why) {
+    enum { LEAST_KEPT_GRAPHS = 64 };
     const filtering *job = closure;
-    const segment *part = job->graphs->segments[number];
+    segment *part = job->graphs->segments[number];
+    bool is_kept = *job->filter->text && part->count >= LEAST_KEPT_GRAPHS;
     bool *passing = job->passing + snapshot_position(job->graphs, (place){number});
+    if (is_kept && segment_recall_filter(part, job->filter->text, passing)) return true;
     for (uint32_t i = 0; i < part->count; i++)
         passing[i] = filter_passes(job->filter, scanned_graph(part, i));
+    if (is_kept) segment_keep_filter(part, job->filter->text, passing);
     return context_continue(job->context, why);
 }
 
@@ -178,8 +188,9 @@ static bool is_comparable(void *closure, const field_value *value) {
     surveying *self = closure;
     const condition *test = self->condition;
     if (value->type == VALUE_LIST && value_any_member(value, is_comparable, self)) return true;
-    value_type type =
-        test->operand_count ? as_compared(test, *value, test->operands).type : value->type;
+    value_type type = test->operand_count
+                          ? as_compared(test, value, test->operands, &(field_value){0})->type
+                          : value->type;
     self->found |= 1 << type;
     return self->found & self->wanted;
 }

@@ -49,6 +49,9 @@ typedef struct {
 typedef struct {
     condition *conditions;
     size_t count;
+
+    /* Equal only for equal filters, or empty. Segments keep their outcomes under it. */
+    char text[FILTER_TEXT_SIZE];
 } filter;
 
 void condition_sort(condition *self);

@@ -194,6 +194,9 @@ bool read_filter(const json_t *value, parsed_filter *self, failure *why) {
     *self = (parsed_filter){0};
     if (value && !read_object(self, value, 0, why)) return false;
     self->filter = (filter){BUFFER_ITEMS(&self->conditions, condition), condition_count(self)};
+    char *text = self->filter.text;
+    size_t size = value ? json_dumpb(value, text, FILTER_TEXT_SIZE, JSON_COMPACT) : 0;
+    text[size < FILTER_TEXT_SIZE ? size : 0] = '\0';
     return true;
 }
 

@@ -281,3 +281,20 @@ def test_a_table_of_too_many_columns_is_refused(server):
     assert server.problem(413, "GET", f"{corpus}/graphs?format=csv")["code"] == "column_limit"
     assert len(table(server, corpus, limit=1000)[0]) == 1002
     assert len(table(server, corpus, fields="meta.k7")) == 1002
+
+
+def test_a_repeated_filter_follows_writes_and_is_never_taken_for_another(server):
+    path = server.load("repeated", molecules(1100, size=3))
+    long = [f"m{i}" for i in range(60)]
+    filters = [{"meta.vendor": vendor} for vendor in "abcab"]
+    filters += [{"id": {"in": [*long, last]}} for last in ("m70", "m80")]
+
+    def check_all():
+        for each in filters + filters[::-1]:
+            listed = server.send("GET", f"{path}/export", params={"filter": json.dumps(each)})
+            row = server.post(f"{path}/row", {"query": "m0", "filter": each})
+            assert row["ids"] == [json.loads(line)["id"] for line in listed.text.splitlines()]
+
+    check_all()
+    server.post(f"{path}/graphs/update", {"filter": filters[0], "meta": {"vendor": "b"}})
+    check_all()

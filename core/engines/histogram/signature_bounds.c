@@ -65,7 +65,8 @@ static void *prepare(const kernel_spec *spec, span features, rank_order order,
                              .claim = {context}};
     if (!self->bounded) return self;
     /* Sorting takes a copy. */
-    if (claim_grow(&self->claim, 2 * counts->total * sizeof(signature_feature), why)) {
+    if (claim_grow(&self->claim, 2 * signature_most_features(counts) * sizeof(signature_feature),
+                   why)) {
         form_groups(self, signature_features(rule, counts, &self->features));
         if (!self->features.failed && !self->groups.failed) return self;
         failure_no_memory(why);

@@ -18,27 +18,44 @@ enum {
     LEAST_GRAPHS = 256,
 };
 
+size_t signature_most_features(const histogram *counts) {
+    return MIN(counts->total, (uint64_t)counts->entry_count * MOST_OCCURRENCES);
+}
+
+typedef struct {
+    signature_feature *next;
+    uint64_t rarest, marked;
+} feature_writer;
+
+/* Which features set bits cannot be predicted, so each is written and only those are kept. */
+static inline void add_feature(feature_writer *self, uint64_t code, uint64_t weight) {
+    uint64_t hash = hash_mix(code), two_bits = weight * TWO_BITS_PARTS > self->rarest;
+    uint64_t sets_bits = weight * NO_BIT_PARTS > self->rarest;
+    *self->next = (signature_feature){{hash, hash >> 32 * two_bits}, weight};
+    self->next += sets_bits;
+    self->marked += sets_bits * weight;
+}
+
 feature_weights signature_features(similarity rule, const histogram *counts, buffer *features) {
-    uint64_t rarest = rule.weights ? rule.weights->other_weight : 1;
-    uint64_t total = 0, marked = 0;
+    char *room =
+        buffer_reserve(features, signature_most_features(counts) * sizeof(signature_feature));
+    if (!room) return (feature_weights){0};
+    feature_writer out = {(void *)room, rule.weights ? rule.weights->other_weight : 1};
+    uint64_t total = 0;
     for (uint32_t i = 0; i < counts->entry_count; i++) {
         uint64_t key = histogram_key(counts, i), count = histogram_count(counts, i);
         occurrence_weights weights = rarity_find(rule.weights, key);
-        total += weights_of_first(weights, count);
-        size_t most = MIN(count, MOST_OCCURRENCES);
-        signature_feature *next = (void *)buffer_reserve(features, most * sizeof *next);
-        for (size_t k = 0; next && k < most; k++) {
-            uint64_t weight = weights_of_first(weights, k + 1) - weights_of_first(weights, k);
-            uint64_t hash = hash_mix(key + k);
-            *next = (signature_feature){
-                {hash, weight * TWO_BITS_PARTS > rarest ? hash >> 32 : hash}, weight};
-            bool sets_bits = weight * NO_BIT_PARTS > rarest;
-            marked += sets_bits * weight;
-            next += sets_bits;
-            features->size += sets_bits * sizeof *next;
+        uint64_t before = weights_of_first(weights, 1);
+        add_feature(&out, key, before);
+        for (size_t k = 1; k < MIN(count, MOST_OCCURRENCES); k++) {
+            uint64_t after = weights_of_first(weights, k + 1);
+            add_feature(&out, key + k, after - before);
+            before = after;
         }
+        total += weights_of_first(weights, count);
     }
-    return (feature_weights){marked, total - marked};
+    features->size += (char *)out.next - room;
+    return (feature_weights){out.marked, total - out.marked};
 }
 
 uint64_t signatures_variant(const kernel_spec *spec) {
@@ -58,7 +75,7 @@ static bool list_features(similarity rule, const feature_block *block, listed_fe
                           failure *why) {
     for (uint32_t c = 0; c < block->count; c++) {
         const histogram *counts = histogram_of(block_features(block, c));
-        size_t most = MIN(counts->total, (uint64_t)counts->entry_count * MOST_OCCURRENCES);
+        size_t most = signature_most_features(counts);
         if (!claim_cover(&self->claim, self->features.size + most * sizeof(signature_feature), why))
             return false;
         self->weights[c] = signature_features(rule, counts, &self->features);

@@ -46,6 +46,8 @@ static inline size_t signature_position(uint32_t hash, uint32_t slice_count) {
     return (uint64_t)hash * slice_count >> 32;
 }
 
+size_t signature_most_features(const histogram *counts);
+
 /* Appends those of a graph's features that set bits. */
 feature_weights signature_features(similarity rule, const histogram *counts, buffer *features);
 
