@@ -9,8 +9,8 @@ COPY . .
 RUN make && strip build/graphkin \
     && objdump -p build/graphkin | awk '$1 == "NEEDED" {print "*/" $2}' | xargs dpkg -S \
         | grep -v ^diversion | cut -d: -f1 | sort -u > build/run-packages
-# LIBSVM and LAPACK are linked into the program, so their licences go with it.
-RUN cat /usr/share/doc/libsvm-dev/copyright /usr/share/doc/liblapack-dev/copyright > build/licences
+# LIBLINEAR and LAPACK are linked into the program, so their licences go with it.
+RUN cat /usr/share/doc/liblinear-dev/copyright /usr/share/doc/liblapack-dev/copyright > build/licences
 
 FROM ${BASE}
 COPY --from=build /source/build/run-packages /tmp/

@@ -38,7 +38,7 @@ objects = $(patsubst %,$(BUILD)/objects/%.o,$(filter-out %_lanes.c,$(1)) \
 	$(foreach set,$(SETS),$(addsuffix .$(set),$(filter %_lanes.c,$(1)))))
 CORE_OBJECTS := $(call objects,$(call sources,core))
 SERVER_OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,store server)))
-ARCHIVES := $(BUILD)/libserver.a $(BUILD)/libcore.a $(BUILD)/libsvm.a
+ARCHIVES := $(BUILD)/libserver.a $(BUILD)/libcore.a $(BUILD)/liblinear.a
 LINK = $(QUIET)$(CC) $(COMMON_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^) $(LIBRARIES)
 
 .PHONY: all run clean help
@@ -62,10 +62,10 @@ $(BUILD)/libserver.a: $(SERVER_OBJECTS)
 $(BUILD)/%.a:
 	$(QUIET)rm -f $@ && $(AR) rcs $@ $^
 
-# The system's LIBSVM, with its allocator and stderr redirected: see core/learn/libsvm.c.
-$(BUILD)/libsvm.a: core/learn/libsvm.symbols | build/.packages-build
+# The system's LIBLINEAR, with its allocator redirected: see core/learn/liblinear.c.
+$(BUILD)/liblinear.a: core/learn/liblinear.symbols | build/.packages-build
 	@mkdir -p $(@D)
-	$(QUIET)objcopy --redefine-syms=$< "$$($(CC) -print-file-name=libsvm.a)" $@
+	$(QUIET)objcopy --redefine-syms=$< "$$($(CC) -print-file-name=liblinear.a)" $@
 
 $(BUILD)/objects/%.c.o: %.c | build/.packages-build
 	@mkdir -p $(@D)

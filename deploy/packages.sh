@@ -5,7 +5,7 @@ set -eu
 case $1 in
 build)
     packages="gcc g++ libc6-dev libmicrohttpd-dev libjansson-dev libsqlite3-dev libarchive-dev
-        zlib1g-dev libgmp-dev libxxhash-dev libunistring-dev libsvm-dev liblapacke-dev liblapack-dev libblas-dev
+        zlib1g-dev libgmp-dev libxxhash-dev libunistring-dev liblinear-dev liblapacke-dev liblapack-dev libblas-dev
         librdkit-dev libboost-dev libexpat1-dev libcsv-dev"
     ;;
 test)

@@ -33,6 +33,10 @@ static bool list_graphs(dataset *self, const snapshot *corpus, const filter *wan
         if (!context_continue(context, why) || !claim_cover(&claim, found->texts.capacity, why))
             return false;
         if (!filter_passes(wanted, each)) continue;
+        if (self->listed && names_find(self->listed, graph_id(each)) == NAMES_ABSENT) {
+            self->unlisted++;
+            continue;
+        }
         field_value value;
         if (!field_find(&self->field, each, &value) || value.type == VALUE_NULL) {
             self->skipped++;
@@ -98,14 +102,7 @@ static bool read_classes(dataset *self, const target_texts *found, failure *why)
     if (!sorted) return failure_no_memory(why);
     for (size_t i = 0; i < truth->count; i++) sorted[i] = target_at(found, i);
     qsort(sorted, truth->count, sizeof *sorted, compare_classes);
-    self->rarest_count = SIZE_MAX;
-    for (size_t first = 0, end = 0; first < truth->count; first = end) {
-        while (end < truth->count && !strcmp(sorted[first], sorted[end])) end++;
-        uint32_t number = names_add(&self->classes, sorted[first]);
-        if (end - first >= self->rarest_count) continue;
-        self->rarest_class = number;
-        self->rarest_count = end - first;
-    }
+    for (size_t i = 0; i < truth->count; i++) names_add(&self->classes, sorted[i]);
     free(sorted);
     if (self->classes.failed) return failure_no_memory(why);
     for (size_t i = 0; i < truth->count; i++)
@@ -116,12 +113,16 @@ static bool read_classes(dataset *self, const target_texts *found, failure *why)
                            "Every graph has the class \"%.100s\", and a classifier needs two or "
                            "more. Add graphs of another class, or widen any filter.",
                            names_text(&self->classes, 0));
-    return truth->class_count <= truth->count / 2 ||
-           failure_set(
-               why, FAILURE_INVALID, "too_many_classes",
-               "%zu graphs have %u different classes, which leaves too few of each to learn "
-               "from. If they are quantities, set \"task\" to \"regression\".",
-               truth->count, truth->class_count);
+    if (truth->class_count > truth->count / 2)
+        return failure_set(
+            why, FAILURE_INVALID, "too_many_classes",
+            "%zu graphs have %u different classes, which leaves too few of each to learn "
+            "from. If they are quantities, set \"task\" to \"regression\".",
+            truth->count, truth->class_count);
+    if (!targets_count_classes(truth)) return failure_no_memory(why);
+    const char *second = names_text(&self->classes, 1);
+    truth->positive = !strcmp(second, "1") || !strcasecmp(second, "true") ? 1 : truth->rarest;
+    return true;
 }
 
 bool dataset_gather(dataset *self, const snapshot *corpus, const filter *wanted, bool regression,
@@ -138,5 +139,5 @@ bool dataset_gather(dataset *self, const snapshot *corpus, const filter *wanted,
 void dataset_free(dataset *self) {
     names_free(&self->classes);
     free(self->graphs);
-    free(self->truth.values);
+    targets_free(&self->truth);
 }

@@ -7,19 +7,6 @@ enum { BAND_ROWS = 32 };
 
 static size_t triangle(size_t rows) { return rows * (rows + 1) / 2; }
 
-static size_t variant_count(const distance_cache *self) {
-    return operations_of(&self->space->base)->combine_levels ? grid_variants(self->space) : 0;
-}
-
-static size_t levels_kept(const distance_cache *self) {
-    kernel_spec deepest = grid_variant_kernel(self->space, 0);
-    return spec_levels(&deepest);
-}
-
-size_t distance_cache_bytes(const distance_cache *self) {
-    return variant_count(self) * triangle(self->count) * levels_kept(self) * sizeof(double);
-}
-
 /* For reporting progress. A step is about a nanosecond. */
 static uint64_t steps_a_pair(const distance_cache *self, const kernel_spec *spec) {
     double vertices = 0;
@@ -28,20 +15,13 @@ static uint64_t steps_a_pair(const distance_cache *self, const kernel_spec *spec
     return (uint64_t)kernel_pair_cost(spec, vertices, vertices);
 }
 
-uint64_t distance_cache_steps(const distance_cache *self) {
-    uint64_t steps = 0;
-    for (size_t variant = 0; variant < variant_count(self); variant++) {
+void distance_cache_plan_steps(distance_cache *self, work_context *context) {
+    self->counts_steps = operations_of(&self->space->base)->combine_levels;
+    for (size_t variant = 0; self->counts_steps && variant < grid_variants(self->space);
+         variant++) {
         kernel_spec spec = grid_variant_kernel(self->space, variant);
-        steps += steps_a_pair(self, &spec);
+        context->steps_planned += steps_a_pair(self, &spec) * triangle(self->count);
     }
-    return steps * triangle(self->count);
-}
-
-static bool gather_and_fit(const distance_cache *self, const kernel_spec *spec, graph_list *all,
-                           kernel_spec *fit, work_context *context, failure *why) {
-    return self->features.gather(self->features.closure, spec, self->graphs, self->count, all,
-                                 context, why) &&
-           fit_of(spec, all, fit, context, why);
 }
 
 /* Takes each row's cells from the diagonal on, which are the ones that were just computed. */
@@ -53,24 +33,23 @@ static void keep_stripe(const distance_cache *self, const matrix_stripe *stripe,
                    stripe->cells + (i * self->count + column) * levels, levels * sizeof *distances);
 }
 
-static bool fill_variant(distance_cache *self, size_t variant, work_context *context,
-                         failure *why) {
-    struct cached_variant *filled = &self->variants[variant];
-    kernel_spec spec = grid_variant_kernel(self->space, variant);
-    size_t levels = spec_levels(&spec);
-    if (!(filled->distances = ALLOCATE(double, triangle(self->count) * levels)))
+static bool fill_variant(const distance_cache *self, const kernel_spec *spec,
+                         struct cached_variant *filled, work_context *context, failure *why) {
+    if (!(filled->distances = ALLOCATE(double, triangle(self->count) * filled->levels)))
         return failure_no_memory(why);
+    uint64_t steps = self->counts_steps ? steps_a_pair(self, spec) : 0;
 
     work_context part = context_part(context);
     graph_list all = {0};
     matrix *distances = NULL;
     bool going =
-        gather_and_fit(self, &spec, &all, &filled->fit, &part, why) &&
+        self->features.gather(self->features.closure, spec, self->graphs, self->count, &all, &part,
+                              why) &&
+        fit_of(spec, &all, &filled->fit, &part, why) &&
         (distances = matrix_open(&filled->fit, &all, &all, MATRIX_LEVEL_DISTANCES, &part, why));
-    uint64_t steps = steps_a_pair(self, &spec);
     for (matrix_stripe stripe;
          going && (going = matrix_next(distances, &stripe, why)) && stripe.row_count;) {
-        keep_stripe(self, &stripe, levels, filled->distances);
+        keep_stripe(self, &stripe, filled->levels, filled->distances);
         size_t rows_left = self->count - stripe.first_row;
         context->steps_done +=
             steps * (triangle(rows_left) - triangle(rows_left - stripe.row_count));
@@ -81,36 +60,51 @@ static bool fill_variant(distance_cache *self, size_t variant, work_context *con
     return going;
 }
 
-bool distance_cache_fill(distance_cache *self, work_context *context, failure *why) {
-    if (!(self->variants = ALLOCATE_ZEROED(struct cached_variant, variant_count(self))))
+bool distance_cache_fill(distance_cache *self, size_t candidate, size_t *bytes_left,
+                         work_context *context, failure *why) {
+    if (!operations_of(&self->space->base)->combine_levels || distance_cache_has(self, candidate))
+        return true;
+    size_t variant = grid_variant_of(self->space, candidate);
+    kernel_spec spec = grid_variant_kernel(self->space, variant);
+    size_t bytes = triangle(self->count) * spec_levels(&spec) * sizeof(double);
+    if (bytes > *bytes_left) return true;
+    if (!self->variants &&
+        !(self->variants = ALLOCATE_ZEROED(struct cached_variant, grid_variants(self->space))))
         return failure_no_memory(why);
-    for (size_t variant = 0; variant < variant_count(self); variant++)
-        if (!fill_variant(self, variant, context, why)) return false;
-    return true;
+    if (!context_reserve(context, bytes, why)) return false;
+    *bytes_left -= bytes;
+    self->reserved += bytes;
+    self->variants[variant].levels = spec_levels(&spec);
+    return fill_variant(self, &spec, &self->variants[variant], context, why);
 }
 
-void distance_cache_free(distance_cache *self) {
-    for (size_t variant = 0; self->variants && variant < variant_count(self); variant++) {
+bool distance_cache_has(const distance_cache *self, size_t candidate) {
+    return self->variants && self->variants[grid_variant_of(self->space, candidate)].distances;
+}
+
+void distance_cache_free(distance_cache *self, work_context *context) {
+    for (size_t variant = 0; self->variants && variant < grid_variants(self->space); variant++) {
         spec_release(&self->variants[variant].fit);
         free(self->variants[variant].distances);
     }
     free(self->variants);
-}
-
-static bool resolve(const distance_cache *self, size_t candidate, const kernel_spec *fit,
-                    kernel_spec *spec, failure *why) {
-    if (!fit_apply(fit, spec, why)) return false;
-    grid_apply_scales(self->space, candidate, spec);
-    return true;
+    context_unreserve(context, self->reserved);
 }
 
 typedef struct {
     const kernel_spec *spec;
-    const double *distances;
-    size_t levels;
+    const struct cached_variant *cached;
+    double scale;
     gram *out;
     work_context *context;
 } combining;
+
+static void combine(const combining *job, size_t row, size_t column, size_t count, double *values) {
+    size_t levels = job->cached->levels;
+    operations_of(job->spec)->combine_levels(
+        job->spec, job->cached->distances + (triangle(row) + column) * levels, levels, count,
+        values);
+}
 
 /* Takes a square of cells at a time, so that their mirror images are written within the cache. */
 static bool combine_band(void *closure, size_t band, failure *why) {
@@ -120,55 +114,25 @@ static bool combine_band(void *closure, size_t band, failure *why) {
         for (size_t row = first; row < end; row++) {
             double values[BAND_ROWS];
             size_t count = MIN(BAND_ROWS, row + 1 - left);
-            operations_of(job->spec)->combine_levels(
-                job->spec, job->distances + (triangle(row) + left) * job->levels, job->levels,
-                count, values);
+            combine(job, row, left, count, values);
             for (size_t i = 0; i < count; i++)
-                *gram_cell(job->out, row, left + i) = *gram_cell(job->out, left + i, row) =
-                    values[i];
+                gram_row(job->out, left + i)[row] = gram_row(job->out, row)[left + i] +=
+                    gram_cell(values[i] / job->scale);
         }
     return context_continue(job->context, why);
 }
 
-static bool combine_cached(const distance_cache *self, size_t candidate, kernel_spec *spec,
-                           gram *out, work_context *context, failure *why) {
-    const struct cached_variant *cached = &self->variants[grid_variant_of(self->space, candidate)];
-    combining job = {spec, cached->distances, levels_kept(self), out, context};
-    return resolve(self, candidate, &cached->fit, spec, why) &&
-           pool_run(context->pool, howmany(self->count, BAND_ROWS), combine_band, &job, why);
-}
-
-static bool score_afresh(const distance_cache *self, size_t candidate, kernel_spec *spec, gram *out,
-                         work_context *context, failure *why) {
-    work_context part = context_part(context);
-    graph_list all = {0};
-    kernel_spec fit = {0};
-    matrix *values = NULL;
-    bool going = gather_and_fit(self, spec, &all, &fit, &part, why) &&
-                 resolve(self, candidate, &fit, spec, why) &&
-                 (values = matrix_open(spec, &all, &all, MATRIX_VALUES, &part, why));
-    for (matrix_stripe stripe;
-         going && (going = matrix_next(values, &stripe, why)) && stripe.row_count;)
-        for (size_t i = 0; i < stripe.row_count; i++)
-            for (size_t column = 0; column < self->count; column++)
-                *gram_cell(out, stripe.first_row + i, column) = *stripe.cells++;
-    matrix_close(values);
-    spec_release(&fit);
-    graph_list_free(&all);
-    context_end(&part);
-    return going;
-}
-
-gram *distance_cache_gram(const distance_cache *self, size_t candidate, kernel_spec *resolved,
-                          work_context *context, failure *why) {
-    kernel_spec borrowed = grid_kernel(self->space, candidate);
-    *resolved = spec_copy(&borrowed);
-    gram *out = gram_new(self->count);
-    if ((out || failure_no_memory(why)) && (variant_count(self) ? combine_cached : score_afresh)(
-                                               self, candidate, resolved, out, context, why)) {
-        gram_rescale(out);
-        return out;
+bool distance_cache_add(const distance_cache *self, size_t candidate, kernel_spec *spec,
+                        double *scale, gram *out, work_context *context, failure *why) {
+    combining job = {spec, &self->variants[grid_variant_of(self->space, candidate)], .out = out,
+                     .context = context};
+    if (!grid_resolve(self->space, candidate, &job.cached->fit, spec, why)) return false;
+    double trace = 0;
+    for (size_t row = 0; row < self->count; row++) {
+        double value;
+        combine(&job, row, row, 1, &value);
+        trace += value;
     }
-    gram_free(out);
-    return NULL;
+    job.scale = *scale *= mean_of_diagonal(trace, self->count);
+    return pool_run(context->pool, howmany(self->count, BAND_ROWS), combine_band, &job, why);
 }

@@ -1,350 +1,247 @@
-/* An evaluation makes two passes over the grid. The search scores every candidate on every split
- * (see folds.h), and each selection group chooses the candidate with its least validation loss.
- * Then each fold is predicted with its group's choice.
- *
- * Candidates that differ only in C have the same kernel matrix, so both passes go matrix by matrix.
- */
+/* After the search, each fold is predicted by its selection group's choice, fitted on the other
+ * folds. That goes recipe by recipe, so that each matrix is made once. */
 #include "core/learn/evaluate.h"
 
-/* One matrix has too few splits to occupy many threads, so the search works on as many matrices at
- * once as fit in this. */
-enum { MOST_BYTES_OF_GRAMS = 64 << 20 };
+#include <math.h>
 
+#include "core/learn/fit.h"
+
+/* One in this many training graphs would be found unlike the folds that it is not in. At most so
+ * many graphs are tried to find the similarity at which that holds. */
+enum { GRAPHS_FOR_ONE_UNLIKE = 20, MOST_PROBES = 1000 };
+
+/* What the fits of one chosen recipe share. */
 typedef struct {
-    const cross_validation *plan;
-    evaluation *outcome;
-    work_context *context;
-    distance_cache source;
-    size_t candidates, penalties, groups, splits, matrices_at_once;
-    double *group_losses; /* by candidate, then selection group */
-    atomic_size_t next_setting;
-} evaluator;
+    const evaluation_plan *plan;
+    evaluation *result;
+    const sample *all;
+    size_t entrant;
+    training_matrix matrix;
+} chosen_recipe;
 
-/* What the fits of one matrix share. */
-typedef struct {
-    evaluator *whole;
-    size_t candidate; /* in the search, the one with the least C */
-    gram *matrix;
-    kernel_spec spec; /* the matrix's, resolved */
-    double *losses;   /* in the search: by split, then C, then the split's two groups */
-} matrix_fits;
-
-/* SVMs on one training set, for consecutive values of C, and scratch to predict with them. */
-typedef struct {
-    svm fitted[MOST_AXIS_VALUES];
-    size_t count;
-    bool *trains; /* for each graph */
-    double *values, *scores;
-} predictor;
-
-static bool predictor_init(predictor *self, const targets *truth, size_t count, failure *why) {
-    *self = (predictor){.count = count,
-                        .trains = ALLOCATE(bool, truth->count),
-                        .values = ALLOCATE(double, truth->count),
-                        .scores = ALLOCATE(double, 2 * (size_t)truth->class_count)};
-    return (self->trains && self->values && self->scores) || failure_no_memory(why);
-}
-
-static size_t predictor_bytes(const targets *truth, size_t count) {
-    return svm_fit_bytes(truth, count) + truth->count * (sizeof(bool) + sizeof(double)) +
-           2 * sizeof(double) * truth->class_count;
-}
-
-static void predictor_free(predictor *self) {
-    for (size_t p = 0; p < self->count; p++) svm_free(&self->fitted[p]);
-    free(self->trains);
-    free(self->values);
-    free(self->scores);
-}
-
-/* For reporting progress. A step is about a nanosecond, as in the distance cache. */
-static uint64_t steps_of_fits(const evaluator *self, size_t fits) {
-    return 8 * fits * self->source.count * self->source.count;
-}
-
-static bool predictor_fit(predictor *self, const matrix_fits *fits, failure *why) {
-    const evaluator *whole = fits->whole;
-    const double *penalties = grid_penalties(&whole->plan->space)->values;
-    if (!svm_fit(fits->matrix, &whole->plan->truth, self->trains,
-                 penalties + fits->candidate % whole->penalties, self->count, self->fitted,
-                 whole->context, why))
-        return false;
-    for (size_t p = 0; p < self->count; p++)
-        if (self->fitted[p].unconverged) whole->outcome->unconverged[fits->candidate + p] = true;
-    whole->context->steps_done += steps_of_fits(whole, self->count);
+static bool fit_at(const chosen_recipe *self, size_t penalty, fit_order order, failure *why) {
+    order.source = self->all;
+    order.matrix = &self->matrix;
+    order.penalties = (number_list){1, &space_penalties(&self->plan->space)->values[penalty]};
+    if (!svm_fit(&order, why)) return false;
+    self->all->context->steps_done += steps_of_fits(1, self->plan->truth.count);
     return true;
 }
 
-/* Writes one prediction for each value of C. */
-static void predictor_apply(predictor *self, const gram *matrix, size_t row, double *predictions) {
-    for (size_t i = 0; i < self->fitted->row_count; i++)
-        self->values[i] = *gram_cell(matrix, row, self->fitted->rows[i]);
-    for (size_t p = 0; p < self->count; p++)
-        predictions[p] = svm_decide(&self->fitted[p], self->values, self->scores);
+/* ---- Predicting the folds ---- */
+
+typedef struct {
+    const chosen_recipe *job;
+    size_t repeat, fold;
+} fold_fit;
+
+static row_use use_in_fold(const void *closure, size_t row) {
+    const fold_fit *self = closure;
+    const evaluation *result = self->job->result;
+    if (fold_of(&result->folds, self->repeat, row) != self->fold) return (row_use){true};
+    return (row_use){false, evaluation_verdict(result, &self->job->plan->truth, self->repeat, row)};
 }
 
-static bool make_matrix(matrix_fits *self, failure *why) {
-    return (self->matrix = distance_cache_gram(&self->whole->source, self->candidate, &self->spec,
-                                               self->whole->context, why));
-}
-
-static void drop_matrix(matrix_fits *self) {
-    gram_free(self->matrix);
-    self->matrix = NULL;
-    spec_release(&self->spec);
-}
-
-/* ---- The search ---- */
-
-static bool score_split(void *closure, size_t number, failure *why) {
-    const matrix_fits *fits = closure;
-    const cross_validation *plan = fits->whole->plan;
-    const targets *truth = &plan->truth;
-    const fold_assignment *folds = &fits->whole->outcome->folds;
-    data_split split = protocol_split(&plan->rules, number);
-    predictor svms;
-    bool done = predictor_init(&svms, truth, fits->whole->penalties, why);
-    for (size_t row = 0; done && row < truth->count; row++)
-        svms.trains[row] = data_split_role(&split, folds, row) == ROLE_TRAINS;
-    done = done && predictor_fit(&svms, fits, why);
-    for (size_t row = 0; done && row < truth->count; row++) {
-        graph_role role = data_split_role(&split, folds, row);
-        if (role == ROLE_TRAINS || role == ROLE_UNUSED) continue;
-        double predictions[MOST_AXIS_VALUES];
-        predictor_apply(&svms, fits->matrix, row, predictions);
-        for (size_t p = 0; p < svms.count; p++)
-            fits->losses[(number * svms.count + p) * GROUPS_A_SPLIT + role] +=
-                targets_loss(truth, row, predictions[p]);
-        done = context_continue(fits->whole->context, why);
+/* Does nothing unless the fold's selection group chose this recipe. */
+static bool predict_fold(void *closure, size_t number, failure *why) {
+    const chosen_recipe *self = closure;
+    const protocol *rules = &self->plan->rules;
+    const search *contest = &self->result->contest;
+    fold_fit left_out = {self, number / rules->folds, number % rules->folds};
+    size_t group = protocol_selection_group_of(rules, left_out.repeat, left_out.fold);
+    candidate choice = self->result->choices[group];
+    if (choice.entrant != self->entrant) return true;
+    fit_order order = {.use_of = use_in_fold,
+                       .closure = &left_out,
+                       .unconverged =
+                           &contest->entrants[choice.entrant].unconverged[choice.penalty]};
+    if (!fit_at(self, choice.penalty, order, why)) return false;
+    for (size_t row = 0; row < self->plan->truth.count; row++) {
+        class_score *verdict = use_in_fold(&left_out, row).verdict;
+        if (verdict)
+            sigmoid_apply(search_trial(contest, group, choice)->calibration, &self->plan->truth,
+                          verdict);
     }
-    predictor_free(&svms);
-    return done;
-}
-
-static bool score_setting(evaluator *self, size_t setting, failure *why) {
-    size_t first = setting * self->penalties;
-    matrix_fits fits = {
-        self, first,
-        .losses = ALLOCATE_ZEROED(double, GROUPS_A_SPLIT * self->splits * self->penalties)};
-    if (!fits.losses) return failure_no_memory(why);
-    bool done = make_matrix(&fits, why) &&
-                pool_run(self->context->pool, self->splits, score_split, &fits, why);
-
-    /* Summed in a fixed order, so that rounding does not depend on which split ended first. */
-    const double *loss = fits.losses;
-    for (size_t number = 0; done && number < self->splits; number++) {
-        data_split split = protocol_split(&self->plan->rules, number);
-        for (size_t candidate = first; candidate < first + self->penalties; candidate++)
-            for (size_t i = 0; i < GROUPS_A_SPLIT; i++)
-                self->group_losses[candidate * self->groups + split.groups[i]] += *loss++;
-    }
-    drop_matrix(&fits);
-    free(fits.losses);
-    return done;
-}
-
-/* `matrices_at_once` of these tasks run, and each holds one matrix at a time. */
-static bool score_remaining_settings(void *closure, size_t task, failure *why) {
-    (void)task;
-    evaluator *self = closure;
-    size_t settings = grid_settings(&self->plan->space);
-    for (size_t setting; (setting = self->next_setting++) < settings;) {
-        if (score_setting(self, setting, why)) continue;
-        self->next_setting = settings;
-        return false;
-    }
-    return true;
-}
-
-/* The first, if several are least. */
-static size_t index_of_least(const double *values, size_t count, size_t stride) {
-    size_t found = 0;
-    for (size_t i = 1; i < count; i++)
-        if (values[i * stride] < values[found * stride]) found = i;
-    return found;
-}
-
-static bool search(evaluator *self, failure *why) {
-    evaluation *outcome = self->outcome;
-    self->group_losses = ALLOCATE_ZEROED(double, self->candidates * self->groups);
-    outcome->losses = ALLOCATE_ZEROED(double, self->candidates);
-    if (!self->group_losses || !outcome->losses) return failure_no_memory(why);
-    if (!pool_run(self->context->pool, self->matrices_at_once, score_remaining_settings, self, why))
-        return false;
-
-    for (size_t group = 0; group < self->groups; group++)
-        outcome->choices[group] =
-            index_of_least(self->group_losses + group, self->candidates, self->groups);
-    for (size_t candidate = 0; candidate < self->candidates; candidate++)
-        for (size_t group = 0; group < self->groups; group++)
-            outcome->losses[candidate] += self->group_losses[candidate * self->groups + group];
-    outcome->best = index_of_least(outcome->losses, self->candidates, 1);
     return true;
 }
 
 /* ---- The final refit ---- */
 
-static bool gather_supports(const evaluator *self, model *winner, failure *why) {
-    const svm *machine = &winner->machine;
-    const feature_source *features = &self->plan->features;
-    const graph **supports = ALLOCATE(const graph *, machine->row_count);
-    if (!supports) return failure_no_memory(why);
-    for (size_t i = 0; i < machine->row_count; i++)
-        supports[i] = self->plan->graphs[machine->rows[i]];
-    bool gathered = features->gather(features->closure, &winner->spec, supports, machine->row_count,
-                                     &winner->supports, self->context, why);
-    free(supports);
-    return gathered;
+static row_use use_in_refit(const void *closure, size_t row) {
+    (void)closure, (void)row;
+    return (row_use){true};
 }
 
-static bool refit(const matrix_fits *fits, model *winner, failure *why) {
-    const cross_validation *plan = fits->whole->plan;
-    predictor svms;
-    bool done = predictor_init(&svms, &plan->truth, 1, why);
-    if (done) memset(svms.trains, true, plan->truth.count);
-    done = done && predictor_fit(&svms, fits, why);
-    if (done && svms.fitted->unconverged)
-        done = failure_set(why, FAILURE_INVALID, "fit_not_converged",
+static bool count_supports(evaluation *result, size_t rows, failure *why) {
+    const buffer *supports = &result->winner.machine.supports;
+    bool *counted = ALLOCATE_ZEROED(bool, rows);
+    if (!counted) return failure_no_memory(why);
+    for (size_t i = 0; i < BUFFER_COUNT(supports, support); i++) {
+        size_t row = BUFFER_ITEMS(supports, support)[i].row;
+        result->support_graphs += !counted[row];
+        counted[row] = true;
+    }
+    free(counted);
+    return true;
+}
+
+static bool refit(const chosen_recipe *self, failure *why) {
+    const targets *truth = &self->plan->truth;
+    evaluation *result = self->result;
+    candidate best = evaluation_best(result);
+    model *winner = &result->winner;
+    atomic_bool unconverged = false;
+    winner->machine.class_count = truth->class_count;
+    winner->calibration =
+        search_trial(&result->contest, search_final_chooser(&result->contest), best)->calibration;
+    fit_order order = {
+        .use_of = use_in_refit, .unconverged = &unconverged, .kept = &winner->machine};
+    if (!fit_at(self, best.penalty, order, why)) return false;
+    if (unconverged)
+        return failure_set(why, FAILURE_INVALID, "fit_not_converged",
                            "The SVM did not converge on all of the graphs at C = %g, so no model "
                            "was stored. Use a smaller C, or a kernel that tells more of the graphs "
                            "apart.",
-                           grid_value(&plan->space, fits->candidate, grid_penalties(&plan->space)));
-    if (done) {
-        svm *machine = &winner->machine;
-        *machine = svms.fitted[--svms.count];
-        svm_prune(machine);
+                           space_penalties(&self->plan->space)->values[best.penalty]);
+    return context_reserve(self->all->context, winner->machine.supports.capacity, why) &&
+           count_supports(result, truth->count, why);
+}
 
-        /* The fit saw values divided by the scale, and the model will see them undivided. */
-        for (size_t i = 0; i < svm_weights_a_row(machine) * machine->row_count; i++)
-            machine->weights[i] /= fits->matrix->scale;
+static double nearest_in_other_folds(const evaluation *self, size_t row, const double *values) {
+    const model *winner = &self->winner;
+    double nearest = 0;
+    for (size_t other = 0; other < winner->truth.count; other++)
+        if (fold_of(&self->folds, 0, other) != fold_of(&self->folds, 0, row))
+            nearest = fmax(nearest,
+                           model_similarity(winner, other, values[other], winner->diagonal[row]));
+    return nearest;
+}
+
+static bool find_least_similarity(const evaluation_plan *plan, evaluation *result,
+                                  work_context *context, failure *why) {
+    model *winner = &result->winner;
+    size_t all = plan->truth.count, count = MIN(all, MOST_PROBES);
+    const graph *probes[MOST_PROBES];
+    hit nearest[MOST_PROBES];
+    for (size_t i = 0; i < count; i++) probes[i] = plan->graphs[i * all / count];
+    work_context part = context_part(context);
+    term_lists rows = {0};
+    sum_rows values = {0};
+    bool going =
+        term_lists_gather(&rows, &winner->kernel, plan->features, probes, count, &part, why) &&
+        sum_rows_open(&values, &winner->kernel, &rows, &winner->graphs, &part, why);
+    for (size_t i = 0; going && i < count && (going = sum_rows_next(&values, why)); i++)
+        nearest[i] = (hit){nearest_in_other_folds(result, i * all / count, values.values)};
+    if (going) {
+        hits_sort(BY_VALUE, nearest, count);
+        winner->least_similarity = nearest[count - 1 - count / GRAPHS_FOR_ONE_UNLIKE].value;
     }
-    predictor_free(&svms);
-    return done && gather_supports(fits->whole, winner, why);
+    sum_rows_close(&values);
+    term_lists_free(&rows);
+    context_end(&part);
+    return going;
 }
 
-static bool keep_best(const matrix_fits *fits, failure *why) {
-    evaluation *outcome = fits->whole->outcome;
-    outcome->winner.spec = spec_copy(&fits->spec);
-    outcome->scale = fits->matrix->scale;
-    return !fits->whole->plan->trains || refit(fits, &outcome->winner, why);
-}
-
-/* ---- Predicting the folds ---- */
-
-/* Does nothing unless the fold's selection group chose this candidate. */
-static bool predict_fold(void *closure, size_t number, failure *why) {
-    const matrix_fits *fits = closure;
-    const cross_validation *plan = fits->whole->plan;
-    evaluation *outcome = fits->whole->outcome;
-    size_t repeat = number / plan->rules.folds, fold = number % plan->rules.folds;
-    size_t group = protocol_selection_group_of(&plan->rules, repeat, fold);
-    if (outcome->choices[group] != fits->candidate) return true;
+static bool complete_model(const evaluation_plan *plan, evaluation *result, work_context *context,
+                           failure *why) {
+    model *winner = &result->winner;
     size_t count = plan->truth.count;
-    predictor svms;
-    bool done = predictor_init(&svms, &plan->truth, 1, why);
-    for (size_t row = 0; done && row < count; row++)
-        svms.trains[row] = fold_of(&outcome->folds, repeat, row) != fold;
-    done = done && predictor_fit(&svms, fits, why);
-    for (size_t row = 0; done && row < count; row++) {
-        if (svms.trains[row]) continue;
-        predictor_apply(&svms, fits->matrix, row, &outcome->predictions[repeat * count + row]);
-        done = context_continue(fits->whole->context, why);
-    }
-    predictor_free(&svms);
-    return done;
-}
-
-static bool is_chosen(const evaluator *self, size_t candidate) {
-    for (size_t group = 0; group < self->groups; group++)
-        if (self->outcome->choices[group] == candidate) return true;
-    return candidate == self->outcome->best;
-}
-
-/* Also keeps the best candidate, while its matrix is at hand. */
-static bool predict_folds(evaluator *self, failure *why) {
-    size_t folds = (size_t)self->plan->rules.repeats * self->plan->rules.folds;
-    matrix_fits fits = {self};
-    bool done = true;
-    for (; done && fits.candidate < self->candidates; fits.candidate++) {
-        if (fits.candidate % self->penalties == 0) drop_matrix(&fits);
-        if (!is_chosen(self, fits.candidate)) continue;
-        done = (fits.matrix || make_matrix(&fits, why)) &&
-               pool_run(self->context->pool, folds, predict_fold, &fits, why) &&
-               (fits.candidate != self->outcome->best || keep_best(&fits, why));
-    }
-    drop_matrix(&fits);
-    return done;
+    winner->truth = (targets){count, plan->truth.class_count, ALLOCATE(double, count)};
+    if (!winner->truth.values) return failure_no_memory(why);
+    memcpy(winner->truth.values, plan->truth.values, count * sizeof(double));
+    return term_lists_gather(&winner->graphs, &winner->kernel, plan->features, plan->graphs, count,
+                             context, why) &&
+           model_prepare(winner, context, why) && find_least_similarity(plan, result, context, why);
 }
 
 /* ---- The whole ---- */
 
-static size_t bytes_needed(const evaluator *self) {
-    const cross_validation *plan = self->plan;
-    size_t count = plan->truth.count, folds = (size_t)plan->rules.repeats * plan->rules.folds;
-    size_t fits_at_once =
-        MIN(pool_threads(self->context->pool), MAX(self->matrices_at_once * self->splits, folds));
-    size_t numbers = self->candidates * (self->groups + 2) + 2 * count * plan->rules.repeats +
-                     self->matrices_at_once * self->splits * self->penalties * GROUPS_A_SPLIT;
-    return distance_cache_bytes(&self->source) + self->matrices_at_once * gram_bytes(count) +
-           fits_at_once * predictor_bytes(&plan->truth, self->penalties) + numbers * sizeof(double);
+static bool keep_best(const chosen_recipe *self, failure *why) {
+    const training_matrix *made = &self->matrix;
+    self->result->winner.kernel = kernel_sum_copy(&made->kernel);
+    self->result->solver = made->whole.cells          ? SOLVER_SMO
+                           : made->features.landmarks ? SOLVER_NYSTROM
+                                                      : SOLVER_EXPLICIT;
+    return !self->plan->trains || refit(self, why);
 }
 
-static evaluator evaluator_of(const cross_validation *plan, work_context *context) {
-    evaluator self = {plan,
-                      .context = context,
-                      .source = {&plan->space, plan->graphs, plan->truth.count, plan->features},
-                      .candidates = grid_candidates(&plan->space),
-                      .penalties = grid_penalties(&plan->space)->count,
-                      .groups = protocol_selection_groups(&plan->rules)};
-    self.splits = self.candidates > 1 ? protocol_splits(&plan->rules) : 0;
-    size_t room = MIN(MOST_BYTES_OF_GRAMS, context->budget ? context->budget->limit / 8 : SIZE_MAX);
-    self.matrices_at_once =
-        MAX(MIN(room / gram_bytes(plan->truth.count), pool_threads(context->pool)), 1);
-    return self;
-}
-
-bool cross_validation_fits(const cross_validation *plan, work_context *context, failure *why) {
-    evaluator self = evaluator_of(plan, context);
-    size_t bytes = bytes_needed(&self), limit = context->budget ? context->budget->limit : SIZE_MAX;
-    return bytes <= limit ||
-           failure_set(why, FAILURE_LIMIT, "memory_limit",
-                       "Learning from %zu graphs needs %zu MiB, and requests may use %zu MiB. The "
-                       "need grows with the square of the graphs: take fewer with a filter, or "
-                       "raise --max-memory.",
-                       plan->truth.count, howmany(bytes, MEBIBYTE), limit / MEBIBYTE);
-}
-
-bool evaluate(const cross_validation *plan, evaluation *outcome, work_context *context,
-              failure *why) {
-    const protocol *rules = &plan->rules;
-    size_t count = plan->truth.count;
-    *outcome = (evaluation){0};
-    evaluator self = evaluator_of(plan, context);
-    self.outcome = outcome;
-    size_t bytes = bytes_needed(&self);
-    if (!context_reserve(context, bytes, why)) return false;
-
-    size_t fits =
-        self.candidates * self.splits + (size_t)rules->repeats * rules->folds + plan->trains;
-    context->steps_planned += distance_cache_steps(&self.source) + steps_of_fits(&self, fits);
-    outcome->predictions = ALLOCATE(double, count * rules->repeats);
-    outcome->choices = ALLOCATE_ZEROED(size_t, self.groups);
-    outcome->unconverged = ALLOCATE_ZEROED(atomic_bool, self.candidates);
-    bool done = outcome->predictions && outcome->choices && outcome->unconverged &&
-                fold_assignment_init(&outcome->folds, rules, &plan->truth);
-    done = (done || failure_no_memory(why)) && distance_cache_fill(&self.source, context, why) &&
-           (!self.splits || search(&self, why)) && predict_folds(&self, why);
-    distance_cache_free(&self.source);
-    free(self.group_losses);
-    context_unreserve(context, bytes);
+static bool apply_recipe(evaluation *result, sample *all, size_t number, failure *why) {
+    const protocol *rules = &all->plan->rules;
+    const recipe *chosen = &result->contest.entrants[number].kernel;
+    if (!sample_prepare(all, chosen, why)) return false;
+    chosen_recipe job = {all->plan, result, all, number};
+    bool done = training_matrix_make(&job.matrix, all, chosen, why) &&
+                pool_run(all->context->pool, (size_t)rules->repeats * rules->folds, predict_fold,
+                         &job, why) &&
+                (number != evaluation_best(result).entrant || keep_best(&job, why));
+    training_matrix_free(&job.matrix);
     return done;
 }
 
+static bool apply_choices(evaluation *result, sample *all, failure *why) {
+    const search *contest = &result->contest;
+    candidate *choices = result->choices = ALLOCATE(candidate, contest->choosers);
+    if (!choices) return failure_no_memory(why);
+    for (size_t chooser = 0; chooser < contest->choosers; chooser++)
+        choices[chooser] = search_choice(contest, chooser);
+    for (size_t chooser = 0; chooser < contest->choosers; chooser++) {
+        size_t first = 0;
+        while (choices[first].entrant != choices[chooser].entrant) first++;
+        if (first == chooser && !apply_recipe(result, all, choices[chooser].entrant, why))
+            return false;
+    }
+    return true;
+}
+
+static size_t score_count(const evaluation_plan *plan) {
+    return plan->rules.repeats * plan->truth.count * verdict_size(plan->truth.class_count);
+}
+
+/* What outlives the evaluation, and what a report on it takes. */
+static size_t result_bytes(const evaluation_plan *plan) {
+    return fold_assignment_bytes(&plan->rules, &plan->truth) +
+           score_count(plan) * (sizeof(class_score) + 2 * sizeof(outcome));
+}
+
+static size_t scratch_bytes(const evaluation_plan *plan, const work_context *context) {
+    return sample_bytes(plan->truth.count) + search_bytes(plan, context);
+}
+
+bool evaluation_plan_fits(const evaluation_plan *plan, work_context *context, failure *why) {
+    size_t count = plan->truth.count, limit = memory_limit(context);
+    size_t bytes = result_bytes(plan) + scratch_bytes(plan, context) +
+                   (whole_matrix_fits(count, context) ? 0 : nystrom_least_bytes(count));
+    return bytes <= limit ||
+           failure_set(why, FAILURE_LIMIT, "memory_limit",
+                       "Learning from %zu graphs needs %zu MiB, and requests may use %zu MiB. Take "
+                       "fewer graphs, repeats or values of C, or raise --max-memory.",
+                       count, howmany(bytes, MEBIBYTE), limit / MEBIBYTE);
+}
+
+bool evaluate(const evaluation_plan *plan, evaluation *result, work_context *context,
+              failure *why) {
+    const protocol *rules = &plan->rules;
+    size_t count = plan->truth.count, scratch = scratch_bytes(plan, context);
+    *result = (evaluation){0};
+    if (!context_reserve(context, result_bytes(plan) + scratch, why)) return false;
+    context->steps_planned +=
+        steps_of_fits((size_t)rules->repeats * rules->folds + plan->trains, count);
+    sample all = {0};
+    bool done =
+        ((result->verdicts = ALLOCATE(class_score, score_count(plan))) || failure_no_memory(why)) &&
+        fold_assignment_init(&result->folds, rules, &plan->truth, plan->groups, plan->given_folds,
+                             context, why) &&
+        sample_open(&all, plan, count, context, why) &&
+        search_run(&result->contest, &all, &result->folds, why) && apply_choices(result, &all, why);
+    sample_close(&all);
+    context_unreserve(context, scratch);
+    return done && (!plan->trains || complete_model(plan, result, context, why));
+}
+
 void evaluation_free(evaluation *self) {
-    free(self->folds.positions);
-    free(self->predictions);
+    fold_assignment_free(&self->folds);
+    search_free(&self->contest);
     free(self->choices);
-    free(self->losses);
-    free(self->unconverged);
+    free(self->verdicts);
     model_free(&self->winner);
 }

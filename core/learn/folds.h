@@ -19,7 +19,8 @@
  * and on no loss that was measured on one. */
 #pragma once
 
-#include "core/learn/svm.h"
+#include "core/learn/groups.h"
+#include "core/learn/targets.h"
 
 typedef struct {
     uint32_t folds, inner_folds, repeats;
@@ -27,28 +28,43 @@ typedef struct {
     bool nested;
 } protocol;
 
-/* Stratified folds. The graphs are ordered by class, and at random within a class, and the graph at
- * position p of that order is in fold p mod folds. */
+/* Of a nested protocol: whether each split serves two selection groups. */
+static inline bool protocol_shares_splits(const protocol *rules) {
+    return rules->inner_folds < rules->folds;
+}
+
+typedef uint16_t fold_number;
+
 typedef struct {
     protocol rules;
     size_t count;
-    uint32_t *positions; /* of each graph, repeat after repeat */
+    fold_number *outer; /* by repeat, then graph */
+    fold_number *inner; /* by repeat, then outer fold, then graph; only for plain nesting */
 } fold_assignment;
 
-/* False when memory runs out. Free `positions`. */
-bool fold_assignment_init(fold_assignment *self, const protocol *rules, const targets *truth);
+/* The next three are in stratify.c. The caller claims this much. */
+size_t fold_assignment_bytes(const protocol *rules, const targets *truth);
+
+/* Makes folds that divide no group, and are as even in size and in their classes as that allows.
+ * There must be as many groups as folds, unless the outer folds are `given`, for the one repeat.
+ * Free the result either way. */
+bool fold_assignment_init(fold_assignment *self, const protocol *rules, const targets *truth,
+                          const grouping *groups, const fold_number *given, work_context *context,
+                          failure *why);
+void fold_assignment_free(fold_assignment *self);
 
 static inline uint32_t fold_of(const fold_assignment *self, size_t repeat, size_t row) {
-    return self->positions[repeat * self->count + row] % self->rules.folds;
+    return self->outer[repeat * self->count + row];
+}
+
+static inline fold_number *inner_folds_of(const fold_assignment *self, size_t repeat, size_t fold) {
+    return self->inner + (repeat * self->rules.folds + fold) * self->count;
 }
 
 /* Selection groups and splits are numbered through all of the repeats. */
 size_t protocol_selection_groups(const protocol *rules);
 size_t protocol_selection_group_of(const protocol *rules, size_t repeat, size_t fold);
 size_t protocol_splits(const protocol *rules);
-
-/* How many of the splits validate on any one graph. */
-size_t protocol_validations_a_graph(const protocol *rules);
 
 /* The first two roles are also indices into a split's `groups`. */
 typedef enum {

@@ -2,6 +2,8 @@
 
 #include <float.h>
 
+#include "core/interface/fit.h"
+
 /* A fit's time grows with the square of the graphs, while the choice of parameters matters less. */
 enum { MOST_GRAPHS_FOR_FINE_GRID = 1000 };
 
@@ -116,7 +118,9 @@ kernel_spec grid_kernel(const grid *self, size_t candidate) {
     return spec;
 }
 
-void grid_apply_scales(const grid *self, size_t candidate, kernel_spec *resolved) {
+bool grid_resolve(const grid *self, size_t candidate, const kernel_spec *fit, kernel_spec *resolved,
+                  failure *why) {
+    if (!fit_apply(fit, resolved, why)) return false;
     for (const axis *each = self->axes; each < grid_penalties(self); each++) {
         if (each->parameter->type != TYPE_SCALE) continue;
         double value = grid_value(self, candidate, each);
@@ -126,4 +130,5 @@ void grid_apply_scales(const grid *self, size_t candidate, kernel_spec *resolved
             scale[level] = MIN(MAX(next, DBL_MIN), DBL_MAX);
         }
     }
+    return true;
 }

@@ -7,9 +7,9 @@
  * axis running fastest, and a tie goes to the lower number. */
 #pragma once
 
-#include "core/interface/kernel.h"
+#include "core/learn/kernel_sum.h"
 
-enum { MOST_AXIS_VALUES = 128, MOST_AXES = 2 * MAX_PARAMETERS + 1 };
+enum { MOST_AXIS_VALUES = 128, MOST_AXES = 2 * MAX_PARAMETERS + 1, MOST_GRIDS = 8 };
 
 extern const parameter PARAMETER_C;
 
@@ -23,7 +23,7 @@ typedef struct {
 } axis;
 
 typedef struct {
-    kernel_spec base; /* borrowed */
+    kernel_spec base; /* whoever makes the grid releases it */
     size_t axis_count;
     axis axes[MOST_AXES]; /* in the order of what they affect, so that costly changes are rare */
 } grid;
@@ -60,6 +60,25 @@ static inline double grid_value(const grid *self, size_t candidate, const axis *
     return along->values[grid_position(self, candidate, along)];
 }
 
+/* A grid for each kernel that is searched. All have the same values of C. */
+typedef struct {
+    size_t count;
+    grid grids[MOST_GRIDS];
+} search_space;
+
+static inline const axis *space_penalties(const search_space *self) {
+    return grid_penalties(self->grids);
+}
+
+/* What makes one kernel matrix: a setting of one grid, or the sum of settings of different grids.
+ * Each term is named by its candidate with the least C. */
+typedef struct {
+    size_t count;
+    struct recipe_term {
+        size_t grid, candidate;
+    } terms[MOST_TERMS];
+} recipe;
+
 /* A variant is a combination of the values that change the distances, other than the depth. Its
  * kernel borrows from the base, and has the grid's greatest depth. */
 size_t grid_variants(const grid *self);
@@ -69,4 +88,5 @@ kernel_spec grid_variant_kernel(const grid *self, size_t variant);
 /* The candidate's kernel, which borrows from the base, but for the scales. Those follow, once what
  * is automatic has been fitted. */
 kernel_spec grid_kernel(const grid *self, size_t candidate);
-void grid_apply_scales(const grid *self, size_t candidate, kernel_spec *resolved);
+bool grid_resolve(const grid *self, size_t candidate, const kernel_spec *fit, kernel_spec *resolved,
+                  failure *why);

@@ -32,7 +32,9 @@ static void write_identity(json_writer *out, const training_stream *self, span b
     write_integer_member(out, "revision",
                          (int64_t)self->training_request.query->view.state.revision);
     write_integer_member(out, "support_graphs",
-                         (int64_t)self->training_request.outcome.winner.supports.count);
+                         (int64_t)self->training_request.outcome.support_graphs);
+    write_number_member(out, "least_similarity",
+                        self->training_request.outcome.winner.least_similarity);
 }
 
 /* The report without its long members. */
@@ -40,8 +42,9 @@ static bool write_summary(json_writer *out, span report, work_context *context, 
     size_t claimed;
     json_t *members = parse_json(report, context, &claimed, why);
     if (!members) return false;
-    for (const char *const *key = WORDS("grid", "ranking", "fold_results", "confusion"); *key;
-         key++)
+    for (const char *const *key =
+             WORDS("grid", "searched", "ranking", "fold_results", "confusion", "curves");
+         *key; key++)
         json_object_del(members, *key);
     write_json(out, members);
     json_decref(members);
@@ -68,20 +71,28 @@ static bool write_trained(training_stream *self, failure *why) {
 }
 
 static bool write_evaluated(training_stream *self, failure *why) {
+    enum { PREDICTION_BYTES = 256, PROBABILITY_BYTES = 64 }; /* with room for the buffer to grow */
     const query *asked = self->training_request.query;
+    const targets *truth = &self->training_request.plan.truth;
+    if (!context_reserve(asked->context,
+                         truth->count * (PREDICTION_BYTES + PROBABILITY_BYTES * truth->class_count),
+                         why))
+        return false;
     write_begin_object(&self->reply);
     training_request_write_report(&self->reply, &self->training_request);
     training_request_write_predictions(&self->reply, &self->training_request);
     write_end_object(&self->reply);
     return calibrations_keep(asked->service, asked->view.corpus,
-                             &self->training_request.outcome.winner.spec, why);
+                             self->training_request.outcome.winner.kernel.specs, why);
 }
 
 static bool compute_reply(training_stream *self, failure *why) {
     training_request *learning = &self->training_request;
-    if (!evaluate(&learning->plan, &learning->outcome, learning->query->context, why) ||
-        !(learning->plan.trains ? write_trained : write_evaluated)(self, why))
-        return false;
+    if (!evaluate(&learning->plan, &learning->outcome, learning->query->context, why)) return false;
+    /* The warnings say what the query's kernel leaves out of the graphs. */
+    spec_release(&learning->query->kernel.spec);
+    learning->query->kernel.spec = spec_copy(learning->outcome.winner.kernel.specs);
+    if (!(learning->plan.trains ? write_trained : write_evaluated)(self, why)) return false;
     write_end_document(&self->reply);
     return !self->reply.text.failed || failure_no_memory(why);
 }
@@ -90,7 +101,7 @@ static bool store_model(stream *base, job_row success, failure *why) {
     const training_stream *self = (training_stream *)base;
     const query *asked = self->training_request.query;
     model_record record = {self->tag,
-                           &self->training_request.outcome.winner.spec,
+                           self->training_request.outcome.winner.kernel.specs,
                            &asked->view.state.reading,
                            buffer_span(&self->summary.text),
                            buffer_span(&self->report.text),

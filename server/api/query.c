@@ -281,7 +281,7 @@ bool query_set_headers(query *self, stream *body, failure *why) {
 }
 
 bool query_reply(query *self, http_request *request, const char *kind, stream *body, failure *why) {
-    body->may_fail_late = operations_of(&self->kernel.spec)->bracket;
+    body->may_fail_late |= operations_of(&self->kernel.spec)->bracket != NULL;
     if (!self->async) return http_reply_stream(request, body, why);
     job_order order = {kind, http_path_value(request, "corpus"),
                        http_granted(request) == ACCESS_WRITE, body, self->context};

@@ -55,7 +55,8 @@ const http_route ROUTES[] = {
     {"PUT", CORPUS "/models/{model}", ACCESS_WRITE, put_model, TAKES_BOTH, "async"},
     {"GET", CORPUS "/models/{model}", ACCESS_READ, get_model, TAKES_CONDITIONS},
     {"DELETE", CORPUS "/models/{model}", ACCESS_WRITE, delete_model, TAKES_CONDITIONS},
-    {"POST", CORPUS "/models/{model}/predict", ACCESS_READ, post_predict, TAKES_BODY, READING},
+    {"POST", CORPUS "/models/{model}/predict", ACCESS_READ, post_predict, TAKES_BODY,
+     READING " async"},
 
     {"GET", "/v1/jobs", ACCESS_ANY_KEY, get_jobs},
     {"GET", "/v1/jobs/{job}", ACCESS_ANY_KEY, get_job},

@@ -1,21 +1,100 @@
 #include "server/api/training_request.h"
 
-#include "server/json/grid.h"
-#include "server/service/paging.h"
+#include "server/api/learning.h"
+#include "server/api/search_space.h"
 
 enum { MOST_FOLDS = 10000, MOST_INNER_FOLDS = 20, MOST_REPEATS = 100 };
 
-static bool read_protocol(const json_t *body, protocol *rules, failure *why) {
+static const char *const GROUPING_NAMES[GROUPS_FIELD] = {"auto", "scaffold", "identical", "none"};
+
+const char *training_request_groups(const training_request *self) {
+    return self->groups.kind == GROUPS_FIELD
+               ? json_string_value(read_member(self->query->body, "groups"))
+               : GROUPING_NAMES[self->groups.kind];
+}
+
+/* ---- Folds that the request lists ---- */
+
+static bool read_listed_id(training_request *self, const json_t *given, fold_number fold,
+                           failure *why) {
+    char scratch[NUMBER_TEXT_SIZE];
+    const char *id = json_as_name(given, scratch);
+    if (!id) return read_mismatch(given, "a graph's id", why);
+    if (!snapshot_find(self->query->view.state.graphs, id, &(place){0}))
+        return failure_set(why, FAILURE_NOT_FOUND, "graph_not_found",
+                           "The corpus has no graph \"%.200s\".", id);
+    listed_folds *listed = &self->listed;
+    if (names_find(&listed->ids, id) != NAMES_ABSENT)
+        return failure_set(why, FAILURE_INVALID, "invalid_value",
+                           "The graph \"%.200s\" is listed twice. Put it in one fold.", id);
+    names_add(&listed->ids, id);
+    BUFFER_PUSH(&listed->folds, fold_number, fold);
+    return !(listed->ids.failed || listed->folds.failed) || failure_no_memory(why);
+}
+
+static bool read_listed_fold(training_request *self, const json_t *ids, fold_number fold,
+                             failure *why) {
+    if (!json_is_array(ids)) return read_mismatch(ids, "a list of ids", why);
+    for (size_t i = 0; i < json_array_size(ids); i++)
+        if (!read_listed_id(self, json_array_get(ids, i), fold, why))
+            return failure_under_index(why, i);
+    return true;
+}
+
+static bool read_listed_folds(training_request *self, const json_t *lists, failure *why) {
+    size_t count = json_array_size(lists);
+    if (count < 2 || count > MOST_FOLDS)
+        return failure_set(why, FAILURE_INVALID, "invalid_value",
+                           "Give from 2 to %d lists of ids, one for each fold, and not %zu.",
+                           MOST_FOLDS, count);
+    for (size_t fold = 0; fold < count; fold++)
+        if (!read_listed_fold(self, json_array_get(lists, fold), fold, why))
+            return failure_under_index(why, fold);
+    self->data.listed = &self->listed.ids;
+    return true;
+}
+
+static bool place_listed_graphs(training_request *self, failure *why) {
+    listed_folds *listed = &self->listed;
+    bool filled[MOST_FOLDS] = {0};
+    if (!(self->plan.given_folds = listed->of_row = ALLOCATE(fold_number, self->data.truth.count)))
+        return failure_no_memory(why);
+    for (size_t row = 0; row < self->data.truth.count; row++) {
+        uint32_t number = names_find(&listed->ids, graph_id(self->data.graphs[row]));
+        filled[listed->of_row[row] = BUFFER_ITEMS(&listed->folds, fold_number)[number]] = true;
+    }
+    const bool *empty = memchr(filled, false, self->plan.rules.folds);
+    if (!empty) return true;
+    failure_record(why, FAILURE_INVALID, "too_few_graphs",
+                   "This fold has no graph with a \"%.100s\" that passes any filter. Leave it out.",
+                   self->data.target);
+    failure_prepend_index(why, empty - filled);
+    return failure_under_key(why, "folds");
+}
+
+/* ---- The rest ---- */
+
+static bool read_protocol(training_request *self, failure *why) {
+    const json_t *body = self->query->body, *lists = read_member(body, "folds");
     int64_t folds = 10, inner_folds = 4, repeats = 1, seed = 0;
     unsigned optimistic = false;
-    if (!read_integer(body, "folds", 2, MOST_FOLDS, &folds, why) ||
-        !read_integer(body, "inner_folds", 2, MOST_INNER_FOLDS, &inner_folds, why) ||
+    if (json_is_array(lists)) {
+        if (!read_listed_folds(self, lists, why)) return failure_under_key(why, "folds");
+        /* With fewer inner folds than folds, the inner ones are made of whole lists. */
+        if ((folds = (int64_t)json_array_size(lists)) > 2)
+            inner_folds = MIN(inner_folds, folds - 1);
+    } else if (!read_integer(body, "folds", 2, MOST_FOLDS, &folds, why)) {
+        return false;
+    }
+    if (!read_integer(body, "inner_folds", 2, MOST_INNER_FOLDS, &inner_folds, why) ||
         !read_integer(body, "repeats", 1, MOST_REPEATS, &repeats, why) ||
         !read_integer(body, "seed", 0, INT64_MAX, &seed, why) ||
         !read_choice(body, "protocol", WORDS("nested", "best-of-grid"), &optimistic, why))
         return false;
-    *rules = (protocol){folds, inner_folds, repeats, seed, .nested = !optimistic};
-    return true;
+    self->plan.rules = (protocol){folds, inner_folds, repeats, seed, .nested = !optimistic};
+    self->folds_asked = folds;
+    return !self->data.listed || repeats == 1 ||
+           read_conflict(why, "repeats", "Folds that are listed would be the same in each repeat.");
 }
 
 static bool read_target(training_request *self, failure *why) {
@@ -37,85 +116,87 @@ static bool read_dataset(training_request *self, failure *why) {
         read_target(self, why) &&
         dataset_gather(&self->data, asked->view.state.graphs, &asked->filter.filter, regression,
                        self->plan.rules.folds, asked->context, why);
-    read = self->has_whole_graphs =
-        read && paging_read_graphs(asked->service, &asked->view, self->data.graphs,
-                                   self->data.truth.count, asked->context, why);
     for (size_t i = 0; read && i < self->data.truth.count; i++)
         asked->graph_flags |= self->data.graphs[i]->flags;
     self->plan.graphs = self->data.graphs;
     self->plan.truth = self->data.truth;
-    return read;
+    return read && (!self->data.listed || place_listed_graphs(self, why));
 }
 
-/* Only a calibration that the request names is taken from the corpus. */
-static bool read_space(training_request *self, failure *why) {
-    query *asked = self->query;
-    if (!resolve_check_named(&asked->kernel, why)) return false;
-    grid_init(&self->plan.space, &asked->kernel.spec);
-    return read_grid(read_member(asked->body, "grid"), &self->plan.space, why) ||
-           failure_under_key(why, "grid");
+static bool read_goal(const json_t *body, evaluation_plan *plan, failure *why) {
+    const targets *truth = &plan->truth;
+    unsigned by = truth->imbalanced ? METRIC_ROC_AUC : basic_metric(truth), weights = 0;
+    if (!read_choice(body, "metric", METRIC_NAMES, &by, why) ||
+        !read_choice(body, "class_weight", WORDS("auto", "balanced", "none"), &weights, why))
+        return false;
+    plan->chooses_by = by;
+    plan->weighted = weights ? weights == 1 : truth->imbalanced;
+    if (plan->weighted && !truth->class_count)
+        return read_conflict(why, "class_weight", "A regression has no classes to weigh.");
+    return metric_is_error(by) == !truth->class_count ||
+           read_conflict(why, "metric", "\"%s\" is no metric of a %s. Change it, or the \"task\".",
+                         METRIC_NAMES[by], truth->class_count ? "classification" : "regression");
 }
 
-static bool accepts_all(const training_request *self, const kernel_spec *spec, failure *why) {
-    for (size_t i = 0; i < self->data.truth.count; i++)
-        if (!kernel_accepts(spec, self->data.graphs[i], &self->query->service->kernel_limits, why))
-            return false;
-    return true;
+static bool read_grouping(const json_t *given, grouping *groups, failure *why) {
+    const char *name = given ? json_string_value(given) : GROUPING_NAMES[GROUPS_AUTOMATIC];
+    for (groups->kind = 0; name && groups->kind < GROUPS_FIELD; groups->kind++)
+        if (!strcmp(name, GROUPING_NAMES[groups->kind])) return true;
+    return (name && field_named(name, &groups->field) && groups->field.kind == FIELD_META) ||
+           read_mismatch(given, "\"auto\", \"scaffold\", \"identical\", \"none\" or \"meta.KEY\"",
+                         why);
 }
 
-/* A parameter about some part of a graph is searched by default only if a graph has that part, and
- * the kernel accepts all of them under each of its values. */
-static bool is_worth_searching(const training_request *self, const parameter *declared) {
-    if (!declared->graph_part) return true;
-    bool worth = self->query->graph_flags & declared->graph_part;
-    kernel_spec spec = self->plan.space.base;
-    for (size_t i = 0; worth && i < declared->fine_grid.count; i++) {
-        spec_set_number(&spec, declared, declared->fine_grid.values[i]);
-        worth = accepts_all(self, &spec, &(failure){0});
+/* Where the request leaves the groups to us, too few of them lower the number of folds. */
+static bool make_groups(training_request *self, failure *why) {
+    grouping *groups = &self->groups;
+    protocol *rules = &self->plan.rules;
+    size_t count = self->data.truth.count;
+    if (!read_grouping(read_member(self->query->body, "groups"), groups, why))
+        return failure_under_key(why, "groups");
+    bool is_automatic = groups->kind == GROUPS_AUTOMATIC;
+    self->plan.groups = groups;
+    if (!grouping_make(groups, self->data.graphs, count, rules->folds, self->query->context, why))
+        return false;
+    if (groups->lacking == count) {
+        failure_record(why, FAILURE_INVALID, "no_groups",
+                       "None of the %zu graphs has a \"meta.%.100s\" to group by.", count,
+                       groups->field.path);
+        return failure_under_key(why, "groups");
     }
-    return worth;
-}
-
-static bool complete_space(training_request *self, failure *why) {
-    const json_t *body = self->query->body;
-    grid *space = &self->plan.space;
-    bool has_grid = json_object_size(read_member(body, "grid"));
-    for (axis *each = space->axes; each < space->axes + space->axis_count; each++) {
-        bool searched = has_grid ? each == grid_penalties(space)
-                                 : axis_is_open(space, each, read_member(body, "kernel")) &&
-                                       is_worth_searching(self, each->parameter);
-        grid_fill_axis(space, each, searched, self->data.truth.count);
+    if (self->data.listed || groups->count >= rules->folds) return true;
+    if (is_automatic) {
+        rules->folds = groups->count;
+        return true;
     }
-    for (size_t variant = 0; variant < grid_variants(space); variant++) {
-        kernel_spec spec = grid_variant_kernel(space, variant);
-        if (!accepts_all(self, &spec, why)) return false;
-    }
-    return true;
-}
-
-static bool gather_features(void *asked, const kernel_spec *spec, const graph *const *graphs,
-                            size_t count, graph_list *gathered, work_context *context,
-                            failure *why) {
-    const query *source = asked;
-    return cache_gather(source->service, &source->view, spec, graphs, count, gathered, context,
-                        why);
+    failure_record(why, FAILURE_INVALID, "too_few_groups",
+                   "%u folds need as many groups, and there are %zu. Ask for fewer \"folds\", or "
+                   "group the graphs in another way.",
+                   rules->folds, groups->count);
+    return failure_under_key(why, "groups");
 }
 
 bool training_request_open(training_request *self, http_request *request, failure *why) {
-    self->query = query_open(request,
-                             WORDS("kernel", "grid", "folds", "inner_folds", "repeats", "seed",
-                                   "protocol", "filter", "task", "target", "time_limit"),
-                             why);
-    self->plan.features = (feature_source){gather_features, self->query};
-    return self->query && read_protocol(self->query->body, &self->plan.rules, why) &&
-           read_space(self, why) && read_dataset(self, why) && complete_space(self, why) &&
-           cross_validation_fits(&self->plan, self->query->context, why);
+    query *asked = self->query = query_receive(
+        request,
+        WORDS("kernel", "grid", "folds", "groups", "inner_folds", "repeats", "seed", "protocol",
+              "filter", "task", "target", "metric", "class_weight", "time_limit"),
+        why);
+    evaluation_plan *plan = &self->plan;
+    plan->features = query_feature_source(asked);
+    return asked && search_space_read_kernels(asked, request, &plan->space, why) &&
+           read_protocol(self, why) && read_dataset(self, why) &&
+           read_goal(asked->body, plan, why) && search_space_complete(asked, plan, why) &&
+           evaluation_plan_fits(plan, asked->context, why) && make_groups(self, why);
 }
 
 void training_request_close(training_request *self) {
     evaluation_free(&self->outcome);
-    for (size_t i = 0; self->has_whole_graphs && i < self->data.truth.count; i++)
-        graph_release(self->data.graphs[i]);
+    search_space_release(&self->plan.space);
+    grouping_free(&self->groups);
+    names_free(&self->listed.ids);
+    buffer_free(&self->listed.folds);
+    free(self->listed.of_row);
     dataset_free(&self->data);
     query_close(self->query);
 }

@@ -69,28 +69,50 @@ static bool check_depth(const grid *space, const axis *depths, failure *why) {
         depths->parameter->name, own, axis_last(depths));
 }
 
-bool read_grid(const json_t *value, grid *space, failure *why) {
-    axis_key keys[MOST_AXES];
-    const char *known[MOST_AXES + 1] = {0};
-    for (size_t i = 0; i < space->axis_count; i++) {
-        keys[i] = axis_name(&space->axes[i]);
-        known[i] = keys[i].text;
-    }
-    if (value && !read_known_keys(value, known, why)) return false;
-    double candidates = 1;
-    for (size_t i = 0; i < space->axis_count; i++) {
-        axis *each = &space->axes[i];
-        const json_t *given = read_member(value, known[i]);
+bool read_axes(const json_t *value, grid *space, failure *why) {
+    for (axis *each = space->axes; each <= grid_penalties(space); each++) {
+        axis_key key = axis_name(each);
+        const json_t *given = read_member(value, key.text);
         if (!given) continue;
-        if (!read_axis(given, each, why)) return failure_under_key(why, known[i]);
+        if (!read_axis(given, each, why)) return failure_under_key(why, key.text);
         /* The grid's "auto" is automatic, whatever the kernel gave. */
         if (axis_holds(each)->type == TYPE_SCALE) spec_set_number(&space->base, each->parameter, 0);
-        candidates *= (double)each->count;
     }
-    for (size_t i = 0; i < space->axis_count; i++)
-        if (space->axes[i].parameter->effect == AFFECTS_DEPTH &&
-            !check_depth(space, &space->axes[i], why))
+    for (const axis *each = space->axes; each < grid_penalties(space); each++)
+        if (each->parameter->effect == AFFECTS_DEPTH && !check_depth(space, each, why))
             return false;
+    return true;
+}
+
+/* Fails unless one of the grids has an axis for each key. */
+static bool check_keys(const json_t *value, const grid *grids, size_t count, failure *why) {
+    axis_key keys[MOST_GRIDS * MOST_AXES];
+    const char *known[MOST_GRIDS * MOST_AXES + 1] = {0};
+    size_t found = 0;
+    for (const grid *space = grids; space < grids + count; space++)
+        for (const axis *each = space->axes; each <= grid_penalties(space); each++) {
+            keys[found] = axis_name(each);
+            size_t same = 0;
+            while (strcmp(keys[same].text, keys[found].text) != 0) same++;
+            known[same] = keys[same].text;
+            found += same == found;
+        }
+    return read_known_keys(value, known, why);
+}
+
+bool grid_takes(const grid *space, const json_t *value) {
+    return check_keys(value, space, 1, &(failure){0});
+}
+
+bool read_grid(const json_t *value, search_space *space, failure *why) {
+    if (value && !check_keys(value, space->grids, space->count, why)) return false;
+    double candidates = 0;
+    for (grid *each = space->grids; each < space->grids + space->count; each++) {
+        if (!read_axes(value, each, why)) return false;
+        double product = 1;
+        for (size_t i = 0; i < each->axis_count; i++) product *= MAX(each->axes[i].count, 1);
+        candidates += product;
+    }
     return candidates <= MOST_CANDIDATES ||
            failure_set(why, FAILURE_LIMIT, "grid_limit",
                        "The grid has %.0f combinations, and the limit is %d. List fewer values.",
@@ -119,25 +141,41 @@ static void write_value(json_writer *out, const axis *along, double number) {
         write_parameter(out, declared, &(parameter_value){.integer = (int64_t)number});
 }
 
-/* A NULL candidate stands for all. A scale that the kernel itself gives is no part of the grid. */
-static void write_axes(json_writer *out, const grid *space, const size_t *candidate) {
+/* A scale that the kernel itself gives is no part of the grid. */
+static bool is_shown(const grid *space, const axis *each) {
+    return each->multiplies || !is_given(&space->base, each->parameter);
+}
+
+void write_grid(json_writer *out, const grid *space) {
     write_begin_object(out);
     for (const axis *each = space->axes; each <= grid_penalties(space); each++) {
-        if (!each->multiplies && is_given(&space->base, each->parameter)) continue;
-        write_key(out, axis_name(each).text);
-        if (candidate) {
-            write_value(out, each, grid_value(space, *candidate, each));
-            continue;
-        }
-        write_begin_list(out);
+        if (!is_shown(space, each)) continue;
+        write_begin_list_member(out, axis_name(each).text);
         for (size_t i = 0; i < each->count; i++) write_value(out, each, each->values[i]);
         write_end_list(out);
     }
     write_end_object(out);
 }
 
-void write_grid(json_writer *out, const grid *space) { write_axes(out, space, NULL); }
+static void write_term(json_writer *out, const search_space *all, struct recipe_term term) {
+    const grid *space = &all->grids[term.grid];
+    if (all->count > 1) write_string_member(out, "kernel", space->base.kernel->name);
+    for (const axis *each = space->axes; each < grid_penalties(space); each++) {
+        if (!is_shown(space, each)) continue;
+        write_key(out, axis_name(each).text);
+        write_value(out, each, grid_value(space, term.candidate, each));
+    }
+}
 
-void write_candidate(json_writer *out, const grid *space, size_t candidate) {
-    write_axes(out, space, &candidate);
+void write_candidate(json_writer *out, const search_space *space, const recipe *terms,
+                     size_t penalty) {
+    write_begin_object(out);
+    write_term(out, space, terms->terms[0]);
+    write_number_member(out, PARAMETER_C.name, space_penalties(space)->values[penalty]);
+    if (terms->count > 1) {
+        write_begin_object_member(out, "plus");
+        write_term(out, space, terms->terms[1]);
+        write_end_object(out);
+    }
+    write_end_object(out);
 }

@@ -223,9 +223,12 @@ static ready_model *load(service *owner, span body, work_context *context, failu
     if (read_model(body, &loaded->trained, &loaded->classes, context, why)) {
         memcpy(loaded->digest, body.data, MODEL_DIGEST_SIZE);
         loaded->bytes = body.size;
-        for (size_t i = 0; i < loaded->trained.supports.count; i++)
-            loaded->bytes += graph_list_at(&loaded->trained.supports, i).features.size;
-        owner->cache.relabeled += loaded->trained.supports.count;
+        for (size_t t = 0; t < loaded->trained.kernel.count; t++) {
+            const graph_list *graphs = &loaded->trained.graphs.of_term[t];
+            for (size_t i = 0; i < graphs->count; i++)
+                loaded->bytes += graph_list_features(graphs, i).size;
+            owner->cache.relabeled += graphs->count;
+        }
         kept = bring_forward(owner, loaded->digest, loaded);
     }
     ready_model_release(loaded);

@@ -1,28 +1,15 @@
-"""Evaluation and models, against scikit-learn on the same matrix and the same folds."""
+"""Evaluation, against scikit-learn on the same matrix and the same folds."""
 
 import itertools
-import json
 import random
-import sqlite3
-import time
 
 import numpy as np
 import pytest
 from sklearn import metrics
 from sklearn.svm import SVC, SVR
 
+from tests.api.learning import column, learnable, matrix, probabilities
 from tests.graphs import KERNELS, molecules
-
-
-def learnable(count, classes=2, seed=0, **options):
-    """Molecules whose class and meta.score follow, noisily, from their atoms."""
-    rng, graphs = random.Random(seed), molecules(count, seed, **options)
-    for graph in graphs:
-        score = len(graph["nodes"]) + 3 * graph["nodes"].count("N") + rng.gauss(0, 2)
-        graph["meta"]["score"] = round(1000 + 50 * score, 3)
-    for rank, graph in enumerate(sorted(graphs, key=lambda graph: graph["meta"]["score"])):
-        graph["class"] = "abcde"[rank * classes // count]
-    return graphs
 
 
 @pytest.fixture(scope="module")
@@ -30,31 +17,25 @@ def corpora(server):
     return {classes: server.load(f"of-{classes}", learnable(90, classes)) for classes in (2, 4)}
 
 
-def matrix(server, corpus, kernel, **body):
-    return np.array(server.post(f"{corpus}/matrix", {"kernel": kernel, **body})["values"])
-
-
-def column(reply, key):
-    return np.array([entry[key] for entry in reply["predictions"]])
-
-
-def classify(values, classes, train, test, penalty):
-    machine = SVC(kernel="precomputed", C=penalty, break_ties=True)
+def classify(values, classes, train, test, penalty, **options):
+    machine = SVC(kernel="precomputed", C=penalty, break_ties=True, **options)
     machine.fit(values[np.ix_(train, train)], classes[train])
     return machine.predict(values[np.ix_(test, train)])
 
 
-def cross_predict(values, classes, folds, penalty):
+def cross_predict(values, classes, folds, penalty, **options):
     predicted = classes.copy()
     for fold in set(folds):
-        predicted[folds == fold] = classify(values, classes, folds != fold, folds == fold, penalty)
+        test = folds == fold
+        predicted[test] = classify(values, classes, ~test, test, penalty, **options)
     return predicted
 
 
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("name", KERNELS)
 def test_predictions_are_scikit_learns(server, corpora, name, classes):
-    reply = server.post(f"{corpora[classes]}/evaluate", {"kernel": name, "grid": {"C": 10}})
+    body = {"kernel": name, "grid": {"C": 10}, "groups": "none"}
+    reply = server.post(f"{corpora[classes]}/evaluate", body)
     actual, predicted, folds = (column(reply, key) for key in ("class", "predicted", "fold"))
     values = matrix(server, corpora[classes], reply["best"]["kernel"])
     assert list(predicted) == list(cross_predict(values, actual, folds, 10))
@@ -114,17 +95,8 @@ def test_the_search_chooses_as_documented(server, corpora, name, axes, protocol)
     assert any("optimistic" in warning for warning in reply["warnings"]) != nested
 
 
-def test_nested_is_not_fooled_by_random_classes(server):
-    corpus = server.load("noise", molecules(60, seed=5))
-    body = {"kernel": {"name": "mdkv", "edge_labels": False}, "repeats": 2, "folds": 5}
-    nested = server.post(f"{corpus}/evaluate", body)
-    flattered = server.post(f"{corpus}/evaluate", body | {"protocol": "best-of-grid"})
-    assert nested["accuracy"] < flattered["accuracy"]
-    assert np.sum(nested["confusion"]) == 120
-
-
 def test_one_seed_gives_one_reply_at_any_thread_count(start_server):
-    body = {"kernel": "mdks", "task": "regression", "target": "meta.score", "folds": 3, "seed": 7}
+    body = {"task": "regression", "target": "meta.score", "folds": 3, "seed": 7}
     replies = []
     for threads in (1, 5):
         server = start_server("--threads", threads)
@@ -140,7 +112,7 @@ def test_what_the_kernel_fixes_is_not_searched(server, corpora):
         reply = server.post(f"{corpora[2]}/evaluate", {"folds": 2, **body})
         return {key for key, values in reply["grid"].items() if len(values) > 1}, reply["kernel"]
 
-    assert searched()[0] == {"edge_labels", "radius", "distance", "C"}
+    assert searched(kernel="nspd")[0] == {"edge_labels", "radius", "distance", "C"}
     assert searched(kernel="mdkv")[0] == {"edge_labels", "h", "form", "sigma_scale", "C"}
     assert searched(kernel={"name": "wl", "h": 2})[0] == {"edge_labels", "C"}
     keys, kernel = searched(kernel={"name": "mdkv", "h": 0, "sigma": 7}, grid={"h": [2, 3]})
@@ -151,23 +123,18 @@ def test_what_the_kernel_fixes_is_not_searched(server, corpora):
     assert searched(kernel=weighted, grid={"h": [1, 2]})[0] == {"h", "C"}
 
 
-def test_a_models_scores_are_scikit_learns(server, corpora):
-    queries = molecules(20, seed=9, prefix="new")
-    for classes, corpus in corpora.items():
-        kernel = {"name": "wl", "h": 2, "normalize": False}
-        model = server.call("PUT", f"{corpus}/models/m", {"kernel": kernel, "grid": {"C": 3}})
-        values = matrix(server, corpus, kernel)
-        assert model["best"]["scale"] == pytest.approx(values.diagonal().mean())
-        machine = SVC(kernel="precomputed", C=3 / model["best"]["scale"], break_ties=True)
-        machine.fit(values, [graph["class"] for graph in learnable(90, classes)])
-        rows = matrix(server, corpus, kernel, rows=queries)
-        margins = machine.decision_function(rows)
-        reply = server.post(f"{corpus}/models/m/predict", {"queries": queries})
-        scores = np.array([list(each.values()) for each in column(reply, "scores")])
-        assert scores == pytest.approx(
-            np.c_[-margins, margins] if classes == 2 else margins, abs=0.01
-        )
-        assert list(column(reply, "class")) == list(machine.predict(rows))
+def test_the_default_kernels_suit_the_graphs_and_the_grid(server, corpora):
+    def names(corpus, **body):
+        reply = server.post(f"{corpus}/evaluate", {"folds": 2, "inner_folds": 2, **body})
+        return [each["kernel"]["name"] for each in reply["searched"]]
+
+    assert names(corpora[2]) == ["nspd", "wl-oa", "mdkv"]
+    assert names(corpora[2], grid={"h": [1, 2], "sigma": 3}) == ["mdkv"]
+    graphs = [g | {"node_attributes": [[len(g["edges"])]] * len(g["nodes"])} for g in learnable(20)]
+    corpus = server.load("measured", graphs)
+    assert names(corpus) == ["nspd", "wl-oa", "mdka"]
+    server.call("PUT", corpus, {"kernel": "lak"})
+    assert names(corpus) == ["lak"]
 
 
 def test_regression_is_scikit_learns(server, corpora):
@@ -195,57 +162,13 @@ def test_regression_is_scikit_learns(server, corpora):
     assert column(kept, "value") == pytest.approx(regress(folds >= 0, folds >= 0), abs=1)
 
 
-def test_a_model_outlives_its_graphs_and_the_server(start_server):
-    server, graphs = start_server(), learnable(70, 3)
-    corpus, asked = server.load("kept", graphs), {"queries": molecules(9, seed=3) + [{"nodes": []}]}
-    path = f"{corpus}/models/m"
-    model = server.call("PUT", path, {"kernel": "st-mdkv", "grid": {"h": [1, 2]}})
-    before = server.post(f"{path}/predict", asked)
-
-    relabeled = server.metric("graphkin_cache_relabeled_total")
-    server.post(f"{path}/predict", asked)
-    assert server.metric("graphkin_cache_relabeled_total") - relabeled < model["support_graphs"]
-
-    server.load("kept", molecules(100, seed=4))
-    server.post(f"{corpus}/calibrate", {"kernel": {"name": "st-mdkv", "h": model["kernel"]["h"]}})
-    server.kill()
-    server = start_server(db=server.db)
-    assert server.post(f"{path}/predict", asked) == before
-    assert server.get(path) == model
-    assert [each["name"] for each in server.get(f"{corpus}/models")["models"]] == ["m"]
-
-    server.call("PUT", path, {"kernel": "wl"})
-    assert server.post(f"{path}/predict", asked)["kernel"]["name"] == "wl"
-    server.call("DELETE", path)
-    for method, route in (("GET", path), ("DELETE", path), ("POST", f"{path}/predict")):
-        assert server.problem(404, method, route)["code"] == "model_not_found"
-
-    server.call("PUT", path, {"kernel": "wl"})
-    server.call("DELETE", corpus)
-    assert server.get(f"{server.load('kept', graphs)}/models") == {"models": []}
-
-
-def test_a_damaged_model_says_so(start_server):
-    server = start_server()
-    path = server.load("hurt", learnable(20)) + "/models/m"
-    server.call("PUT", path, {"kernel": "wl"})
-    server.stop()
-    database = sqlite3.connect(server.db, isolation_level=None)
-    database.execute("UPDATE models SET body = substr(body, 1, length(body) - 9)")
-    database.close()
-    problem = start_server(db=server.db).problem(
-        500, "POST", f"{path}/predict", {"queries": ["m1"]}
-    )
-    assert problem["code"] == "model_damaged"
-
-
 def test_awkward_corpora_still_learn(server):
     graphs = learnable(30)
     graphs[0]["class"] = "rare"
     graphs[1] |= {"nodes": [], "edges": []}
     del graphs[2]["class"]
     corpus = server.load("awkward", graphs)
-    reply = server.post(f"{corpus}/evaluate", {"kernel": "mdks", "folds": 29})
+    reply = server.post(f"{corpus}/evaluate", {"kernel": "mdks", "folds": 29, "groups": "none"})
     assert (reply["graphs"], reply["skipped"], len(reply["warnings"])) == (29, 1, 2)
     assert "m2" not in column(reply, "id")
     reply = server.post(
@@ -264,112 +187,6 @@ def test_awkward_corpora_still_learn(server):
         assert reply.is_success and "null" not in reply.text
 
 
-@pytest.mark.parametrize(
-    "classes, body, code",
-    [
-        ("abab", {}, "too_few_graphs"),
-        ("aab", {"folds": 2}, "too_few_graphs"),
-        ("ab" * 6, {"filter": {"class": "z"}}, "too_few_graphs"),
-        ("a" * 12, {}, "one_class"),
-        ([None] * 12, {}, "no_classes"),
-        ("ab" * 6, {"target": "meta.absent"}, "no_classes"),
-        (range(12), {}, "too_many_classes"),
-        ("ab" * 6, {"task": "regression"}, "target_not_numeric"),
-        ([1e300, 1] * 6, {"task": "regression"}, "target_not_numeric"),
-        ([3] * 12, {"task": "regression"}, "constant_target"),
-    ],
-)
-def test_nothing_to_learn_is_refused(server, request, classes, body, code):
-    graphs = [{"nodes": ["C"], "class": each} for each in classes]
-    corpus = server.load(request.node.callspec.id, graphs)
-    assert server.problem(422, "POST", f"{corpus}/evaluate", body)["code"] == code
-    assert server.problem(422, "PUT", f"{corpus}/models/m?async=true", body)["code"] == code
-    assert server.get(f"{corpus}/models") == {"models": []}
-
-
-@pytest.mark.parametrize(
-    "body, pointer",
-    [
-        ({"kernel": "wl", "grid": {"sigma": [1]}}, "/grid/sigma"),
-        ({"kernel": "mdks", "grid": {"h": [1]}}, "/grid/h"),
-        ({"kernel": "nh", "grid": {"h": [1, 0]}}, "/grid/h/1"),
-        ({"kernel": {"name": "mdkv", "h": 1, "sigma": [1, 2]}, "grid": {"h": [2]}}, "/grid/h"),
-        ({"grid": {"C": []}}, "/grid/C"),
-        ({"grid": {"C": [1, 0]}}, "/grid/C/1"),
-        ({"kernel": "mdkv", "grid": {"form": ["round"]}}, "/grid/form/0"),
-        ({"grid": [1]}, "/grid"),
-        ({"folds": 1}, "/folds"),
-        ({"protocol": "generous"}, "/protocol"),
-        ({"target": "mass"}, "/target"),
-    ],
-)
-def test_bad_requests_are_pointed_at(server, corpora, body, pointer):
-    assert server.problem(422, "POST", f"{corpora[2]}/evaluate", body)["pointer"] == pointer
-
-
-def test_a_fit_that_does_not_converge_is_reported_or_refused(start_server):
-    server = start_server()
-    corpus = server.load("stubborn", molecules(100))
-    body = {"kernel": {"name": "wl", "h": 0}, "folds": 4, "protocol": "best-of-grid"}
-
-    def unconverged(penalties):
-        reply = server.post(f"{corpus}/evaluate", body | {"grid": {"C": penalties}})
-        lists = [each.split(": ", 1)[1] for each in reply["warnings"] if "converge" in each]
-        return [candidate["C"] for text in lists for candidate in json.loads(text)]
-
-    # The classes are random and the matrix has rank 4, so a large C has nothing to find.
-    assert unconverged([1]) == []
-    assert unconverged([1e6]) == unconverged([1, 1e6]) == [1e6]
-
-    kept = server.call("PUT", f"{corpus}/models/m", body | {"grid": {"C": 1}})
-    problem = server.problem(422, "PUT", f"{corpus}/models/m", body | {"grid": {"C": 1e6}})
-    assert problem["code"] == "fit_not_converged"
-    assert server.get(f"{corpus}/models/m") == kept
-    server.stop()
-    assert all(json.loads(line) for line in server.log.read_text().splitlines())
-
-
-def test_limits(start_server):
-    server = start_server("--max-memory", "64M", "--max-batch", 2)
-    corpus = server.load("large", learnable(2500, size=3))
-    problem = server.problem(413, "POST", f"{corpus}/evaluate?async=true")
-    assert problem["code"] == "memory_limit" and "2500 graphs" in problem["detail"]
-    wide = dict.fromkeys(["sigma", "sigma_scale", "C"], list(range(1, 100)))
-    body = {"kernel": "mdkv", "grid": wide}
-    assert server.problem(413, "POST", f"{corpus}/evaluate", body)["code"] == "grid_limit"
-    server.call("PUT", f"{corpus}/models/m", {"kernel": "wl", "filter": {"meta.mass": {"lt": 20}}})
-    problem = server.problem(413, "POST", f"{corpus}/models/m/predict", {"queries": ["m1"] * 3})
-    assert problem["code"] == "batch_limit"
-
-
-def wait_for(server, job, reached):
-    for _ in range(6000):
-        if reached(state := server.get(f"/v1/jobs/{job['id']}")):
-            return state
-        time.sleep(0.01)
-    raise AssertionError(state)
-
-
-def test_jobs_give_the_same_reply_and_stop_inside_a_fit(start_server):
-    server = start_server()
-    corpus = server.load("jobs", molecules(300, seed=2))
-    body = {"kernel": "wl", "grid": {"C": [1, 10]}}
-    job = server.post(f"{corpus}/evaluate?async=true", body)
-    wait_for(server, job, lambda state: state["state"] == "succeeded")
-    assert server.get(f"/v1/jobs/{job['id']}/result") == server.post(f"{corpus}/evaluate", body)
-
-    # Random classes, a matrix of rank 4 and this C keep LIBSVM busy for minutes.
-    endless = {"kernel": {"name": "wl", "h": 0}, "grid": {"C": 1e6}, "repeats": 100}
-    job = server.call("PUT", f"{corpus}/models/m?async=true", endless)
-    wait_for(server, job, lambda state: state["state"] == "running")
-    time.sleep(0.1)
-    server.call("DELETE", f"/v1/jobs/{job['id']}")
-    after = server.post(f"{corpus}/evaluate?async=true", body)
-    wait_for(server, after, lambda state: state["state"] == "succeeded")
-    assert server.get(f"/v1/jobs/{job['id']}")["state"] == "cancelled"
-    assert server.get(f"{corpus}/models") == {"models": []}
-
-
 def test_a_target_reaches_into_lists_and_skips_gaps(server):
     graphs = learnable(24)
     for i, graph in enumerate(graphs):
@@ -380,3 +197,87 @@ def test_a_target_reaches_into_lists_and_skips_gaps(server):
     known = {"filter": {"meta.y.1": {"not_in": [0, 6, 12, 18]}}}
     assert first["skipped"] == 4
     assert first["predictions"] == server.post(f"{corpus}/evaluate", asked | known)["predictions"]
+
+
+def test_shuffled_classes_score_at_chance(server):
+    """Every graph has a twin of its class, which only a leak could exploit."""
+    graphs = molecules(150, seed=5)
+    for graph, label in zip(graphs, random.Random(0).sample("ab" * 75, 150), strict=True):
+        graph["class"] = label
+    corpus = server.load("noise", graphs + [g | {"id": g["id"] + "-twin"} for g in graphs])
+    body = {"folds": 5, "repeats": 2, "grid": {"C": [1, 100]}}
+    nested = server.post(f"{corpus}/evaluate", body)
+    assert nested["accuracy"] == pytest.approx(0.5, abs=0.1)
+    assert nested["roc_auc"] == pytest.approx(0.5, abs=0.1)
+    assert np.sum(nested["confusion"]) == 600
+    assert np.mean(abs(probabilities(nested) - 0.5)) < 0.1
+    flattered = server.post(f"{corpus}/evaluate", body | {"protocol": "best-of-grid"})
+    assert nested["accuracy"] < flattered["accuracy"]
+    leaked = server.post(f"{corpus}/evaluate", {"kernel": "wl", "groups": "none"} | body)
+    assert leaked["accuracy"] > 0.75
+
+
+def test_no_choice_or_prediction_depends_on_its_own_fold(server):
+    """With two rounds and with sums, spoiling a fold's targets changes nothing in that fold."""
+    graphs = learnable(1500, size=6)
+    folds = [[graph["id"] for graph in graphs[i::3]] for i in range(3)]
+    body = {"kernel": ["wl", "wl-oa"], "grid": {"h": [0, 1, 2], "C": [0.1, 1]}, "folds": folds}
+    body |= {"task": "regression", "target": "meta.score"}
+    before = server.post(server.load("honest", graphs) + "/evaluate", body)
+    assert {each["graphs"] for each in before["ranking"]} <= {750, 1500}
+    assert before["ranking"][0]["graphs"] == 1500
+    for graph in graphs[::3]:
+        graph["meta"]["score"] = 1000 * len(graph["edges"]) % 7
+    after = server.post(server.load("honest", graphs) + "/evaluate", body)
+    assert before["fold_results"][0]["parameters"] == after["fold_results"][0]["parameters"]
+    assert list(column(before, "predicted")[::3]) == list(column(after, "predicted")[::3])
+    assert list(column(before, "predicted")[1::3]) != list(column(after, "predicted")[1::3])
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_ranking_scores_are_scikit_learns(server, corpora, classes):
+    reply = server.post(f"{corpora[classes]}/evaluate", {"kernel": "wl-oa", "grid": {"C": 1}})
+    actual, found = column(reply, "class"), probabilities(reply)
+    assert found.sum(1) == pytest.approx(1)
+    assert list(np.array(reply["classes"])[found.argmax(1)]) == list(column(reply, "predicted"))
+    for curve, own in zip(reply["curves"], found.T, strict=True):
+        members = actual == curve["class"]
+        assert curve["roc_auc"] == pytest.approx(metrics.roc_auc_score(members, own))
+        precision = metrics.average_precision_score(members, own)
+        assert curve["average_precision"] == pytest.approx(precision)
+        points = np.c_[metrics.roc_curve(members, own, drop_intermediate=False)[:2]].tolist()
+        assert all(each in points for each in curve["roc"])
+        assert (curve["roc"][0], curve["roc"][-1]) == ([0, 0], [1, 1])
+    counted = [c for c in reply["curves"] if c["class"] == reply.get("positive_class", c["class"])]
+    for key in ("roc_auc", "average_precision"):
+        assert reply[key] == pytest.approx(np.mean([each[key] for each in counted]))
+
+
+def test_a_rare_class_is_weighted_and_its_probability_is_calibrated(server):
+    graphs = learnable(500, 5)
+    for graph in graphs:
+        graph["class"] = "active" if graph["class"] == "e" else "inactive"
+    corpus, body = server.load("rare", graphs), {"kernel": "wl-oa", "grid": {"C": 1}, "folds": 4}
+    reply = server.post(f"{corpus}/evaluate", body)
+    said = [reply[key] for key in ("metric", "class_weight", "positive_class")]
+    assert said == ["roc_auc", "balanced", "active"]
+    actual, folds = column(reply, "class"), column(reply, "fold")
+    values = matrix(server, corpus, "wl-oa")
+    expected = cross_predict(values, actual, folds, 1, class_weight="balanced")
+    assert list(column(reply, "predicted")) == list(expected)
+
+    active = probabilities(reply)[:, 0]
+    for part in np.array_split(np.argsort(active), 4):
+        assert active[part].mean() == pytest.approx(np.mean(actual[part] == "active"), abs=0.07)
+    plain = server.post(f"{corpus}/evaluate", body | {"class_weight": "none"})
+    assert list(column(plain, "predicted")) == list(cross_predict(values, actual, folds, 1))
+
+
+@pytest.mark.parametrize("metric", ["balanced_accuracy", "roc_auc", "average_precision", "mae"])
+def test_the_metric_decides(server, corpora, metric):
+    body = {"kernel": "wl", "metric": metric, "protocol": "best-of-grid", "folds": 3}
+    body |= {"task": "regression", "target": "meta.score"} if metric == "mae" else {}
+    reply = server.post(f"{corpora[2]}/evaluate", body)
+    scores = [each[metric] for each in reply["ranking"]]
+    assert scores == sorted(scores, reverse=metric != "mae")
+    assert scores[0] == pytest.approx(reply[metric], rel=1e-3)

@@ -5,7 +5,7 @@ ALLOCATORS := malloc calloc realloc reallocarray strdup strndup
 
 $(call objects,$(wildcard tests/faults/*.c)): | build/.packages-test
 
-$(FAULT_TESTS): $(BUILD)/%: $(BUILD)/objects/%.c.o $(FAULT_SUPPORT) $(SERVER_OBJECTS) $(BUILD)/libcore.a $(BUILD)/libsvm.a
+$(FAULT_TESTS): $(BUILD)/%: $(BUILD)/objects/%.c.o $(FAULT_SUPPORT) $(SERVER_OBJECTS) $(BUILD)/libcore.a $(BUILD)/liblinear.a
 	@mkdir -p $(@D)
 	$(LINK) -lcmocka $(ALLOCATORS:%=-Wl,--wrap=%) -Wl,--wrap=log_end
 

@@ -7,6 +7,7 @@
 #define RING "{'nodes':['C','N','O'],'edges':[[0,1],[1,2],[2,0]]}"
 #define TRAINING                                                                                   \
     "{'kernel':'mdks','grid':{'sigma':[2],'C':[1]},'folds':2,'protocol':'best-of-grid'}"
+#define SUMS "{'kernel':['wl','lak'],'grid':{'C':1},'folds':[['g0','g1'],['g2','g3']],'protocol':'best-of-grid'}"
 
 const step STEPS[] = {
     {"PUT /v1/corpora/new {'kernel':'nh'}", WRITES},
@@ -49,6 +50,8 @@ const step STEPS[] = {
     {"POST " C "/features {'kernel':'shortest-path'}"},
     {"POST /v1/matrix {'graphs':[" RING ",{'nodes':[1]}],'kernel':{'name':'st-mdkv','h':1}}"},
     {"POST " C "/evaluate " TRAINING, .varies = true},
+    {"POST " C "/evaluate " SUMS, .varies = true},
+    {"POST " C "/models/trained/predict {'format':'csv'}", READS_COLD},
     {"POST " C "/embedding {'kernel':'wl'}", .corpus = LARGE},
     {"GET /v1/kernels"},
     {"GET /metrics", .varies = true},

@@ -1,7 +1,10 @@
-"""LIBSVM and LAPACK when memory runs out or work is cancelled, as the operating system sees it."""
+"""The solvers and LAPACK when memory runs out or work is cancelled, as the system sees it."""
 
 import resource
+import time
 from pathlib import Path
+
+import pytest
 
 from tests.faults.common import eventually
 from tests.graphs import molecules
@@ -31,42 +34,44 @@ def refusals_until_it_fits(server, path, body, rooms):
     raise AssertionError("it never fitted")
 
 
-def test_memory_runs_out_inside_a_fit(start_server):
-    server = start_server("--threads", 1, env=TIGHT_HEAP | {"MALLOC_TOP_PAD_": "0"})
-    corpus = server.load("large", molecules(3000, size=5))
-    body = {"kernel": {"name": "wl", "h": 1}, "grid": {"C": 1}, "folds": 4}
-
-    # The matrix takes 138 MiB, and the classes are random, so LIBSVM's cache then grows to 19 MiB.
-    refused = refusals_until_it_fits(server, f"{corpus}/evaluate", body, range(136, 200, 3))
-    assert max(refused) >= 145
+def test_memory_runs_out_on_the_way_to_liblinear(start_server):
+    env = TIGHT_HEAP | {"MALLOC_TOP_PAD_": "0"}
+    server = start_server("--threads", 1, "--max-memory", "64M", env=env)
+    corpus = server.load("large", molecules(3000, size=20))
+    body = {"kernel": {"name": "wl", "h": 2}, "grid": {"C": 1}, "folds": 2}
+    assert len(refusals_until_it_fits(server, f"{corpus}/evaluate", body, range(3, 64))) >= 3
 
 
-def test_a_cancelled_fit_holds_nothing(start_server):
-    server = start_server("--threads", 2, env=TIGHT_HEAP)
-    corpus = server.load("endless", molecules(1500, size=5))
-    matrix_bytes, idle = 16 * 1500**2, server.memory()
+@pytest.mark.parametrize("memory, held", [("1G", 4 * 3000**2), ("64M", 16 * MEBIBYTE)])
+def test_a_cancelled_fit_holds_nothing(start_server, memory, held):
+    server = start_server("--threads", 2, "--max-memory", memory, env=TIGHT_HEAP)
+    corpus = server.load("endless", molecules(3000, size=5))
+    idle = server.memory()
 
-    # Each of these fits would take ten million iterations.
-    body = {"kernel": {"name": "wl", "h": 0}, "grid": {"C": 1e6}}
+    # The classes are random, so with this C both SMO and LIBLINEAR would take minutes.
+    kernel = {"name": "wl", "h": 3, "similarity": "minmax"} if memory == "64M" else "wl"
+    body = {"kernel": kernel, "grid": {"h": 3 * (memory == "64M"), "C": 1e6}, "repeats": 10}
     job = server.post(f"{corpus}/evaluate?async=true", body)
-    eventually(lambda: server.memory() > idle + matrix_bytes + 10 * MEBIBYTE)
+    eventually(lambda: server.memory() > idle + held)
+    time.sleep(0.5)
     server.call("DELETE", f"/v1/jobs/{job['id']}")
 
     eventually(lambda: server.metric("graphkin_memory_reserved_bytes") < MEBIBYTE)
-    assert server.memory() < idle + matrix_bytes / 2
+    assert server.memory() < idle + held / 2
 
 
-def test_an_evaluation_that_is_admitted_stays_within_max_memory(start_server):
+@pytest.mark.parametrize("count, solver", [(2800, "smo"), (3200, "liblinear-nystrom")])
+def test_an_evaluation_stays_within_max_memory(start_server, count, solver):
     server = start_server("--threads", 4, "--max-memory", "64M", env=TIGHT_HEAP)
-    corpus = server.load("admitted", molecules(1600, size=5))
+    corpus = server.load("admitted", molecules(count, size=5))
     server.reset_peak_memory()
     idle = server.memory()
 
     # Two folds and two repeats keep four fits under way at once.
-    body = {"kernel": {"name": "wl", "h": 1}, "grid": {"C": 1}, "folds": 2, "repeats": 2}
-    assert server.problem(413, "POST", f"{corpus}/evaluate", body)["code"] == "memory_limit"
-    server.post(f"{corpus}/evaluate", body | {"filter": {"meta.mass": {"lt": 340}}})
-    assert 24 * MEBIBYTE < server.memory("VmHWM") - idle < 64 * MEBIBYTE
+    kernel = {"name": "wl", "h": 1, "similarity": "minmax"}
+    body = {"kernel": kernel, "grid": {"C": 1}, "folds": 2, "repeats": 2}
+    assert server.post(f"{corpus}/evaluate", body)["solver"] == solver
+    assert 16 * MEBIBYTE < server.memory("VmHWM") - idle < 64 * MEBIBYTE
 
 
 def test_the_systems_choice_of_lapack_is_never_loaded(start_server):

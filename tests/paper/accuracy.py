@@ -13,6 +13,9 @@ KERNELS = {
     "HCK": "hck",
 }
 
+# The paper's folds are random, and it chooses by plain accuracy.
+PAPER = {"groups": "none", "metric": "accuracy", "class_weight": "none"}
+
 
 class Column(NamedTuple):
     archive: str
@@ -33,7 +36,7 @@ def rows(server, corpus, column):
     for (title, name), published in zip(KERNELS.items(), column.published, strict=True):
         kernel = {"name": name, "edge_labels": column.edge_labels}
         best, nested = (
-            server.post(f"{corpus}/evaluate", {"kernel": kernel, "protocol": protocol})
+            server.post(f"{corpus}/evaluate", PAPER | {"kernel": kernel, "protocol": protocol})
             for protocol in ("best-of-grid", "nested")
         )
         chosen = best["ranking"][0]["parameters"]

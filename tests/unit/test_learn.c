@@ -3,22 +3,23 @@
 
 #include "core/base/hash.h"
 #include "core/learn/folds.h"
+#include "core/learn/sigmoid.h"
+#include "core/learn/smo.h"
 #include "tests/unit/support.h"
 
 enum { ROWS = 67, CLASSES = 3 };
 
-static targets uneven_classes(double *values) {
-    for (size_t row = 0; row < ROWS; row++) values[row] = row % 7 % CLASSES;
-    return (targets){ROWS, CLASSES, values};
-}
+static double uniform(uint64_t *seed) { return (double)random_below(seed, 1 << 30) / (1 << 30); }
 
-static void check_splits(const protocol *rules, const fold_assignment *folds) {
+static void check_splits(const protocol *rules, const fold_assignment *folds,
+                         const grouping *groups) {
     size_t validations[ROWS] = {0}, splits_of_group[64] = {0};
     for (size_t number = 0; number < protocol_splits(rules); number++) {
         data_split split = protocol_split(rules, number);
         bool serves[GROUPS_A_SPLIT] = {0};
         for (size_t row = 0; row < ROWS; row++) {
             graph_role role = data_split_role(&split, folds, row);
+            assert_int_equal(role, data_split_role(&split, folds, groups->first_of[row]));
             if (role <= ROLE_VALIDATES_SECOND) validations[row] += serves[role] = true;
         }
         for (graph_role side = ROLE_VALIDATES_FIRST; side <= ROLE_VALIDATES_SECOND; side++) {
@@ -33,118 +34,125 @@ static void check_splits(const protocol *rules, const fold_assignment *folds) {
         }
     }
     for (size_t row = 0; row < ROWS; row++)
-        assert_int_equal(validations[row], protocol_validations_a_graph(rules));
+        assert_int_equal(validations[row], protocol_selection_groups(rules) - rules->repeats);
     for (size_t group = 0; group < protocol_selection_groups(rules); group++)
         assert_int_equal(splits_of_group[group], rules->inner_folds);
 }
 
-static void no_selection_group_sees_its_own_graphs(void **state) {
+static void no_selection_group_sees_its_own_graphs_or_divides_a_group(void **state) {
     (void)state;
     double values[ROWS];
-    targets truth = uneven_classes(values);
+    uint32_t first_of[ROWS];
+    for (size_t row = 0; row < ROWS; row++) {
+        values[row] = row % 7 % CLASSES;
+        first_of[row] = row % 50;
+    }
+    targets truth = {ROWS, CLASSES, values};
+    grouping groups = {.count = 50, .first_of = first_of};
+    assert_true(targets_count_classes(&truth));
     for (uint32_t outer = 2; outer <= 12; outer++) {
         for (uint32_t inner = 2; inner <= 12; inner++) {
             protocol rules = {outer, inner, .repeats = 2, .seed = inner, .nested = true};
             fold_assignment folds;
-            assert_true(fold_assignment_init(&folds, &rules, &truth));
-            check_splits(&rules, &folds);
-            free(folds.positions);
+            assert_ok(fold_assignment_init(&folds, &rules, &truth, &groups, NULL,
+                                           &(work_context){0}, &why));
+            check_splits(&rules, &folds, &groups);
+            fold_assignment_free(&folds);
         }
     }
+    free(truth.shares);
 }
 
-/* Of seeded points on a line. */
-static gram *laplacian_gram(size_t rows) {
-    gram *matrix = gram_new(rows);
-    for (size_t a = 0; a < rows; a++)
-        for (size_t b = 0; b < rows; b++)
-            *gram_cell(matrix, a, b) =
-                exp(-fabs((double)(hash_mix(a) % 9973) - hash_mix(b) % 9973) / 200);
-    return matrix;
+/* Of seeded points on a line, some of which coincide. */
+static gram laplacian_gram(void) {
+    gram made;
+    assert_true(gram_init(&made, ROWS));
+    for (size_t a = 0; a < ROWS; a++)
+        for (size_t b = 0; b < ROWS; b++)
+            gram_row(&made, a)[b] = expf(-fabsf((float)(hash_mix(a) % 97) - hash_mix(b) % 97) / 9);
+    return made;
 }
 
-static double decide(const svm *machine, const gram *matrix, size_t row, double *scores) {
-    double values[ROWS];
-    for (size_t i = 0; i < machine->row_count; i++)
-        values[i] = *gram_cell(matrix, row, machine->rows[i]);
-    return svm_decide(machine, values, scores);
+/* The conditions of Karush, Kuhn and Tucker, which only the optimum meets. */
+static void check_optimal(const gram *values, const svm_problem *problem, double penalty,
+                          const svm_solution *found) {
+    double total = 0, slack = 2e-3;
+    for (size_t row = 0; row < ROWS; row++) {
+        double output = found->offset, weight = found->weights[row];
+        for (size_t i = 0; i < ROWS; i++) output += found->weights[i] * gram_row(values, row)[i];
+        assert_true(fabs(output - found->outputs[row]) < 1e-9);
+        total += weight;
+        double error = problem->targets[row] - output, bound = penalty * problem->costs[row];
+        double sign = problem->is_regression ? copysign(1, error) : problem->targets[row];
+        double excess = sign * error - problem_epsilon(problem);
+        assert_true(sign * weight >= 0 && fabs(weight) <= bound);
+        assert_true(weight == 0 || excess > -slack);
+        assert_true(fabs(weight) == bound || excess < slack);
+    }
+    assert_true(fabs(total) < 1e-9 && found->converged);
 }
 
-static void shared_and_pruned_fits_decide_as_lone_ones_do(void **state) {
+static void smo_finds_the_optimum_from_a_warm_start_on_every_instruction_set(void **state) {
     (void)state;
-    static const double PENALTIES[] = {0.1, 10, 1e4, 1e6};
-    double values[ROWS];
-    targets truth = uneven_classes(values);
-    bool chosen[ROWS];
-    for (size_t row = 0; row < ROWS; row++) chosen[row] = row % 5;
-    gram *matrix = laplacian_gram(ROWS);
-    svm shared[COUNT_OF(PENALTIES)], lone;
-    assert_ok(svm_fit(matrix, &truth, chosen, PENALTIES, COUNT_OF(PENALTIES), shared,
-                      &(work_context){0}, &why));
-    for (size_t p = 0; p < COUNT_OF(PENALTIES); p++) {
-        assert_ok(
-            svm_fit(matrix, &truth, chosen, &PENALTIES[p], 1, &lone, &(work_context){0}, &why));
-        svm_prune(&shared[p]);
+    gram values = laplacian_gram();
+    for (uint64_t trial = 0, seed = 0; trial < 20; trial++) {
+        double wanted[ROWS], costs[ROWS], portable[ROWS];
+        svm_problem problem = {ROWS, wanted, costs, .is_regression = trial % 2};
         for (size_t row = 0; row < ROWS; row++) {
-            double ours[2 * CLASSES], theirs[2 * CLASSES];
-            double predicted = decide(&shared[p], matrix, row, ours);
-            assert_true(predicted == decide(&lone, matrix, row, theirs));
-            for (size_t c = 0; c < CLASSES; c++) assert_float_equal(ours[c], theirs[c], 1e-3);
-            if (chosen[row] && PENALTIES[p] >= 1e4) assert_true(predicted == values[row]);
+            wanted[row] = problem.is_regression  ? 2 * uniform(&seed)
+                          : uniform(&seed) < 0.3 ? 1
+                                                 : -1;
+            costs[row] = row % 5 == 0 ? 0 : wanted[row] == 1 ? 2.5 : 1;
         }
-        svm_free(&lone);
-        svm_free(&shared[p]);
+        for (unsigned set = 0; set < simd_supported_count(); set++) {
+            assert_ok(simd_choose(simd_name(set), &why));
+            double weights[ROWS] = {0}, outputs[ROWS] = {0};
+            svm_solution found = {weights, outputs};
+            for (int power = -2; power <= 2; power++) {
+                assert_ok(
+                    smo_solve(&values, &problem, pow(10, power), &found, &(work_context){0}, &why));
+                check_optimal(&values, &problem, pow(10, power), &found);
+            }
+            if (set == 0) memcpy(portable, weights, sizeof weights);
+            assert_memory_equal(portable, weights, sizeof weights);
+        }
+        assert_fails(smo_solve(&values, &problem, 1,
+                               &(svm_solution){(double[ROWS]){0}, (double[ROWS]){0}},
+                               &(work_context){.cancelled = true}, &why),
+                     "cancelled");
     }
-    gram_free(matrix);
+    free(values.cells);
 }
 
-static void a_fit_that_is_not_finite_fails(void **state) {
+static void a_sigmoid_recovers_the_odds_that_drew_the_classes(void **state) {
     (void)state;
-    double values[ROWS];
-    targets truth = uneven_classes(values);
-    bool chosen[ROWS];
-    memset(chosen, true, sizeof chosen);
-    gram *matrix = laplacian_gram(ROWS);
-    for (size_t row = 0; row < ROWS; row++)
-        for (size_t column = 0; column < ROWS; column++) *gram_cell(matrix, row, column) = NAN;
-    svm fitted;
-    assert_fails(
-        svm_fit(matrix, &truth, chosen, &(double){1}, 1, &fitted, &(work_context){0}, &why),
-        "fit_diverged");
-    assert_fails(svm_fit(matrix, &truth, chosen, &(double){1}, 1, &fitted,
-                         &(work_context){.cancelled = true}, &why),
-                 "cancelled");
-    gram_free(matrix);
-}
-
-/* A fit fails if LIBSVM passes libsvm_bytes. With targets that the kernel cannot explain, every
- * row is a support vector and the whole cache fills. */
-static void libsvm_stays_within_its_memory(void **state) {
-    (void)state;
-    enum { MOST_ROWS = 700 };
-    double values[MOST_ROWS];
-    bool chosen[MOST_ROWS];
-    memset(chosen, true, sizeof chosen);
-    for (size_t row = 0; row < MOST_ROWS; row++) values[row] = row % 2;
-    for (size_t rows = 1; rows <= MOST_ROWS; rows += 1 + rows / 2) {
-        gram *matrix = laplacian_gram(rows);
-        for (uint32_t classes = 0; classes <= 2; classes += 2) {
-            svm fitted;
-            assert_ok(svm_fit(matrix, &(targets){rows, classes, values}, chosen, &(double){10}, 1,
-                              &fitted, &(work_context){0}, &why));
-            assert_false(fitted.unconverged);
-            svm_free(&fitted);
-        }
-        gram_free(matrix);
+    enum { COUNT = 20000 };
+    static double values[COUNT];
+    static class_score verdicts[COUNT][2];
+    static outcome outcomes[COUNT];
+    uint64_t seed = 1;
+    for (size_t i = 0; i < COUNT; i++) {
+        double margin = 4 * uniform(&seed) - 2;
+        values[i] = uniform(&seed) < 1 / (1 + exp(2.5 - 1.5 * margin));
+        verdicts[i][0].confidence = -(verdicts[i][1].confidence = margin);
+        outcomes[i] = (outcome){values[i], .verdict = verdicts[i]};
     }
+    targets truth = {COUNT, 2, values};
+    assert_true(targets_count_classes(&truth));
+    sigmoid found = sigmoid_fit(&truth, outcomes, COUNT);
+    for (int margin = -2; margin <= 2; margin++) {
+        class_score verdict[] = {{.confidence = -margin}, {.confidence = margin}};
+        sigmoid_apply(found, &truth, verdict);
+        assert_float_equal(verdict[1].confidence, 1 / (1 + exp(2.5 - 1.5 * margin)), 0.02);
+    }
+    free(truth.shares);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(no_selection_group_sees_its_own_graphs),
-        cmocka_unit_test(shared_and_pruned_fits_decide_as_lone_ones_do),
-        cmocka_unit_test(a_fit_that_is_not_finite_fails),
-        cmocka_unit_test(libsvm_stays_within_its_memory),
+        cmocka_unit_test(no_selection_group_sees_its_own_graphs_or_divides_a_group),
+        cmocka_unit_test(smo_finds_the_optimum_from_a_warm_start_on_every_instruction_set),
+        cmocka_unit_test(a_sigmoid_recovers_the_odds_that_drew_the_classes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
