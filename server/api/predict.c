@@ -26,6 +26,7 @@ static void write_neighbours(json_writer *out, const prediction_stream *self) {
     write_begin_list_member(out, "neighbours");
     for (size_t i = 0; i < MIN(BUFFER_COUNT(hits, hit), (size_t)self->neighbours); i++) {
         const hit *each = BUFFER_ITEMS(hits, hit) + i;
+        if (each->value == 0) break;
         write_begin_object(out);
         write_string_member(out, "id",
                             graph_id(term_lists_graph(&trained->graphs, each->position)));
@@ -74,7 +75,8 @@ static void append_cells(buffer *out, const prediction_stream *self, const graph
     if (!model_knows_graphs(trained)) return;
     const hit *nearest = BUFFER_ITEMS(&self->predictor.neighbours.hits, hit);
     buffer_append_text(out, self->predictor.outside_domain ? ",true," : ",false,");
-    csv_append_text(out, graph_id(term_lists_graph(&trained->graphs, nearest->position)));
+    if (nearest->value > 0)
+        csv_append_text(out, graph_id(term_lists_graph(&trained->graphs, nearest->position)));
     buffer_append_text(out, ",");
     append_number(out, nearest->value);
 }

@@ -75,18 +75,17 @@ def test_bad_requests_are_pointed_at(server, corpora, body, pointer):
 
 def test_a_fit_that_does_not_converge_is_reported_or_refused(start_server):
     server = start_server()
-    corpus = server.load("stubborn", molecules(100))
-    body = {"kernel": {"name": "wl", "h": 0}, "folds": 2, "protocol": "best-of-grid"}
+    graphs = [graph | {"class": i % 2} for i, graph in enumerate(molecules(48))]
+    corpus = server.load("stubborn", graphs)
+    body = {"kernel": {"name": "wl", "h": 0}, "folds": 2, "task": "regression"}
 
-    def unconverged(penalties):
-        reply = server.post(f"{corpus}/evaluate", body | {"grid": {"C": penalties}})
-        lists = [each.split(": ", 1)[1] for each in reply["warnings"] if "converge" in each]
-        return [candidate["C"] for text in lists for candidate in json.loads(text)]
-
-    # The classes are random and the matrix has rank 4, so a large C has nothing to find.
-    assert unconverged([1, 1e6]) == [1e6]
+    # The targets are arbitrary and the matrix has rank 4, so a large C has nothing to find.
+    reply = server.post(f"{corpus}/evaluate", body | {"grid": {"C": 1e6}})
+    (listed,) = (each.split(": ", 1)[1] for each in reply["warnings"] if "converge" in each)
+    assert [candidate["C"] for candidate in json.loads(listed)] == [1e6]
 
     kept = server.call("PUT", f"{corpus}/models/m", body | {"grid": {"C": 1}})
+    assert kept["warnings"] == []
     problem = server.problem(422, "PUT", f"{corpus}/models/m", body | {"grid": {"C": 1e6}})
     assert problem["code"] == "fit_not_converged"
     assert server.get(f"{corpus}/models/m") == kept

@@ -89,8 +89,8 @@ def nested_searches(one, two):
 
 def default_requests(server):
     corpus = server.load("mutag", dataset("MUTAG"))
-    yield ["evaluate", 1e3 * curl(server, f"{corpus}/evaluate", {})]
-    server.call("PUT", f"{corpus}/models/m", {"grid": {"h": 3}})
+    yield ["evaluate", 1e3 * curl(server, f"{corpus}/evaluate", {"kernel": "mdkv"})]
+    server.call("PUT", f"{corpus}/models/m", {"kernel": "mdkv", "grid": {"h": 3}})
     for count in (1, 100):
         body = {"queries": dataset("MUTAG")[:count]}
         yield [f"predict {count}", 1e3 * best_curl(server, f"{corpus}/models/m/predict", body, 0.2)]

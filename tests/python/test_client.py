@@ -165,6 +165,8 @@ def test_evaluation_and_models(server, path, client, shared):
         model.predict(queries)
         == (server.post(f"{path}/models/v1.0 é/predict", {"queries": queries})["predictions"])
     )
+    assert [each["id"] for each in model.predict_corpus({"id": "m1"}, neighbours=0)] == ["m1"]
+    assert model.predict_csv({"id": "m1"}, fields=[]).splitlines()[1].startswith("m1,")
     model.delete()
     assert shared.models() == []
 

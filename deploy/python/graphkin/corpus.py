@@ -408,17 +408,29 @@ class Model:
     def delete(self) -> None:
         self._session.call("DELETE", self._path, repeatable=False)
 
-    def predict(self, queries: References, **reading: Unpack[Reading]) -> list[Json]:
-        """Each query's `class` and `scores`, or a regression's `value`."""
+    def predict(
+        self, queries: References, *, neighbours: int | None = None, **reading: Unpack[Reading]
+    ) -> list[Json]:
+        """Each query's `class` and `probabilities`, or a regression's `value`, with its nearest
+        training graphs and whether it is `outside_domain`."""
         found: list[Json] = []
         path = f"{self._path}/predict"
         with self._session.bar("Predicting", " graphs") as report:
             for batch in _batches(queries):
-                found += self._session.call("POST", path, body(queries=batch), reading)[
-                    "predictions"
-                ]
+                asked = body(queries=batch, neighbours=neighbours)
+                found += self._session.call("POST", path, asked, reading)["predictions"]
                 report(len(found))
         return found
+
+    def predict_corpus(self, filter: Filter = None, *, neighbours: int | None = None) -> list[Json]:
+        """`predict` for each of the corpus's graphs that passes the filter."""
+        asked = body(filter=filter, neighbours=neighbours)
+        return list(run_long(self._session, "POST", f"{self._path}/predict", asked)["predictions"])
+
+    def predict_csv(self, filter: Filter = None, *, fields: Iterable[str] | None = None) -> str:
+        """The same as a table, whose last columns are the graphs' `fields`."""
+        asked = body(filter=filter, format="csv", fields=_field_list(fields))
+        return self._session.send("POST", f"{self._path}/predict", read_text, asked, {})
 
 
 def _filter_text(filter: Filter) -> str | None:
