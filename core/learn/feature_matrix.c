@@ -43,7 +43,7 @@ static bool read_vector(explicit_features *self, size_t term, size_t row, span *
                         failure *why) {
     vocabulary *numbers = &self->numbers[term];
     bool read =
-        vocabulary_read(numbers, graph_list_features(&self->graphs->of_term[term], row), why);
+        vocabulary_read(numbers, graph_list_at(&self->graphs->of_term[term], row).features, why);
     *entries = buffer_span(&numbers->vector);
     return read;
 }

@@ -15,7 +15,7 @@ typedef struct {
 kernel_sum kernel_sum_copy(const kernel_sum *self);
 void kernel_sum_release(kernel_sum *self);
 
-/* The same graphs, with the features of each term. Starts as {0}. */
+/* The same graphs, with the features of each term in memory. Starts as {0}. */
 typedef struct {
     graph_list of_term[MOST_TERMS];
 } term_lists;

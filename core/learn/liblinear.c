@@ -108,13 +108,18 @@ static void train_on(const feature_matrix *features, const svm_problem *problem,
                              .y = liblinear_malloc(problem->count * sizeof *chosen.y),
                              .x = liblinear_malloc(problem->count * sizeof *chosen.x),
                              .bias = -1};
-    double costs[2] = {0};
+    double costs[2] = {0}, members[2] = {0};
     for (size_t row = 0; row < problem->count; row++) {
         if (problem->costs[row] == 0) continue;
         costs[problem->targets[row] < 0] = problem->costs[row];
+        members[problem->targets[row] < 0]++;
         chosen.x[chosen.l] = features->rows[row];
         chosen.y[chosen.l++] = problem->targets[row];
     }
+    /* LIBLINEAR multiplies the tolerance by the rarer class's share, which weights make needless.
+     */
+    if (costs[0] != costs[1] && !problem->is_regression)
+        tolerance *= chosen.l / fmin(members[0], members[1]) / 2;
     struct parameter settings = {
         .solver_type = problem->is_regression ? L2R_L2LOSS_SVR : L2R_L2LOSS_SVC,
         .eps = tolerance,

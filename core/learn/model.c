@@ -39,9 +39,10 @@ double model_similarity(const model *self, size_t row, double value, double own_
     return product > 0 ? fmin(value / sqrt(product), 1) : 0;
 }
 
-bool predictor_open(predictor *self, const model *trained, const term_lists *queries,
-                    size_t neighbours, work_context *context, failure *why) {
-    *self = (predictor){trained, queries, .neighbours = {BY_VALUE, MAX(neighbours, 1)}};
+bool predictor_open(predictor *self, const model *trained, const graph *const *graphs,
+                    const term_lists *queries, size_t neighbours, work_context *context,
+                    failure *why) {
+    *self = (predictor){trained, graphs, .neighbours = {BY_VALUE, MAX(neighbours, 1)}};
     if (!(self->verdict = ALLOCATE(class_score, verdict_size(trained->machine.class_count))))
         return failure_no_memory(why);
     return (!model_knows_graphs(trained) ||
@@ -81,7 +82,7 @@ static bool find_neighbours(predictor *self, size_t query, failure *why) {
     hit *hits = BUFFER_ITEMS(&found->hits, hit);
     hits_sort(BY_VALUE, hits, BUFFER_COUNT(&found->hits, hit));
     self->outside_domain = hits->value == 0 || hits->value < trained->least_similarity;
-    return check_labels(self, term_lists_graph(self->queries, query), why);
+    return check_labels(self, self->graphs[query], why);
 }
 
 bool predictor_next(predictor *self, failure *why) {

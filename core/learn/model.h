@@ -35,7 +35,7 @@ double model_similarity(const model *self, size_t row, double value, double own_
 /* Predicts a list of queries, one at a time. It borrows all that it is opened with. */
 typedef struct {
     const model *trained;
-    const term_lists *queries;
+    const graph *const *graphs; /* the queries, whole */
     sum_rows values;
     double *diagonal;
 
@@ -46,7 +46,8 @@ typedef struct {
 } predictor;
 
 /* Close it whether this succeeds or not. It finds at least one neighbour. */
-bool predictor_open(predictor *self, const model *trained, const term_lists *queries,
-                    size_t neighbours, work_context *context, failure *why);
+bool predictor_open(predictor *self, const model *trained, const graph *const *graphs,
+                    const term_lists *queries, size_t neighbours, work_context *context,
+                    failure *why);
 bool predictor_next(predictor *self, failure *why);
 void predictor_close(predictor *self);

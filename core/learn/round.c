@@ -54,20 +54,29 @@ static row_use use_in_split(const void *closure, size_t row) {
     return (row_use){false, verdict_at(self->job, 0, sheet, row)};
 }
 
+/* Whether a selection group's score is of use: to its own chooser, or to the final one. */
+static bool is_needed(const scoring *self, size_t group) {
+    const bool *wanted = self->scored->wanted;
+    return wanted[group] || wanted[search_final_chooser(self->whole->contest)];
+}
+
 static bool fit_split(void *closure, size_t number, failure *why) {
     const scoring *self = closure;
     const sample *source = self->whole->source;
     const axis *penalties = space_penalties(&source->plan->space);
+    data_split split = protocol_split(&source->plan->rules, number);
+    source->context->steps_done += self->whole->steps_a_split;
+    if (!is_needed(self, split.groups[0]) &&
+        !(protocol_shares_splits(&source->plan->rules) && is_needed(self, split.groups[1])))
+        return true;
     fit_order order = {source,
                        &self->matrix,
                        use_in_split,
-                       &(split_fit){self, protocol_split(&source->plan->rules, number)},
+                       &(split_fit){self, split},
                        {penalties->count, penalties->values},
                        scores_a_penalty(source->plan, source->truth.count),
                        self->scored->unconverged};
-    if (!svm_fit(&order, why)) return false;
-    source->context->steps_done += self->whole->steps_a_split;
-    return true;
+    return svm_fit(&order, why);
 }
 
 /* The verdicts that count towards a selection group's choice. */
@@ -109,6 +118,7 @@ static bool judge_penalty(void *closure, size_t penalty, failure *why) {
     bool going = outcomes || failure_no_memory(why);
     trial mean = {0};
     for (size_t group = 0; going && group < groups; group++) {
+        if (!is_needed(self, group)) continue;
         size_t count = collect(self, penalty, group, outcomes);
         trial *result = &self->scored->trials[group * penalties + penalty];
         if (truth->class_count && truth->count == source->plan->truth.count)
@@ -121,7 +131,7 @@ static bool judge_penalty(void *closure, size_t penalty, failure *why) {
         mean.calibration.prior += result->calibration.prior / groups;
         going = context_continue(source->context, why);
     }
-    self->scored->trials[groups * penalties + penalty] = mean;
+    if (self->scored->wanted[groups]) self->scored->trials[groups * penalties + penalty] = mean;
     free(outcomes);
     return going;
 }
@@ -137,14 +147,15 @@ static bool score_entrant(const search_round *self, entrant *scored, failure *wh
     bool done = training_matrix_make(&job.matrix, source, &scored->kernel, why) &&
                 pool_run(threads, protocol_splits(&source->plan->rules), fit_split, &job, why) &&
                 pool_run(threads, penalties, judge_penalty, &job, why);
-    scored->graphs = source->truth.count;
+    scored->scored_on = source->truth.count;
+    if (scored->wanted[search_final_chooser(self->contest)]) scored->graphs = source->truth.count;
     training_matrix_free(&job.matrix);
     free(job.verdicts);
     return done;
 }
 
 static bool is_due(const search_round *self, const entrant *each) {
-    return each->graphs != self->source->truth.count &&
+    return each->scored_on != self->source->truth.count &&
            memchr(each->wanted, true, self->contest->choosers);
 }
 

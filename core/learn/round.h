@@ -1,4 +1,4 @@
-/* One round of a search: scores entrants on a sample, with every C and on every split. */
+/* One round of a search: scores entrants on a sample, with every C. */
 #pragma once
 
 #include "core/learn/search.h"

@@ -88,18 +88,21 @@ void search_free(search *self) {
 static entrant *enter(search *self, recipe terms) {
     const entrant *first = self->entrants;
     size_t at = self->entrant_count++;
-    self->entrants[at] = (entrant){terms, 0, first->wanted + at * self->choosers,
+    self->entrants[at] = (entrant){terms,
+                                   0,
+                                   0,
+                                   first->wanted + at * self->choosers,
                                    first->trials + at * self->choosers * self->penalties,
                                    first->unconverged + at * self->penalties};
     return &self->entrants[at];
 }
 
-/* Whether a chooser puts `a` before `b`: it reached a later round, or else scored better, or else
- * comes first in the grids. */
+/* Whether a chooser puts `a` before `b`: it scored better, or else comes first in the grids. The
+ * final chooser also ranks what it has dropped, and there a later round comes first. */
 static bool prefers(const search *self, size_t chooser, candidate a, candidate b) {
     size_t reached = self->entrants[a.entrant].graphs, other = self->entrants[b.entrant].graphs;
     double lead = search_trial(self, chooser, a)->score - search_trial(self, chooser, b)->score;
-    return reached != other         ? reached > other
+    return reached != other && chooser == search_final_chooser(self) ? reached > other
            : lead != 0              ? (lead < 0) == self->lower_is_better
            : a.entrant != b.entrant ? a.entrant < b.entrant
                                     : a.penalty < b.penalty;
@@ -209,10 +212,5 @@ bool search_run(search *self, sample *all, const fold_assignment *folds, failure
                 play_round(self, &some, folds, &ahead, round, why);
         sample_close(&some);
     }
-    going = going && play_round(self, all, folds, &ahead, ahead.rounds - 1, why);
-
-    /* The final choice is scored on no fold, so it may take any chooser's finalist. */
-    for (size_t i = 0; i < self->entrant_count; i++)
-        self->entrants[i].wanted[search_final_chooser(self)] = true;
-    return going;
+    return going && play_round(self, all, folds, &ahead, ahead.rounds - 1, why);
 }

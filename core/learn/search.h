@@ -22,9 +22,10 @@ typedef struct {
 /* A recipe in the search, with all values of C. */
 typedef struct {
     recipe kernel;
-    size_t graphs;            /* in the last sample that it was scored on; 0 if there was none */
-    bool *wanted;             /* by chooser */
-    trial *trials;            /* by chooser, then C */
+    size_t scored_on; /* the size of the last sample that it was scored on, or 0 */
+    size_t graphs;    /* the same, counting only those that the final chooser wanted it for */
+    bool *wanted;     /* by chooser */
+    trial *trials;    /* by chooser, then C */
     atomic_bool *unconverged; /* by C: whether any fit stopped at the limit of iterations */
 } entrant;
 

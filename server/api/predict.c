@@ -3,18 +3,30 @@
 #include "server/api/table.h"
 #include "server/service/calibrations.h"
 #include "server/service/models.h"
+#include "server/service/paging.h"
 
 enum { DEFAULT_NEIGHBOURS = 3, MOST_NEIGHBOURS = 100, PIECE_BYTES = 64 << 10 };
+
+/* Graphs are read and predicted a block at a time, so that a corpus of any size takes little
+ * memory. Starts as {0}. */
+typedef struct {
+    work_context context;
+    size_t count;
+    const graph *graphs[BLOCK_CAPACITY];
+    term_lists features;
+    predictor predictor;
+} batch;
 
 typedef struct {
     stream stream;
     query *query;
     ready_model *ready;
-    term_lists graphs;
+    graph_list graphs; /* under the first term */
     int64_t neighbours;
     table *columns; /* NULL for JSON */
 
-    predictor predictor;
+    size_t position;
+    batch batch;
     bool started, ended;
     json_writer piece;
 } prediction_stream;
@@ -22,7 +34,7 @@ typedef struct {
 static void write_neighbours(json_writer *out, const prediction_stream *self) {
     const model *trained = &self->ready->trained;
     const names *classes = &self->ready->classes;
-    const buffer *hits = &self->predictor.neighbours.hits;
+    const buffer *hits = &self->batch.predictor.neighbours.hits;
     write_begin_list_member(out, "neighbours");
     for (size_t i = 0; i < MIN(BUFFER_COUNT(hits, hit), (size_t)self->neighbours); i++) {
         const hit *each = BUFFER_ITEMS(hits, hit) + i;
@@ -41,7 +53,7 @@ static void write_neighbours(json_writer *out, const prediction_stream *self) {
 static void write_prediction(json_writer *out, const prediction_stream *self,
                              const graph *subject) {
     const names *classes = &self->ready->classes;
-    const class_score *verdict = self->predictor.verdict;
+    const class_score *verdict = self->batch.predictor.verdict;
     write_line_break(out);
     write_begin_object(out);
     write_string_member(out, "id", *graph_id(subject) ? graph_id(subject) : NULL);
@@ -50,7 +62,7 @@ static void write_prediction(json_writer *out, const prediction_stream *self,
     if (classes->count) write_scores_member(out, classes, verdict);
     if (model_knows_graphs(&self->ready->trained)) {
         if (classes->count) write_probabilities_member(out, classes, verdict);
-        write_boolean_member(out, "outside_domain", self->predictor.outside_domain);
+        write_boolean_member(out, "outside_domain", self->batch.predictor.outside_domain);
         write_neighbours(out, self);
     }
     write_end_object(out);
@@ -60,7 +72,7 @@ static void write_prediction(json_writer *out, const prediction_stream *self,
 static void append_cells(buffer *out, const prediction_stream *self, const graph *subject) {
     const model *trained = &self->ready->trained;
     const names *classes = &self->ready->classes;
-    const class_score *verdict = self->predictor.verdict;
+    const class_score *verdict = self->batch.predictor.verdict;
     double predicted = verdict_prediction(verdict, classes->count);
     csv_append_text(out, graph_id(subject));
     buffer_append_text(out, ",");
@@ -73,8 +85,8 @@ static void append_cells(buffer *out, const prediction_stream *self, const graph
         append_number(out, model_knows_graphs(trained) ? verdict[c].confidence : verdict[c].score);
     }
     if (!model_knows_graphs(trained)) return;
-    const hit *nearest = BUFFER_ITEMS(&self->predictor.neighbours.hits, hit);
-    buffer_append_text(out, self->predictor.outside_domain ? ",true," : ",false,");
+    const hit *nearest = BUFFER_ITEMS(&self->batch.predictor.neighbours.hits, hit);
+    buffer_append_text(out, self->batch.predictor.outside_domain ? ",true," : ",false,");
     if (nearest->value > 0)
         csv_append_text(out, graph_id(term_lists_graph(&trained->graphs, nearest->position)));
     buffer_append_text(out, ",");
@@ -103,32 +115,62 @@ static bool read_table(prediction_stream *self, const http_request *request, fai
     return read;
 }
 
-static bool start(prediction_stream *self, failure *why) {
+static void close_batch(batch *self) {
+    predictor_close(&self->predictor);
+    term_lists_free(&self->features);
+    for (size_t i = 0; i < self->count; i++) graph_release(self->graphs[i]);
+    context_end(&self->context);
+    memset(self, 0, sizeof *self);
+}
+
+static bool next_batch(prediction_stream *self, failure *why) {
     const model *trained = &self->ready->trained;
+    query *asked = self->query;
+    batch *next = &self->batch;
+    close_batch(next);
+    next->context = context_part(asked->context);
+    size_t count = graph_list_slice(&self->graphs, self->position, BLOCK_CAPACITY).count;
+    size_t positions[BLOCK_CAPACITY];
+    for (size_t i = 0; i < count; i++)
+        next->graphs[i] = graph_list_at(&self->graphs, positions[i] = self->position + i).graph;
+    if (!paging_read_graphs(asked->service, &asked->view, next->graphs, count, &next->context, why))
+        return false;
+    next->count = count;
+    return graph_list_select(&self->graphs, positions, count, next->features.of_term,
+                             &next->context, why) &&
+           term_lists_gather(&next->features, &trained->kernel, query_feature_source(asked),
+                             next->graphs, count, &next->context, why) &&
+           predictor_open(&next->predictor, trained, next->graphs, &next->features,
+                          self->neighbours, &next->context, why);
+}
+
+static void start(prediction_stream *self) {
     self->started = true;
+    self->query->context->steps_planned += self->graphs.count;
     if (self->columns) {
         table_write_header(self->columns, &self->piece.text);
-    } else {
-        query_begin_reply(self->query, &self->piece);
-        write_second_term(&self->piece, &trained->kernel);
-        write_begin_list_member(&self->piece, "predictions");
+        return;
     }
-    return predictor_open(&self->predictor, trained, &self->graphs, self->neighbours,
-                          self->query->context, why);
+    query_begin_reply(self->query, &self->piece);
+    write_second_term(&self->piece, &self->ready->trained.kernel);
+    write_begin_list_member(&self->piece, "predictions");
 }
 
 static bool write_next(prediction_stream *self, failure *why) {
     json_writer *out = &self->piece;
-    size_t position = self->predictor.values.next_row;
-    if ((self->ended = position == term_lists_count(&self->graphs))) {
+    if ((self->ended = self->position == self->graphs.count)) {
         if (self->columns) return true;
         write_end_list(out);
         write_end_object(out);
         write_end_document(out);
         return true;
     }
-    if (!predictor_next(&self->predictor, why)) return false;
-    const graph *subject = term_lists_graph(&self->graphs, position);
+    predictor *current = &self->batch.predictor;
+    if ((current->values.next_row == self->batch.count && !next_batch(self, why)) ||
+        !predictor_next(current, why))
+        return false;
+    const graph *subject = graph_list_at(&self->graphs, self->position++).graph;
+    self->query->context->steps_done++;
     if (!self->columns) return write_prediction(out, self, subject), true;
     append_cells(&out->text, self, subject);
     return table_end_row(self->columns, subject, &out->text, why);
@@ -138,7 +180,7 @@ static bool next_piece(stream *base, span *piece, failure *why) {
     prediction_stream *self = (prediction_stream *)base;
     buffer *out = &self->piece.text;
     out->size = 0;
-    if (!self->started && !start(self, why)) return false;
+    if (!self->started) start(self);
     while (!self->ended && out->size < PIECE_BYTES && !out->failed)
         if (!write_next(self, why)) return false;
     *piece = buffer_span(out);
@@ -147,8 +189,8 @@ static bool next_piece(stream *base, span *piece, failure *why) {
 
 static void close_predictions(stream *base) {
     prediction_stream *self = (prediction_stream *)base;
-    predictor_close(&self->predictor);
-    term_lists_free(&self->graphs);
+    close_batch(&self->batch);
+    graph_list_free(&self->graphs);
     table_free(self->columns);
     buffer_free(&self->piece.text);
     ready_model_release(self->ready);
@@ -168,36 +210,23 @@ static bool open_model(prediction_stream *self, const http_request *request, fai
     return query_read(asked, request, why);
 }
 
-static bool gather_other_terms(prediction_stream *self, failure *why) {
+static bool list_graphs(prediction_stream *self, failure *why) {
     const kernel_sum *sum = &self->ready->trained.kernel;
-    query *asked = self->query;
-    size_t count = term_lists_count(&self->graphs);
-    if (sum->count == 1) return true;
-    if (!context_reserve(asked->context, count * sizeof(void *), why)) return false;
-    const graph **graphs = ALLOCATE(const graph *, count);
-    bool gathered = graphs || failure_no_memory(why);
-    for (size_t i = 0; gathered && i < count; i++)
-        gathered = kernel_accepts(&sum->specs[1], graphs[i] = term_lists_graph(&self->graphs, i),
-                                  &asked->service->kernel_limits, why);
-    gathered = gathered && term_lists_gather(&self->graphs, sum, query_feature_source(asked),
-                                             graphs, count, asked->context, why);
-    free(graphs);
-    return gathered;
-}
-
-static bool gather_graphs(prediction_stream *self, failure *why) {
     query *asked = self->query;
     bool are_named = read_member(asked->body, "queries");
     if (are_named && read_member(asked->body, "filter"))
         return read_not_both("queries", "\"filter\"", why);
-    return (are_named ? query_graphs(asked, "queries", self->graphs.of_term, why)
-                      : query_filtered(asked, self->graphs.of_term, why)) &&
-           gather_other_terms(self, why);
+    bool listed = are_named ? query_graphs(asked, "queries", &self->graphs, why)
+                            : query_filtered(asked, &self->graphs, why);
+    for (size_t i = 0; listed && sum->count > 1 && i < self->graphs.count; i++)
+        listed = kernel_accepts(&sum->specs[1], graph_list_at(&self->graphs, i).graph,
+                                &asked->service->kernel_limits, why);
+    return listed;
 }
 
 static bool prepare_table(prediction_stream *self, failure *why) {
-    for (size_t i = 0; i < term_lists_count(&self->graphs); i++)
-        if (!table_add_columns(self->columns, term_lists_graph(&self->graphs, i), why))
+    for (size_t i = 0; i < self->graphs.count; i++)
+        if (!table_add_columns(self->columns, graph_list_at(&self->graphs, i).graph, why))
             return false;
     self->stream.content_type = CSV_CONTENT_TYPE;
     return query_set_headers(self->query, &self->stream, why);
@@ -213,7 +242,7 @@ bool post_predict(http_request *request, failure *why) {
         request, WORDS("queries", "filter", "neighbours", "format", "fields", "time_limit"), why);
     if (asked && open_model(self, request, why) &&
         read_integer(asked->body, "neighbours", 0, MOST_NEIGHBOURS, &self->neighbours, why) &&
-        read_table(self, request, why) && gather_graphs(self, why) &&
+        read_table(self, request, why) && list_graphs(self, why) &&
         calibrations_keep(asked->service, asked->view.corpus, &asked->kernel.spec, why) &&
         (!self->columns || prepare_table(self, why))) {
         const kernel_sum *sum = &self->ready->trained.kernel;

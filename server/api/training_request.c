@@ -2,6 +2,7 @@
 
 #include "server/api/learning.h"
 #include "server/api/search_space.h"
+#include "server/service/paging.h"
 
 enum { MOST_FOLDS = 10000, MOST_INNER_FOLDS = 20, MOST_REPEATS = 100 };
 
@@ -116,6 +117,9 @@ static bool read_dataset(training_request *self, failure *why) {
         read_target(self, why) &&
         dataset_gather(&self->data, asked->view.state.graphs, &asked->filter.filter, regression,
                        self->plan.rules.folds, asked->context, why);
+    read = self->has_whole_graphs =
+        read && paging_read_graphs(asked->service, &asked->view, self->data.graphs,
+                                   self->data.truth.count, asked->context, why);
     for (size_t i = 0; read && i < self->data.truth.count; i++)
         asked->graph_flags |= self->data.graphs[i]->flags;
     self->plan.graphs = self->data.graphs;
@@ -197,6 +201,8 @@ void training_request_close(training_request *self) {
     names_free(&self->listed.ids);
     buffer_free(&self->listed.folds);
     free(self->listed.of_row);
+    for (size_t i = 0; self->has_whole_graphs && i < self->data.truth.count; i++)
+        graph_release(self->data.graphs[i]);
     dataset_free(&self->data);
     query_close(self->query);
 }

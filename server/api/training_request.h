@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     query *query;
     dataset data;
+    bool has_whole_graphs; /* in place of the stubs that `data` gathered */
     listed_folds listed;
     grouping groups;
     uint32_t folds_asked; /* more than there are, if there were too few groups */

@@ -226,7 +226,7 @@ static ready_model *load(service *owner, span body, work_context *context, failu
         for (size_t t = 0; t < loaded->trained.kernel.count; t++) {
             const graph_list *graphs = &loaded->trained.graphs.of_term[t];
             for (size_t i = 0; i < graphs->count; i++)
-                loaded->bytes += graph_list_features(graphs, i).size;
+                loaded->bytes += graph_list_at(graphs, i).features.size;
             owner->cache.relabeled += graphs->count;
         }
         kept = bring_forward(owner, loaded->digest, loaded);

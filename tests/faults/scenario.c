@@ -7,7 +7,9 @@
 #define RING "{'nodes':['C','N','O'],'edges':[[0,1],[1,2],[2,0]]}"
 #define TRAINING                                                                                   \
     "{'kernel':'mdks','grid':{'sigma':[2],'C':[1]},'folds':2,'protocol':'best-of-grid'}"
-#define SUMS "{'kernel':['wl','lak'],'grid':{'C':1},'folds':[['g0','g1'],['g2','g3']],'protocol':'best-of-grid'}"
+#define SUMS                                                                                       \
+    "{'kernel':['wl','lak'],'grid':{'C':1},'folds':[['g0','g1'],['g2','g3']],'protocol':'best-of-" \
+    "grid'}"
 
 const step STEPS[] = {
     {"PUT /v1/corpora/new {'kernel':'nh'}", WRITES},
