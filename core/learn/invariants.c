@@ -28,6 +28,10 @@ static bool is_molecule(const adjacency *source) {
         if (!is_element(source->labels[i].text)) return false;
         has_carbon |= !strcmp(source->labels[i].text, "C");
     }
+    for (uint32_t v = 0; v < source->vertex_count; v++)
+        if (adjacency_degree(source, v) > 4 &&
+            !strcmp(source->labels[source->label_of[v]].text, "C"))
+            return false;
     return has_carbon;
 }
 

@@ -14,7 +14,9 @@ typedef struct {
      * have the same, empty, scaffold. */
     uint64_t scaffold;
 
-    bool is_molecule; /* every label is an element, with or without a charge, and one is carbon */
+    /* Every label is an element, with or without a charge. It has carbon, never with over 4 bonds.
+     */
+    bool is_molecule;
 } graph_invariants;
 
 /* In time linear in the graph's size. */

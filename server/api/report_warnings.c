@@ -37,6 +37,27 @@ static void warn_of_divided_groups(json_writer *out, const training_request *sel
                      training_request_groups(self), apart);
 }
 
+/* The first class whose several graphs are all in one fold. */
+static void warn_of_confined_class(json_writer *out, const training_request *self) {
+    const targets *truth = &self->plan.truth;
+    for (uint32_t c = 0; c < truth->class_count; c++) {
+        size_t members = 0, with_first = 0, first = 0;
+        for (size_t row = 0; row < truth->count; row++) {
+            if (truth->values[row] != c) continue;
+            size_t fold = fold_of(&self->outcome.folds, 0, row);
+            if (!members++) first = fold;
+            with_first += fold == first;
+        }
+        if (members < 2 || with_first < members) continue;
+        write_format(
+            out,
+            "All graphs of the class \"%s\" are in one fold, so the SVM that predicts them "
+            "has never seen that class. Other \"groups\" or \"folds\" may suit them.",
+            names_text(&self->data.classes, c));
+        return;
+    }
+}
+
 static void warn_of_groups(json_writer *out, const training_request *self) {
     const grouping *groups = &self->groups;
     const json_t *given = read_member(self->query->body, "groups");
@@ -84,6 +105,7 @@ void training_request_write_warnings(json_writer *out, const training_request *s
                      "The class \"%s\" has fewer graphs (%ld) than there are folds, so "
                      "some folds do not test it.",
                      names_text(&self->data.classes, truth->rarest), rarest);
+    warn_of_confined_class(out, self);
     warn_of_groups(out, self);
     if (self->outcome.solver != SOLVER_SMO)
         write_format(

@@ -46,6 +46,12 @@ def test_molecules_are_split_by_rdkits_scaffolds(server):
     assert any("too few scaffolds" in each for each in reply["warnings"])
 
 
+def test_a_class_within_one_scaffold_is_warned_of(server):
+    graphs = [{"smiles": each, "class": "ring" if "1" in each else "chain"} for each in DRUGS]
+    reply = server.post(server.load("chains", graphs) + "/evaluate", QUICK | {"folds": 3})
+    assert [each for each in reply["warnings"] if '"chain" are in one fold' in each]
+
+
 def test_identical_graphs_stay_together_in_any_order_of_vertices(server):
     graphs = [g | {"nodes": [label.lower() for label in g["nodes"]]} for g in learnable(30)]
     corpus = server.load("copies", graphs + [shuffled(g, random.Random(0)) for g in graphs])
