@@ -97,7 +97,13 @@ static void search_what_is_open(const query *asked, evaluation_plan *plan) {
 /* ---- Where it names none ---- */
 
 /* What is so of the graphs. */
-enum { WHOLE_MATRIX_FITS = 1, WITH_NUMBERS = 2, WITHOUT_NUMBERS = 4, WITHOUT_LABELS = 8 };
+enum {
+    WHOLE_MATRIX_FITS = 1,
+    WITH_NUMBERS = 2,
+    WITHOUT_NUMBERS = 4,
+    WITH_LABELS = 8,
+    WITHOUT_LABELS = 16
+};
 
 /* Of each kernel, the first row that suits the graphs is searched. docs/learning.md has the
  * reasons. */
@@ -106,10 +112,13 @@ static const struct default_search {
     double most_milliseconds; /* for one row of the matrix, or 0 for no limit */
     const char *kernel, *grid;
 } DEFAULTS[] = {
-    {WHOLE_MATRIX_FITS | WITHOUT_LABELS, 0, "{\"name\": \"nspd\", \"radius\": 0}",
-     "{\"distance\": [0, 1]}"},
-    {WHOLE_MATRIX_FITS, 0, "{\"name\": \"nspd\", \"rarity\": false}", "{\"distance\": [2, 6]}"},
-    {0, 0, "{\"name\": \"nspd\", \"rarity\": false, \"similarity\": \"intersection\"}",
+    {WHOLE_MATRIX_FITS | WITHOUT_LABELS, 0,
+     "{\"name\": \"core\", \"base\": {\"name\": \"wl-oa\", \"h\": 1, \"rarity\": true, "
+     "\"similarity\": \"minmax\"}}",
+     "{}"},
+    {WHOLE_MATRIX_FITS | WITH_LABELS, 0, "{\"name\": \"nspd\", \"rarity\": false}",
+     "{\"distance\": [2, 6]}"},
+    {WITH_LABELS, 0, "{\"name\": \"nspd\", \"rarity\": false, \"similarity\": \"intersection\"}",
      "{\"distance\": [2, 6]}"},
     {WITHOUT_LABELS, 0, "{\"name\": \"wl-oa\", \"rarity\": true}", "{\"h\": [1, 2, 3]}"},
     {0, 0, "{\"name\": \"wl-oa\"}", "{\"h\": [1, 2, 3, 5, 7]}"},
@@ -142,7 +151,7 @@ static bool summarize(const query *asked, const evaluation_plan *plan, graph_sum
     bool with_numbers = operations_of(&asked->kernel.spec)->combine_levels;
     *self = (graph_summary){(whole_matrix_fits(count, asked->context) ? WHOLE_MATRIX_FITS : 0) |
                                 (with_numbers ? WITH_NUMBERS : WITHOUT_NUMBERS) |
-                                (has_labels ? 0 : WITHOUT_LABELS),
+                                (has_labels ? WITH_LABELS : WITHOUT_LABELS),
                             sqrt(squares / count)};
     return true;
 }

@@ -133,6 +133,11 @@ def test_the_default_kernels_suit_the_graphs_and_the_grid(server, corpora):
     graphs = [g | {"node_attributes": [[len(g["edges"])]] * len(g["nodes"])} for g in learnable(20)]
     corpus = server.load("measured", graphs)
     assert names(corpus) == ["nspd", "wl-oa", "mdka"]
+    bare = [
+        g | {"nodes": [""] * len(g["nodes"]), "edges": [e[:2] for e in g["edges"]]}
+        for g in learnable(20)
+    ]
+    assert names(server.load("bare", bare)) == ["core", "wl-oa", "mdkv"]
     server.call("PUT", corpus, {"kernel": "lak"})
     assert names(corpus) == ["lak"]
 
