@@ -39,24 +39,19 @@ typedef struct {
     size_t shared_columns, shared_entries;
 } explicit_features;
 
-static bool read_vector(explicit_features *self, size_t term, size_t row, span *entries,
-                        failure *why) {
+/* The graph's entries under one term, valid until the next call. NULL after a failure. */
+static const buffer *read_vector(explicit_features *self, size_t term, size_t row, failure *why) {
     vocabulary *numbers = &self->numbers[term];
-    bool read =
-        vocabulary_read(numbers, graph_list_at(&self->graphs->of_term[term], row).features, why);
-    *entries = buffer_span(&numbers->vector);
-    return read;
+    span features = graph_list_at(&self->graphs->of_term[term], row).features;
+    return vocabulary_read(numbers, features, why) ? &numbers->vector : NULL;
 }
-
-#define EACH_ENTRY(entry, entries)                                                                 \
-    for (const sparse_entry *entry = (const void *)(entries).data;                                 \
-         (const char *)entry != (entries).data + (entries).size; entry++)
 
 static bool find_shared_features(explicit_features *self, size_t term, size_t row, failure *why) {
     buffer *columns = &self->columns[term];
-    span entries;
-    if (!read_vector(self, term, row, &entries, why)) return false;
-    EACH_ENTRY(entry, entries) {
+    const buffer *entries = read_vector(self, term, row, why);
+    if (!entries) return false;
+    for (size_t i = 0; i < BUFFER_COUNT(entries, sparse_entry); i++) {
+        const sparse_entry *entry = BUFFER_ITEMS(entries, sparse_entry) + i;
         if (entry->key > BUFFER_COUNT(columns, int)) {
             BUFFER_PUSH(columns, int, 0);
             continue;
@@ -74,10 +69,11 @@ static bool write_row(explicit_features *self, size_t row, struct feature_node *
     double unshared = 0;
     *(*next)++ = (struct feature_node){OFFSET_COLUMN, 1};
     for (size_t term = 0; term < self->sum->count; term++) {
-        span entries;
-        if (!read_vector(self, term, row, &entries, why)) return false;
+        const buffer *entries = read_vector(self, term, row, why);
+        if (!entries) return false;
         double factor = 1 / sqrt(self->sum->scales[term]);
-        EACH_ENTRY(entry, entries) {
+        for (size_t i = 0; i < BUFFER_COUNT(entries, sparse_entry); i++) {
+            const sparse_entry *entry = BUFFER_ITEMS(entries, sparse_entry) + i;
             struct feature_node node = {BUFFER_ITEMS(&self->columns[term], int)[entry->key - 1],
                                         factor * entry->value};
             if (node.index)
@@ -106,14 +102,15 @@ bool feature_matrix_explicit(feature_matrix *self, const kernel_sum *sum, const 
         if (!vocabulary_exists(&sum->specs[term])) return true;
     size_t rows = term_lists_count(graphs);
     explicit_features found = {sum, graphs};
-    for (size_t term = 0; term < sum->count; term++)
+    for (size_t term = 0; term < MOST_TERMS; term++)
         found.numbers[term] = (vocabulary){&sum->specs[term], context};
 
     bool going = true, fits = true;
-    for (size_t i = 0; going && fits && i < sum->count * rows; i++) {
-        going = find_shared_features(&found, i / rows, i % rows, why);
-        fits = bytes_so_far(&found, rows) <= most_bytes;
-    }
+    for (size_t term = 0; term < sum->count; term++)
+        for (size_t row = 0; going && fits && row < rows; row++) {
+            going = find_shared_features(&found, term, row, why);
+            fits = bytes_so_far(&found, rows) <= most_bytes;
+        }
     if (going && fits) {
         going = feature_matrix_allocate(self, rows, found.shared_entries + rows, context, why);
         self->column_count = OFFSET_COLUMN + found.shared_columns + rows;
@@ -123,7 +120,7 @@ bool feature_matrix_explicit(feature_matrix *self, const kernel_sum *sum, const 
             going = write_row(&found, row, &next, why);
         }
     }
-    for (size_t term = 0; term < sum->count; term++) {
+    for (size_t term = 0; term < MOST_TERMS; term++) {
         vocabulary_free(&found.numbers[term]);
         buffer_free(&found.columns[term]);
     }
