@@ -35,11 +35,11 @@ def refusals_until_it_fits(server, path, body, rooms):
 
 
 def test_memory_runs_out_on_the_way_to_liblinear(start_server):
-    env = TIGHT_HEAP | {"MALLOC_TOP_PAD_": "0"}
+    env = TIGHT_HEAP | {"MALLOC_TOP_PAD_": "0", "MALLOC_MMAP_THRESHOLD_": "16384"}
     server = start_server("--threads", 1, "--max-memory", "64M", env=env)
-    corpus = server.load("large", molecules(3000, size=20))
-    body = {"kernel": {"name": "wl", "h": 2}, "grid": {"C": 1}, "folds": 2}
-    assert len(refusals_until_it_fits(server, f"{corpus}/evaluate", body, range(3, 64))) >= 3
+    corpus = server.load("large", molecules(3000, size=30))
+    body = {"kernel": {"name": "wl", "h": 5}, "grid": {"C": 1}, "folds": 2}
+    assert len(refusals_until_it_fits(server, f"{corpus}/evaluate", body, range(3, 99, 2))) >= 3
 
 
 @pytest.mark.parametrize("memory, held", [("1G", 4 * 3000**2), ("64M", 16 * MEBIBYTE)])
