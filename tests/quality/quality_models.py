@@ -1,6 +1,6 @@
 """The default evaluation, beside a random forest on ECFP4 under the same scaffold-grouped folds.
 
-HIV's forest takes most of the time: about half an hour on two cores.
+HIV's forest takes most of the time: about twenty minutes on two cores.
 """
 
 import csv
