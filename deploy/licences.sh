@@ -4,7 +4,7 @@
 # or has linked in, and lists the exact source packages that those were built from.
 set -eu
 
-linked_in="libsvm-dev liblapack-dev liblapacke-dev libblas-dev libxxhash-dev"
+linked_in="liblinear-dev liblapack-dev liblapacke-dev libblas-dev libxxhash-dev"
 # dpkg knows a library under either /lib or /usr/lib, which are one folder.
 loaded=$(ldd "$1" | awk '$2 == "=>" {sub("^/usr", "", $3); print "*" $3}' | xargs dpkg -S |
     grep -v ^diversion | cut -d: -f1 | sort -u)

@@ -71,8 +71,8 @@ static bool take_step(store *self, int64_t rows, bool *finished, failure *why) {
            store_commit(self, why);
 }
 
-/* `deadline` is by clock_seconds, or 0 for none. */
-static void reclaim(store *self, double deadline, work_context *context) {
+/* `deadline` is by clock_seconds, or 0 for none. False if it passed with work left. */
+static bool reclaim(store *self, double deadline, work_context *context) {
     failure why;
     bool finished = false;
     for (int64_t rows = MOST_ROWS_A_STEP; rows && !finished && context_continue(context, &why);) {
@@ -86,8 +86,11 @@ static void reclaim(store *self, double deadline, work_context *context) {
         if (!finished) usleep(100); /* lets a waiting writer in, as a mutex alone would not */
     }
     store_shorten_log(self);
+    return finished || clock_seconds() < deadline;
 }
 
 void store_reclaim(store *self, work_context *context) { reclaim(self, 0, context); }
 
-void store_tidy(store *self) { reclaim(self, clock_seconds() + TIDY_SECONDS, &(work_context){0}); }
+bool store_tidy(store *self) {
+    return reclaim(self, clock_seconds() + TIDY_SECONDS, &(work_context){0});
+}

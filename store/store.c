@@ -172,12 +172,20 @@ bool store_begin(store *self, failure *why) { return lock_and_begin(self, true, 
 bool store_begin_unsynced(store *self, failure *why) { return lock_and_begin(self, false, why); }
 bool store_restart(store *self, failure *why) { return begin_transaction(self, true, why); }
 
-bool store_begin_within(store *self, double seconds, failure *why) {
+static bool begin_within(store *self, double seconds, bool synced, failure *why) {
     struct timespec until = clock_deadline(seconds);
     if (pthread_mutex_timedlock(&self->write_lock, &until) == 0)
-        return begin_locked(self, true, why);
+        return begin_locked(self, synced, why);
     return failure_set(why, FAILURE_BUSY, "database_busy",
                        "A large write is under way. Try again shortly.");
+}
+
+bool store_begin_within(store *self, double seconds, failure *why) {
+    return begin_within(self, seconds, true, why);
+}
+
+bool store_begin_unsynced_within(store *self, double seconds, failure *why) {
+    return begin_within(self, seconds, false, why);
 }
 
 /* Allocates the disk that the file will need when the log is copied into it. Otherwise a full disk

@@ -28,6 +28,9 @@ bool store_begin_within(store *self, double seconds, failure *why);
  */
 bool store_begin_unsynced(store *self, failure *why);
 
+/* Both of those at once. */
+bool store_begin_unsynced_within(store *self, double seconds, failure *why);
+
 /* Rolls back, and starts another transaction without releasing the write lock. */
 bool store_restart(store *self, failure *why);
 
@@ -46,8 +49,8 @@ void store_release_corpus(store *self, int64_t corpus);
 void store_reclaim(store *self, work_context *context);
 
 /* The same for at most half a second. It also empties a log that a large write has left, and
- * frees the pages that the writer has cached. */
-void store_tidy(store *self);
+ * frees the pages that the writer has cached. False if time ran out with work left. */
+bool store_tidy(store *self);
 
 /* Random bits, for tags that must not repeat. */
 uint64_t store_random(void);

@@ -22,7 +22,11 @@ static const feature_lookup *lookup_of(const pager *self) {
 
 static feature_block *read_block(const pager *self, graph_entry *entries, uint32_t count,
                                  work_context *context, failure *why) {
-    return features_read(lookup_of(self), entries, NULL, count, &(size_t){0}, context, why);
+    size_t relabeled = 0;
+    feature_block *block =
+        features_read(lookup_of(self), entries, NULL, count, &relabeled, context, why);
+    if (block && relabeled) features_store_now(lookup_of(self), block);
+    return block;
 }
 
 static bool add_synopses(const pager *self, const kernel_spec *spec, const graph_list *list,

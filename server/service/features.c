@@ -109,10 +109,42 @@ feature_block *features_read(const feature_lookup *self, graph_entry *entries, c
     return block;
 }
 
+static bool put_block(const feature_lookup *self, const feature_block *block, failure *why) {
+    const snapshot *graphs = self->view->corpus->state.graphs; /* steady under the write lock */
+    uint64_t sequences[BLOCK_CAPACITY];
+    feature_row rows[BLOCK_CAPACITY];
+    size_t count = 0;
+    place at = {0};
+    for (uint32_t i = 0; i < block->count; i++) {
+        if (!snapshot_locate(graphs, block->graphs[i], &at)) continue;
+        sequences[count] = snapshot_sequence(graphs, at);
+        rows[count++] = feature_row_of(block_entry(block, i));
+    }
+    return store_put_features(self->owner->store, &self->set,
+                              (feature_rows){sequences, rows, count}, why);
+}
+
+void features_store_now(const feature_lookup *self, const feature_block *block) {
+    const double patience_seconds = 0.01;
+    const corpus *subject = self->view->corpus;
+    failure why;
+    if (!feature_keys_equal(&self->set.key, &self->view->state.default_key) ||
+        !store_begin_unsynced_within(self->owner->store, patience_seconds, &why))
+        return;
+    if (!subject->deleted && feature_keys_equal(&self->set.key, &subject->state.default_key) &&
+        put_block(self, block, &why))
+        store_commit(self->owner->store, &why);
+    store_end(self->owner->store);
+    write_queue_add(&self->owner->write_queue, NULL); /* which empties the log */
+}
+
 bool features_cache(const feature_lookup *self, segment *part, feature_block *block, bool unsaved,
                     work_context *context) {
     eviction_list *sets = &self->owner->cached_sets;
-    if (!eviction_admit(sets, self->view->corpus, &self->set.key, block->size)) return false;
+    if (!eviction_admit(sets, self->view->corpus, &self->set.key, block->size)) {
+        if (unsaved) features_store_now(self, block);
+        return false;
+    }
     block->budget = &sets->memory;
     context_unreserve(context, block->size);
     eviction_cache(sets, self->view->corpus, part,

@@ -32,6 +32,10 @@ void features_load(service *owner, const feature_set *set, feature_rows rows,
 bool features_cache(const feature_lookup *self, segment *part, feature_block *block, bool unsaved,
                     work_context *context);
 
+/* For a block that was relabeled and is not cached, and so will not reach the write-back thread.
+ * Stores it if it is the default kernel's and no write is in the way. */
+void features_store_now(const feature_lookup *self, const feature_block *block);
+
 /* Runs `fill`, unless the work is cancelled first. Requests that want the same entry of the same
  * segment wait for each other, so that only the first does the work. Calls must not nest. */
 bool features_fill_alone(service *owner, const segment *part, const feature_key *key,

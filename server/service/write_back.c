@@ -126,7 +126,7 @@ bool write_back_run(service *owner, failure *why) {
          saved && !is_out_of_time(owner) && (next = write_queue_take(&owner->write_queue));
          corpus_release(next))
         if (!(saved = save_corpus(owner, next, why))) write_queue_add(&owner->write_queue, next);
-    store_tidy(owner->store);
+    if (!store_tidy(owner->store)) write_queue_add(&owner->write_queue, NULL);
     return saved;
 }
 

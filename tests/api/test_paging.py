@@ -64,6 +64,20 @@ def test_a_corpus_that_does_not_fit_gives_the_same_answers(roomy_and_tight, kern
     assert read_so_far() - before > 3000
 
 
+def test_a_new_default_is_stored_though_the_cache_has_no_room_for_it(start_server):
+    server = start_server("--max-cache", 0, "--max-memory", "4M", "--threads", 1)
+    server.load("c", molecules(3200, size=7))
+    server.call("PUT", CORPUS, {"kernel": {"name": "wl", "h": 6}})
+    expected = server.post(f"{CORPUS}/row", {"query": "m3"})
+
+    def relabels_nothing():
+        before = server.metric("graphkin_cache_relabeled_total")
+        assert server.post(f"{CORPUS}/row", {"query": "m3"}) == expected
+        return server.metric("graphkin_cache_relabeled_total") == before
+
+    eventually(relabels_nothing)
+
+
 def overwrite(server, graphs):
     server.load("c", molecules(len(graphs) // 2, seed=9))
     server.post(f"{CORPUS}/graphs/update", {"filter": {"meta.vendor": "a"}, "class": "patched"})

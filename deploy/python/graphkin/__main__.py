@@ -63,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--kernel", type=_kernel, metavar="NAME|JSON", help="default: the corpus's")
     add("--time-limit", type=float, metavar="SECONDS", help="for the kernel ged; default: 30")
 
-    parser = argparse.ArgumentParser(prog="python -m graphkin")
+    parser = argparse.ArgumentParser(prog="graphkin")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     importing = commands.add_parser(
         "import", parents=[common, reading], help="store the graphs of files"
