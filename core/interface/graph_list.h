@@ -74,9 +74,9 @@ bool graph_list_subset(const graph_list *source, const bool *chosen, graph_list 
 bool graph_list_sample(const graph_list *source, size_t count, uint64_t seed, graph_list *self,
                        work_context *context, failure *why);
 
-/* Prepares for searches: gives each part its synopsis, or each block in memory its index. A part
+/* Prepares for searches: gives each part its synopsis, and each block in memory its index. A part
  * none of whose graphs is `wanted`, unless that is NULL, is passed over. A synopsis may depend on
- * the calibration, so a list is searched under one spec only. */
+ * the calibration, so a list is searched under one spec only, and with one `wanted`. */
 bool graph_list_index(const graph_list *self, const kernel_spec *spec, const bool *wanted,
                       work_context *context, failure *why);
 

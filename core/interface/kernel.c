@@ -20,9 +20,11 @@ graph_parts kernel_parts(const kernel_spec *spec) {
 
 feature_key kernel_synopsis_key(const kernel_spec *spec) {
     feature_key key = {""};
-    if (synopses_of(spec))
+    const synopsis_operations *synopses = synopses_of(spec);
+    if (synopses)
         snprintf(key.text, sizeof key.text, "synopses %016" PRIx64,
-                 hash_text(spec_feature_key(spec).text, synopses_of(spec)->variant(spec)));
+                 hash_text(spec_feature_key(spec).text,
+                           synopses->variant ? synopses->variant(spec) : 0));
     return key;
 }
 

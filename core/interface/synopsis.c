@@ -25,3 +25,14 @@ void synopsis_release(const synopsis *self) {
     if (self->budget) self->budget->used -= self->size;
     free((void *)self);
 }
+
+void synopsis_discard(const synopsis *self, work_context *context) {
+    context_unreserve(context, self->size);
+    synopsis_release(self);
+}
+
+void synopsis_note_missing(synopsis *self, const feature_block *block) {
+    self->missing_count = block->missing_count;
+    for (uint32_t i = 0; block->missing_count && i < block->count; i++)
+        self->missing[i / 64] |= (uint64_t)!block_has(block, i) << i % 64;
+}

@@ -1,5 +1,7 @@
 #include "server/service/cache.h"
 
+#include <math.h>
+
 #include "server/service/paging.h"
 #include "server/service/synopses.h"
 
@@ -65,6 +67,11 @@ typedef struct {
     graph_list *list;
     work_context *context;
     atomic_size_t overflow; /* the size of the blocks that the cache had no room for */
+
+    /* The size of the blocks that are in memory, and of their graphs' packed forms. In proportion
+     * to all graphs' packed forms, the one may not pass `most_bytes`. */
+    atomic_size_t held_bytes, held_packed;
+    double all_packed, most_bytes;
 } filling;
 
 static segment *segment_at(const filling *job, size_t number) {
@@ -83,12 +90,14 @@ static bool is_ready(const filling *job, size_t number, const cache_entry *found
     return block->index || !operations_of(job->features->spec)->index;
 }
 
-static void page_in(const filling *job, size_t number, const feature_block *block) {
+static void page_in(filling *job, size_t number, const feature_block *block) {
+    job->held_packed += segment_at(job, number)->packed_size;
+    job->held_bytes += block->size;
     block_release(job->list->parts[number].block);
     job->list->parts[number].block = block;
 }
 
-static bool take_cached(const filling *job, size_t number) {
+static bool take_cached(filling *job, size_t number) {
     cache_entry found = segment_cached(segment_at(job, number), &job->features->set.key);
     bool ready = is_ready(job, number, &found);
     if (ready)
@@ -121,9 +130,18 @@ static bool fill(void *closure, size_t number, failure *why) {
     return true;
 }
 
+/* The synopses need room too, or the two sets would evict each other at every search. Those of the
+ * default kernel are not counted. */
+static double room_for_all(const feature_lookup *features) {
+    bool is_default = feature_keys_equal(&features->set.key, &features->view->state.default_key);
+    return (is_default ? 1 : 0.75) * (double)features->owner->cached_sets.memory.limit;
+}
+
 static bool is_to_fill(const filling *job, size_t number) {
     const graph_list_part *part = &job->list->parts[number];
+    double expected = (double)job->held_bytes / (double)MAX(job->held_packed, 1) * job->all_packed;
     return block_is_paged_out(part->block) && part_is_wanted(part, job->wanted) &&
+           expected <= job->most_bytes &&
            job->overflow <= job->features->owner->budget.limit / OVERFLOW_PARTS;
 }
 
@@ -145,11 +163,14 @@ bool cache_features(service *owner, const corpus_view *view, const kernel_spec *
     if (!made) return false;
 
     filling job = {lookup_of(source), wanted, whole, context};
+    job.most_bytes = policy == CACHE_IF_ALL_FIT ? room_for_all(job.features) : INFINITY;
     eviction_touch(&owner->cached_sets, view->corpus, &job.features->set.key);
+    for (size_t s = 0; s < graphs->segment_count; s++)
+        job.all_packed += (double)graphs->segments[s]->packed_size;
     size_t missing = 0;
     for (size_t s = 0; s < graphs->segment_count; s++) {
         graph_list_append(whole, block_retain(graphs->segments[s]->stubs));
-        missing += !take_cached(&job, s) && policy == CACHE_FILL && is_to_fill(&job, s);
+        missing += !take_cached(&job, s) && policy != CACHE_AS_IS && is_to_fill(&job, s);
     }
     if (!missing ||
         pool_run_within_memory(context->pool, whole->part_count, fill_if_missing, &job, why))

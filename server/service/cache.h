@@ -8,6 +8,9 @@
 typedef enum {
     CACHE_AS_IS, /* for a request that reads few features */
     CACHE_FILL,  /* reads blocks, with their indexes, for as long as there is room */
+
+    /* For a search that can do without: reads blocks only while all of them look set to fit. */
+    CACHE_IF_ALL_FIT,
 } cache_policy;
 
 /* Every graph, in corpus order, in a block for each segment. A block is paged out, or else has the

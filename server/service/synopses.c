@@ -19,16 +19,29 @@ static segment *segment_to_fill(const synopsis_lookup *job, size_t number) {
     if (number >= graphs->segment_count || part->synopsis || !part_is_wanted(part, job->wanted))
         return NULL;
     segment *own = graphs->segments[number];
-    bool same = part->block == own->stubs ||
+    /* Comparing the graphs reads 16 KB, so the segment's own two blocks are tried first. */
+    cache_entry cached = segment_cached(own, &job->features->set.key);
+    bool same = part->block == own->stubs || (part->block == cached.block && !cached.stale) ||
                 (part->block->count == own->count &&
                  !memcmp(part->block->graphs, own->graphs, own->count * sizeof *own->graphs));
+    cache_entry_release(&cached);
     return same ? own : NULL;
+}
+
+static bool is_wanted(const synopsis_lookup *job, size_t number, uint32_t offset) {
+    return !job->wanted || job->wanted[job->list->parts[number].start + offset];
+}
+
+static bool covers_wanted(const synopsis_lookup *job, size_t number, const synopsis *digest) {
+    for (uint32_t i = 0; digest->missing_count && i < job->list->parts[number].block->count; i++)
+        if (!synopsis_covers(digest, i) && is_wanted(job, number, i)) return false;
+    return true;
 }
 
 /* One that was cached before the default changed is charged wrongly, and so is passed over. */
 static bool take_cached(const synopsis_lookup *job, size_t number, segment *own) {
     const synopsis *found = segment_cached(own, &job->set.key).synopsis;
-    bool usable = found && job->is_default == !found->budget;
+    bool usable = found && job->is_default == !found->budget && covers_wanted(job, number, found);
     if (usable)
         part_set_synopsis(&job->list->parts[number], found);
     else
@@ -48,18 +61,40 @@ static bool load(const synopsis_lookup *job, const segment *own, synopsis **foun
     return *found || !row.body.data;
 }
 
-/* Features that had to be computed are cached, since that is how they reach the database. */
-static synopsis *build(const synopsis_lookup *job, segment *own, failure *why) {
+static synopsis *build_from(const synopsis_lookup *job, const feature_block *block, failure *why) {
+    synopsis *built = synopses_of(job->spec)->build(job->spec, block, job->context, why);
+    if (built) synopsis_note_missing(built, block);
+    return built;
+}
+
+/* The wanted graphs, and those of any earlier synopsis, so that filters cannot take turns at
+ * replacing each other's. */
+static void choose_graphs(const synopsis_lookup *job, size_t number, segment *own, bool *chosen) {
+    const synopsis *earlier = segment_cached(own, &job->set.key).synopsis;
+    for (uint32_t i = 0; i < own->count; i++)
+        chosen[i] = is_wanted(job, number, i) || (earlier && synopsis_covers(earlier, i));
+    synopsis_release(earlier);
+}
+
+/* Features that had to be computed are cached, since that is how they reach the database. But they
+ * must not evict the very synopses that they are read for. */
+static synopsis *build(const synopsis_lookup *job, size_t number, segment *own, failure *why) {
+    const feature_block *at_hand = job->list->parts[number].block;
+    if (!block_is_paged_out(at_hand)) return build_from(job, at_hand, why);
     graph_entry entries[BLOCK_CAPACITY];
+    bool chosen[BLOCK_CAPACITY];
+    choose_graphs(job, number, own, chosen);
     cache_entry old = segment_cached(own, &job->features->set.key);
     size_t relabeled = 0;
     segment_entries(own, old.block, entries);
     feature_block *block =
-        features_read(job->features, entries, NULL, own->count, &relabeled, job->context, why);
+        features_read(job->features, entries, chosen, own->count, &relabeled, job->context, why);
     cache_entry_release(&old);
     if (!block) return NULL;
-    synopsis *built = synopses_of(job->spec)->build(job->spec, block, job->context, why);
-    if (relabeled && features_cache(job->features, own, block, true, job->context))
+    synopsis *built = build_from(job, block, why);
+    const memory_budget *cache = &job->features->owner->cached_sets.memory;
+    bool harmless = job->is_default || cache->used + block->size <= cache->limit;
+    if (relabeled && harmless && features_cache(job->features, own, block, true, job->context))
         block_release(block);
     else
         block_discard(block, job->context);
@@ -90,8 +125,8 @@ static bool fill(void *closure, size_t number, failure *why) {
     if (take_cached(job, number, own)) return true;
     if (!load(job, own, &made, why)) return false;
     bool unsaved = !made;
-    if (!made && !(made = build(job, own, why))) return false;
-    keep(job, own, made, unsaved);
+    if (!made && !(made = build(job, number, own, why))) return false;
+    keep(job, own, made, unsaved && !made->missing_count);
     part_set_synopsis(&job->list->parts[number], made);
     return true;
 }
