@@ -8,12 +8,13 @@ typedef struct {
     work_context *context;
 } indexing;
 
+static bool lacks_synopsis(const indexing *self, const graph_list_part *part) {
+    return synopses_of(self->spec) && !part->synopsis && part_is_wanted(part, self->wanted);
+}
+
 static bool lacks_index(const indexing *self, const graph_list_part *part) {
-    const feature_block *block = part->block;
-    bool lacks = synopses_of(self->spec) ? !part->synopsis
-                                         : operations_of(self->spec)->index && !block->index &&
-                                               !block_is_paged_out(block);
-    return lacks && part_is_wanted(part, self->wanted);
+    return operations_of(self->spec)->index && !part->block->index &&
+           !block_is_paged_out(part->block) && part_is_wanted(part, self->wanted);
 }
 
 void part_set_synopsis(graph_list_part *self, const synopsis *digest) {
@@ -35,17 +36,18 @@ static bool add_synopsis(const indexing *self, graph_list_part *part, failure *w
 static bool index_part(void *closure, size_t number, failure *why) {
     const indexing *self = closure;
     graph_list_part *part = &self->list->parts[number];
-    if (!lacks_index(self, part)) return true;
-    return synopses_of(self->spec)
-               ? add_synopsis(self, part, why)
-               : context_continue(self->context, why) &&
-                     kernel_index_block(self->spec, part->block, self->context, why);
+    return (!lacks_synopsis(self, part) || add_synopsis(self, part, why)) &&
+           (!lacks_index(self, part) ||
+            (context_continue(self->context, why) &&
+             kernel_index_block(self->spec, part->block, self->context, why)));
 }
 
 static size_t count_lacking(const indexing *self) {
     size_t lacking = 0;
-    for (size_t i = 0; i < self->list->part_count; i++)
-        lacking += lacks_index(self, &self->list->parts[i]);
+    for (size_t i = 0; i < self->list->part_count; i++) {
+        const graph_list_part *part = &self->list->parts[i];
+        lacking += lacks_synopsis(self, part) || lacks_index(self, part);
+    }
     return lacking;
 }
 

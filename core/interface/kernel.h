@@ -58,22 +58,24 @@ typedef enum { BY_VALUE, BY_DISTANCE } rank_order;
 typedef int16_t quantized_bound;
 enum { WORST_QUANTIZED_BOUND = INT16_MAX - 1 };
 
-/* A first stage that needs no features: see synopsis.h. */
+/* The first stage of a search, which needs no features: see synopsis.h. */
 typedef struct {
-    /* A hash of all that a synopsis depends on besides the features, its own layout included. */
+    /* A hash of all that a synopsis depends on besides the features, its own layout included.
+     * NULL counts as 0, which suits a first layout that depends on nothing else. */
     uint64_t (*variant)(const kernel_spec *spec);
 
     synopsis *(*build)(const kernel_spec *spec, const feature_block *block, work_context *context,
                        failure *why);
 
-    /* As `bound_block` does. */
+    /* A bound for each graph of the block, into room for BLOCK_CAPACITY. */
     void (*bound_all)(const void *query, const synopsis *digest, quantized_bound *bounds);
 
-    /* A score that no graph with this bound can beat. */
+    /* A score that no graph with this bound can beat. NULL for a kernel that has `dequantize`. */
     pair_score (*best_case)(const void *query, quantized_bound bound);
 } synopsis_operations;
 
-/* The filters of a filter-and-verify search. The blocks that they are given have their index. */
+/* The filters of a filter-and-verify search. The first four members are required. The later stages
+ * are given blocks that are in memory and have their index. */
 typedef struct {
     /* Makes one graph ready to be bounded against many. Any number of threads may use the result.
      */
@@ -81,8 +83,7 @@ typedef struct {
                      work_context *context, failure *why);
     void (*release)(void *query, work_context *context);
 
-    /* The first stage: a bound for each graph of a block, into room for BLOCK_CAPACITY. */
-    void (*bound_block)(const void *query, const feature_block *block, quantized_bound *bounds);
+    const synopsis_operations *synopses; /* the first stage */
 
     /* No graph whose score is as good as `cutoff` has a bound above this. */
     quantized_bound (*quantize)(const void *query, pair_score cutoff);
@@ -97,8 +98,13 @@ typedef struct {
      * must fall as distances rise, and `score` must give a best case where it stops early. */
     score_range (*dequantize)(const void *query, quantized_bound bound);
 
-    /* In place of both stages. */
-    const synopsis_operations *synopses;
+    /* A third stage, for the queries of which `has_third_stage` says that it pays: as `bound_each`,
+     * but much slower and closer still. It may stop at any best case that is worse than `cutoff`.
+     */
+    bool (*has_third_stage)(const void *query);
+    bool (*bound_closely)(const void *query, const block_slice *graphs, size_t count,
+                          pair_score cutoff, pair_score *best_cases, work_context *context,
+                          failure *why);
 } kernel_bounds;
 
 /* One coordinate of a sparse vector. */
@@ -191,6 +197,13 @@ static inline const kernel_operations *operations_of(const kernel_spec *spec) {
 static inline const synopsis_operations *synopses_of(const kernel_spec *spec) {
     const kernel_bounds *bounds = operations_of(spec)->bounds;
     return bounds ? bounds->synopses : NULL;
+}
+
+/* Whether a search gains little from having all features in memory. A second stage, or rounds of
+ * deepening, would read many of them. */
+static inline bool kernel_searches_by_synopses_alone(const kernel_spec *spec) {
+    const kernel_bounds *bounds = operations_of(spec)->bounds;
+    return bounds && !bounds->bound_each && !bounds->dequantize;
 }
 
 /* Two resolved specs have the same synopses exactly when they have the same key. It is empty for a

@@ -72,10 +72,7 @@ static bool filter_block(void *closure, size_t number, failure *why) {
     block_slice listed[BLOCK_CAPACITY];
     pair_score best_cases[BLOCK_CAPACITY];
     size_t count = 0, kept = 0;
-    if (filters->synopses)
-        filters->synopses->bound_all(self->prepared, part->synopsis, bounds);
-    else
-        filters->bound_block(self->prepared, part->block, bounds);
+    filters->synopses->bound_all(self->prepared, part->synopsis, bounds);
     for (uint32_t c = 0; c < part->block->count; c++) {
         listed[count] = (block_slice){part->block, c, 1};
         count += bounds[c] <= self->limits[self->grades[part->start + c]];

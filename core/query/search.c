@@ -3,10 +3,10 @@
  * One pass visits every block. If the kernel has no bounds, that pass scores each graph, and the
  * search is done. Otherwise it gives each graph a quantized bound. Then come rounds, each of which
  * takes the graphs whose bounds are next best, finds a closer best case for each, and verifies them
- * in the order of those best cases until none could rank.
+ * in the order of those best cases until none could rank. If the kernel has a third stage, each
+ * batch goes through that first, and is put in order again.
  *
- * A kernel with synopses needs no features until it verifies, and then reads only its candidates'.
- * Any other reads the allowed graphs of each block that is paged out in the first pass too.
+ * The first stage reads only synopses, so of a block that is paged out only candidates are read.
  *
  * deepening.c has the rounds for kernels that take exponential time.
  *
@@ -22,6 +22,8 @@ enum {
     FIRST_ROUND = 256, /* graphs, about */
     ROUND_GROWTH = 16, /* from each round to the next */
     BOUND_SAMPLE = 8192,
+    LEAST_BATCH = 8,
+    LEAST_SORTED = 64, /* candidates in a batch that is worth sorting by position */
 };
 
 static bool is_allowed(const search_state *self, size_t position) {
@@ -62,21 +64,16 @@ static bool verify_block(const search_state *self, const graph_list_part *part, 
     return !best->hits.failed || failure_no_memory(why);
 }
 
-/* Reads the allowed graphs of a part that is paged out, and leaves their positions in `positions`.
- */
-static const feature_block *read_allowed(const search_state *self, const graph_list_part *part,
-                                         size_t positions[static BLOCK_CAPACITY], failure *why) {
-    uint32_t count = 0;
-    for (size_t i = part->start; i < part->start + part->block->count; i++)
-        if (is_allowed(self, i)) positions[count++] = i;
-    return graph_list_gather(self->terms->corpus, positions, count, self->context, why);
-}
-
+/* Reads only the allowed graphs. */
 static bool verify_paged_block(const search_state *self, const graph_list_part *part, ranking *best,
                                failure *why) {
     size_t positions[BLOCK_CAPACITY];
+    uint32_t count = 0;
+    for (size_t i = part->start; i < part->start + part->block->count; i++)
+        if (is_allowed(self, i)) positions[count++] = i;
     double values[BLOCK_CAPACITY], distances[BLOCK_CAPACITY];
-    const feature_block *read = read_allowed(self, part, positions, why);
+    const feature_block *read =
+        graph_list_gather(self->terms->corpus, positions, count, self->context, why);
     bool scored = read && search_score_columns(self, block_whole(read), NULL, &best->cutoff,
                                                &(tile_scores){values, distances}, why);
     for (uint32_t c = 0; scored && c < read->count; c++)
@@ -85,43 +82,23 @@ static bool verify_paged_block(const search_state *self, const graph_list_part *
     return scored && (!best->hits.failed || failure_no_memory(why));
 }
 
-static bool bound_paged_block(const search_state *self, const graph_list_part *part,
-                              quantized_bound *bounds, failure *why) {
-    size_t positions[BLOCK_CAPACITY];
-    quantized_bound found[BLOCK_CAPACITY];
-    const feature_block *read = read_allowed(self, part, positions, why);
-    bool indexed = read && kernel_index_block(self->terms->spec, read, self->context, why);
-    if (indexed) self->filters->bound_block(self->prepared, read, found);
-    for (uint32_t c = 0; indexed && c < read->count; c++)
-        bounds[positions[c] - part->start] = found[c];
-    block_discard(read, self->context);
-    return indexed;
-}
-
 static quantized_bound *bounds_of(const search_state *self, const graph_list_part *part) {
     return self->bounds + (part - self->terms->corpus->parts) * BLOCK_CAPACITY;
 }
 
-static bool bound_block(const search_state *self, const graph_list_part *part, size_t allowed,
-                        failure *why) {
+static void bound_part(const search_state *self, const graph_list_part *part, size_t allowed) {
     quantized_bound *bounds = bounds_of(self, part);
     size_t count = allowed ? part->block->count : 0;
-    if (count && self->filters->synopses)
-        self->filters->synopses->bound_all(self->prepared, part->synopsis, bounds);
-    else if (count && !block_is_paged_out(part->block))
-        self->filters->bound_block(self->prepared, part->block, bounds);
-    else if (count && !bound_paged_block(self, part, bounds, why))
-        return false;
+    if (count) self->filters->synopses->bound_all(self->prepared, part->synopsis, bounds);
     for (size_t i = 0; allowed < count && i < count; i++)
         bounds[i] = is_allowed(self, part->start + i) ? bounds[i] : LEFT_OUT;
     for (size_t i = count; i < BLOCK_CAPACITY; i++) bounds[i] = LEFT_OUT;
-    return true;
 }
 
 static bool visit_block(const search_state *self, const graph_list_part *part, ranking *best,
                         failure *why) {
     size_t allowed = count_allowed(self, part);
-    if (self->filters) return bound_block(self, part, allowed, why);
+    if (self->filters) return bound_part(self, part, allowed), true;
     return !allowed || (block_is_paged_out(part->block) ? verify_paged_block
                                                         : verify_block)(self, part, best, why);
 }
@@ -179,11 +156,11 @@ static quantized_bound bound_of_rank(const search_state *self, size_t wanted) {
     return low;
 }
 
-/* Gives each candidate its best case: from its synopsis, or else from the second stage if its
- * features are in memory. */
+/* Gives each candidate its best case: from the second stage if there is one and its features are in
+ * memory, and otherwise from the first. */
 static bool bound_chunk(void *closure, size_t chunk, failure *why) {
     const search_state *self = closure;
-    const synopsis_operations *synopses = self->filters->synopses;
+    const kernel_bounds *filters = self->filters;
     const graph_list_part *part = self->terms->corpus->parts;
     block_slice graphs[MOST_IN_CHUNK];
     hit *waiting[MOST_IN_CHUNK];
@@ -193,47 +170,116 @@ static bool bound_chunk(void *closure, size_t chunk, failure *why) {
     for (hit *each = candidates; each < candidates + count; each++) { /* in corpus order */
         while (each->position >= part->start + part->block->count) part++;
         uint32_t offset = each->position - part->start;
-        pair_score best = synopses
-                              ? synopses->best_case(self->prepared, bounds_of(self, part)[offset])
-                              : (pair_score){INFINITY, 0};
+        if (filters->bound_each && !block_is_paged_out(part->block)) {
+            graphs[waiting_count] = (block_slice){part->block, offset, 1};
+            waiting[waiting_count++] = each;
+            continue;
+        }
+        pair_score best =
+            filters->synopses->best_case(self->prepared, bounds_of(self, part)[offset]);
         *each = (hit){best.value, best.distance, each->position};
-        if (synopses || block_is_paged_out(part->block)) continue;
-        graphs[waiting_count] = (block_slice){part->block, offset, 1};
-        waiting[waiting_count++] = each;
     }
-    if (waiting_count) self->filters->bound_each(self->prepared, graphs, waiting_count, best_cases);
+    if (waiting_count) filters->bound_each(self->prepared, graphs, waiting_count, best_cases);
     for (size_t i = 0; i < waiting_count; i++)
         *waiting[i] = (hit){best_cases[i].value, best_cases[i].distance, waiting[i]->position};
     return context_continue(self->context, why);
 }
 
-/* Batches double in size, so that the cutoff tightens early and the threads seldom have to meet. */
-static bool verify_candidates(search_state *self, failure *why) {
-    const kernel_spec *spec = self->terms->spec;
+/* The third stage. Candidates that are paged out are read, and indexed, as a block of their own. */
+static bool bound_chunk_closely(void *closure, size_t chunk, failure *why) {
+    const search_state *self = closure;
+    const graph_list *corpus = self->terms->corpus;
+    block_slice graphs[MOST_IN_CHUNK];
+    pair_score best_cases[MOST_IN_CHUNK];
+    size_t count, paged_out[MOST_IN_CHUNK], paged_count = 0;
+    hit *candidates = candidates_in_chunk(self, chunk, &count);
+    for (size_t i = 0; i < count; i++) {
+        graphs[i] = graph_list_slice(corpus, candidates[i].position, 1);
+        if (block_is_paged_out(graphs[i].block)) paged_out[paged_count++] = candidates[i].position;
+    }
+    const feature_block *read =
+        paged_count ? graph_list_gather(corpus, paged_out, paged_count, self->context, why) : NULL;
+    for (uint32_t i = 0, next = 0; read && i < count; i++)
+        if (block_is_paged_out(graphs[i].block)) graphs[i] = (block_slice){read, next++, 1};
+    bool bounded = (!paged_count ||
+                    (read && kernel_index_block(self->terms->spec, read, self->context, why))) &&
+                   self->filters->bound_closely(self->prepared, graphs, count, self->batch_cutoff,
+                                                best_cases, self->context, why);
+    for (size_t i = 0; bounded && i < count; i++)
+        candidates[i] = (hit){best_cases[i].value, best_cases[i].distance, candidates[i].position};
+    block_discard(read, self->context);
+    return bounded;
+}
+
+static double query_vertices(const search_state *self) {
     block_slice query = self->query->graph;
-    double vertices = 1 + (double)kernel_vertex_count(spec, query.block->graphs[query.first]);
-    ranking *best = &self->best;
-    hit *all = BUFFER_ITEMS(&self->candidates, hit);
-    size_t listed = BUFFER_COUNT(&self->candidates, hit), count = 0;
-    if (!candidates_run_batch(self, all, listed, bound_chunk, 4 * vertices * spec_levels(spec),
-                              why))
-        return false;
+    return 1 + (double)kernel_vertex_count(self->terms->spec, query.block->graphs[query.first]);
+}
+
+static double pair_nanoseconds(const search_state *self) {
+    return kernel_pair_cost(self->terms->spec, query_vertices(self), query_vertices(self));
+}
+
+typedef bool batch_step(search_state *self, hit *batch, size_t size, failure *why);
+
+/* Hands the candidates that may rank to `step`, best case first. Batches start at `most` and double
+ * in size, so that the cutoff tightens early and the threads seldom have to meet. */
+static bool take_best_first(search_state *self, hit *all, size_t listed, size_t most,
+                            batch_step *step, failure *why) {
+    const ranking *best = &self->best;
+    size_t count = 0;
     for (size_t i = 0; i < listed; i++)
         if (ranking_admits(best, &all[i])) all[count++] = all[i];
     hits_sort(best->order, all, count);
-
-    double pair_cost = kernel_pair_cost(spec, vertices, vertices);
-    for (size_t next = 0, most = MAX(best->k, 8);; most = MAX(most, next)) {
-        size_t size = 0;
-        while (size < most && next + size < count && ranking_admits(best, &all[next + size]))
-            size++;
+    for (size_t next = 0, size;; next += size, most = MAX(most, next)) {
+        for (size = 0; size < most && next + size < count; size++)
+            if (!ranking_admits(best, &all[next + size])) break;
         if (!size) return true;
         self->batch_cutoff = best->cutoff;
-        if (!candidates_run_batch(self, all + next, size, candidates_verify_chunk, pair_cost, why))
-            return false;
-        self->solved += size;
-        for (; size--; next++) ranking_offer(best, &all[next]);
+        if (!step(self, all + next, size, why)) return false;
     }
+}
+
+static int by_position(const void *a, const void *b) {
+    return COMPARE(((const hit *)a)->position, ((const hit *)b)->position);
+}
+
+/* The database is quicker to read in corpus order. The first candidate stands for the rest in
+ * whether they are paged out. */
+static bool verify_batch(search_state *self, hit *batch, size_t size, failure *why) {
+    if (size >= LEAST_SORTED &&
+        block_is_paged_out(graph_list_slice(self->terms->corpus, batch->position, 1).block))
+        qsort(batch, size, sizeof *batch, by_position);
+    if (!candidates_run_batch(self, batch, size, candidates_verify_chunk, pair_nanoseconds(self),
+                              why))
+        return false;
+    self->solved += size;
+    for (size_t i = 0; i < size; i++) ranking_offer(&self->best, &batch[i]);
+    return true;
+}
+
+static bool bound_and_verify_batch(search_state *self, hit *batch, size_t size, failure *why) {
+    enum { PARTS_OF_A_SOLUTION = 4 }; /* the third stage takes about one */
+    const ranking *best = &self->best;
+    bool all_rank = best->cutoff.value <= 0 && best->cutoff.distance == INFINITY &&
+                    size <= best->k - BUFFER_COUNT(&best->hits, hit);
+    if (all_rank) return verify_batch(self, batch, size, why);
+    return candidates_run_batch(self, batch, size, bound_chunk_closely,
+                                pair_nanoseconds(self) / PARTS_OF_A_SOLUTION, why) &&
+           take_best_first(self, batch, size, MAX(best->k, LEAST_BATCH), verify_batch, why);
+}
+
+static bool verify_candidates(search_state *self, failure *why) {
+    const kernel_bounds *filters = self->filters;
+    hit *all = BUFFER_ITEMS(&self->candidates, hit);
+    size_t listed = BUFFER_COUNT(&self->candidates, hit);
+    size_t first_batch = MAX(MIN(self->best.k, listed), LEAST_BATCH);
+    double nanoseconds = 4 * query_vertices(self) * spec_levels(self->terms->spec);
+    if (!candidates_run_batch(self, all, listed, bound_chunk, nanoseconds, why)) return false;
+    if (!filters->has_third_stage || !filters->has_third_stage(self->prepared))
+        return take_best_first(self, all, listed, first_batch, verify_batch, why);
+    /* With more than k to choose from, the first that are solved set a better cutoff. */
+    return take_best_first(self, all, listed, 4 * first_batch, bound_and_verify_batch, why);
 }
 
 static bool run_rounds(search_state *self, failure *why) {
@@ -274,6 +320,14 @@ static bool verify_duplicates(search_state *self, failure *why) {
     return true;
 }
 
+/* The first stage bounds one measure. If only a greatest distance can rule graphs out, it has to be
+ * that one, whatever the order of the hits. */
+static rank_order order_of_bounds(const search_terms *terms) {
+    bool by_distance_alone =
+        terms->k == SIZE_MAX && terms->cutoff.value <= 0 && isfinite(terms->cutoff.distance);
+    return by_distance_alone ? BY_DISTANCE : terms->order;
+}
+
 static bool filter_and_verify(search_state *self, size_t *considered, failure *why) {
     const kernel_spec *spec = self->terms->spec;
     for (size_t p = 0; p < self->terms->corpus->part_count; p++)
@@ -289,7 +343,7 @@ static bool filter_and_verify(search_state *self, size_t *considered, failure *w
     if (!(self->bounds = ALLOCATE(quantized_bound, self->bound_count)))
         return failure_no_memory(why);
     self->prepared = self->filters->prepare(spec, slice_features(self->query->graph, 0),
-                                            self->terms->order, self->context, why);
+                                            order_of_bounds(self->terms), self->context, why);
     return self->prepared && visit_blocks(self, why) &&
            (self->filters->dequantize ? deepening_run_rounds : run_rounds)(self, why);
 }

@@ -14,14 +14,16 @@ static bool read_max_distance(const json_t *body, double *most, failure *why) {
     return failure_under_key(why, "max_distance");
 }
 
-/* With synopses, a query reads the features of a few dozen graphs. Reading them all pays only for
- * many queries, or where they take little room. */
+/* With synopses alone, a query reads the features of a few dozen graphs. Reading them all pays only
+ * for many queries, or where they take little room. With later stages it reads thousands, so
+ * reading them all pays too if they can stay in the cache. */
 static cache_policy policy_for(const query *source, size_t query_count) {
     enum { SMALL_CORPUS = 8 * BLOCK_CAPACITY, GRAPHS_A_QUERY = 64 };
+    const kernel_spec *spec = &source->kernel.spec;
     size_t graph_count = source->view.state.graphs->graph_count;
-    bool reads_few = synopses_of(&source->kernel.spec) &&
-                     graph_count > SMALL_CORPUS + GRAPHS_A_QUERY * query_count;
-    return reads_few ? CACHE_AS_IS : CACHE_FILL;
+    if (!synopses_of(spec) || graph_count <= GRAPHS_A_QUERY * query_count) return CACHE_FILL;
+    if (!kernel_searches_by_synopses_alone(spec)) return CACHE_IF_ALL_FIT;
+    return graph_count > SMALL_CORPUS + GRAPHS_A_QUERY * query_count ? CACHE_AS_IS : CACHE_FILL;
 }
 
 bool search_scope_open(search_scope *self, query *source, size_t query_count, size_t default_k,

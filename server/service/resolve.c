@@ -108,10 +108,12 @@ static bool drop_refused(service *owner, const kernel_spec *spec, graph_list *gr
     return made;
 }
 
-/* Every graph that the kernel accepts. One that has synopses is meant to do without the cache. */
+/* Every graph that the kernel accepts. One that has synopses can do without the cache. */
 static bool accepted_graphs(service *owner, const corpus_view *view, const kernel_spec *spec,
                             graph_list *accepted, work_context *context, failure *why) {
-    cache_policy policy = synopses_of(spec) ? CACHE_AS_IS : CACHE_FILL;
+    cache_policy policy = !synopses_of(spec)                        ? CACHE_FILL
+                          : kernel_searches_by_synopses_alone(spec) ? CACHE_AS_IS
+                                                                    : CACHE_IF_ALL_FIT;
     return cache_features(owner, view, spec, NULL, policy, accepted, context, why) &&
            drop_refused(owner, spec, accepted, context, why);
 }

@@ -1,6 +1,7 @@
 """Graphs and features that are not in memory: the answers, the snapshots and the memory."""
 
 import json
+import random
 
 import pytest
 
@@ -26,6 +27,10 @@ def answer(server, route, body):
     """All but the count of work, which depends on the bounds that were at hand."""
     reply = server.post(f"{CORPUS}/{route}", body)
     return {key: value for key, value in reply.items() if key != "solved"}
+
+
+def read_so_far(server):
+    return sum(server.metric(f"graphkin_cache_{how}_total") for how in ("relabeled", "loaded"))
 
 
 @pytest.fixture(scope="module")
@@ -56,12 +61,9 @@ def test_a_corpus_that_does_not_fit_gives_the_same_answers(roomy_and_tight, kern
         body = body | {"kernel": kernel}
         assert answer(tight, route, body) == answer(roomy, route, body), route
 
-    def read_so_far():
-        return sum(tight.metric(f"graphkin_cache_{how}_total") for how in ("relabeled", "loaded"))
-
-    before = read_so_far()
+    before = read_so_far(tight)
     tight.post(f"{CORPUS}/row", {"query": "m3", "kernel": kernel})
-    assert read_so_far() - before > 3000
+    assert read_so_far(tight) - before > 3000
 
 
 def test_a_new_default_is_stored_though_the_cache_has_no_room_for_it(start_server):
@@ -148,3 +150,55 @@ def test_a_default_search_reads_little_and_segments_merge(start_server):
         return stored_synopses(server) == 5
 
     eventually(searched_in_few_segments)
+
+
+@pytest.mark.parametrize("name", ["mdkv", "mdka", "ged"])
+def test_features_are_cached_if_they_fit_and_else_only_candidates_are_read(start_server, name):
+    count = 6 * 1024
+    body = {"query": molecules(1, seed=5, size=12)[0] | {"id": "query"}, "kernel": name}
+    body |= {"max_distance": 2} if name != "mdkv" else {}
+
+    def reads_of_a_search(server):
+        before = read_so_far(server)
+        assert server.post(f"{CORPUS}/search", body)["hits"] == expected
+        return read_so_far(server) - before
+
+    with start_server() as roomy:
+        roomy.load("c", [*molecules(count - 1), body["query"] | {"id": "twin"}])
+        expected = roomy.post(f"{CORPUS}/search", body)["hits"]
+        assert (expected[0]["id"], reads_of_a_search(roomy)) == ("twin", 0)
+        size = int(roomy.metric("graphkin_cache_bytes"))
+    # At first the write-back thread is still evicting what was stored under the higher limit.
+    tight = start_server("--max-cache", size * 2 // 3, db=roomy.db)
+    eventually(lambda: all(0 < reads_of_a_search(tight) < count / 4 for _ in range(3)))
+
+
+def test_large_graphs_with_many_labels_are_seldom_solved_in_memory_or_not(start_server):
+    rng = random.Random(0)
+    graphs = [each | {"nodes": rng.choices(range(20), k=60)} for each in molecules(1300, size=60)]
+    body = {"query": "m0", "kernel": "mdkv"}
+    with start_server() as roomy:
+        roomy.load("c", graphs)
+        row = sorted(roomy.post(f"{CORPUS}/row", body)["values"][1:], reverse=True)
+        replies = [roomy.post(f"{CORPUS}/search", body)]
+    tight = start_server("--max-cache", 0, db=roomy.db)
+    for reply in (*replies, tight.post(f"{CORPUS}/search", body)):
+        assert [hit["value"] for hit in reply["hits"]] == row[:10]
+        assert reply["solved"] < len(graphs) / 10
+
+
+def test_a_synopsis_serves_only_for_the_graphs_that_it_was_built_from(start_server):
+    """Those that a filter or a limit left out of it must be found later."""
+    graphs = [*molecules(100, size=5), *molecules(1, size=9, prefix="middle")]
+    graphs += molecules(1, size=30, prefix="big")
+
+    def nearest(server, graph, most):
+        body = {"query": graph | {"id": "query"}, "kernel": {"name": "mdkv", "sigma": 50}, "k": 1}
+        reply = server.post(f"{CORPUS}/search", body | {"filter": {"vertices": {"lte": most}}})
+        return reply["hits"][0]["id"]
+
+    with start_server("--max-assignment-vertices", 10) as server:
+        server.load("c", graphs)
+        assert nearest(server, graphs[0], 5) == "m0"
+        assert nearest(server, graphs[-2], 10) == "middle0"
+    assert nearest(start_server(db=server.db), graphs[-1], 30) == "big0"

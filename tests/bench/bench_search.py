@@ -71,6 +71,18 @@ def top_ten(name, query_count, sample):
             yield name, kernel, first, median, slow, float(np.median(solved)), scan or "", ratio
 
 
+def beyond_the_cache():
+    """The default kernel's features stay on disk, and a search reads those of its candidates."""
+    corpus, queries = split("MOSES", 50)
+    for cache in ["1G", "20M"]:
+        with common.fresh_server("--threads", 2, "--max-cache", cache) as server:
+            server.call("PUT", CORPUS, {"kernel": common.without_edge_labels("mdkv")})
+            server.load("bench", corpus)
+            search_each(server, queries[:1])
+            times, solved = search_each(server, queries)
+            yield cache, *np.percentile(times, [50, 99]), float(np.median(solved))
+
+
 def beside_a_matrix():
     corpus, queries = split("MOSES", 100)
     with common.fresh_server("--threads", 2) as server:
@@ -150,6 +162,8 @@ def main():
         "baseline's scan, ms",
     ]
     common.table("Top 10", [*header, "ratio"], (row for each in sets for row in top_ten(*each)))
+    header = ["--max-cache", "median, ms", "99th, ms", "solved"]
+    common.table("Top 10 of 170,000 under mdkv, by the cache's size", header, beyond_the_cache())
     header = ["kernel", "idle, ms", "busy, ms", "ratio"]
     common.table("Top 10 of 170,000 while a matrix runs", header, beside_a_matrix())
     common.table("A million graphs under mdkv", ["what", "measured", "at most"], a_million())

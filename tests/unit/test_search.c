@@ -1,6 +1,8 @@
 #include <math.h>
 
 #include "core/base/hash.h"
+#include "core/engines/mapping/bounds/duals.h"
+#include "core/engines/mapping/bounds/index.h"
 #include "core/engines/mapping/bounds/query.h"
 #include "core/engines/mapping/match.h"
 #include "core/engines/mapping/operations.h"
@@ -71,12 +73,14 @@ static totals check_bounds(kernel_spec spec, const feature_block *graphs, uint32
     assert_ok(prepared_query_open(&by_value, &model, order, own, &context, &why));
     assert_ok(prepared_query_open(&by_distance, &model, (bound_order){ORDER_BY_DISTANCE}, own,
                                   &context, &why));
+    synopsis *digest;
+    assert_ok(digest = block_sums_build(&model, graphs, &context, &why));
     totals sum = {0};
     for (unsigned set = 0; set < simd_supported_count(); set++) {
         quantized_bound of_values[BLOCK_CAPACITY], of_distances[BLOCK_CAPACITY];
         assert_ok(simd_choose(simd_name(set), &why));
-        prepared_query_bound_all(&by_value, index, of_values);
-        prepared_query_bound_all(&by_distance, index, of_distances);
+        prepared_query_bound_all(&by_value, (void *)digest->bytes, of_values);
+        prepared_query_bound_all(&by_distance, (void *)digest->bytes, of_distances);
         for (uint32_t c = 0; c < graphs->count; c++) {
             const double *exact = distances + c * levels;
             double bounds[MAX_LEVELS], distance = 0;
@@ -90,10 +94,15 @@ static totals check_bounds(kernel_spec spec, const feature_block *graphs, uint32
             }
             assert_in_range(of_values[c], 0, quantized_bound_of_value(mapping_value(&rule, exact)));
             assert_in_range(of_distances[c], 0, quantized_bound_of_distance(distance));
+            assert_true(quantized_bound_best_case(&rule, false, of_values[c]).value >=
+                        mapping_value(&rule, exact));
+            assert_true(quantized_bound_best_case(&rule, true, of_distances[c]).distance <=
+                        distance);
             sum.by_sums += dequantized(of_distances[c]);
             sum.distance += distance;
         }
     }
+    synopsis_release(digest);
     prepared_query_close(&by_value);
     prepared_query_close(&by_distance);
     free(distances);
@@ -130,6 +139,65 @@ static void bounds_hold_and_are_close(void **state) {
         }
 }
 
+/* Returns the share of one level's distances that the duals reach, on the worst instruction set. */
+static double check_duals(const mapping_model *model, const feature_block *graphs, uint32_t query,
+                          uint32_t level, const double *distances) {
+    work_context context = {0};
+    arena memory = {.context = &context};
+    dual_rows rows;
+    assert_ok(dual_rows_open(&rows, mapping_space(model, level), block_features(graphs, query),
+                             &(growing_claim){0}, &why));
+    double share = 1;
+    for (unsigned set = 0; set < simd_supported_count(); set++) {
+        assert_ok(simd_choose(simd_name(set), &why));
+        double bounded = 0, total = 0;
+        for (uint32_t c = 0; c < graphs->count; c++) {
+            double bound, exact = distances[c * model->level_count + level];
+            assert_ok(
+                SIMD_CHOSEN(duals_bound)(&rows, block_features(graphs, c), &bound, &memory, &why));
+            assert_true(bound >= 0 && bound * MATCH_SHORTFALL <= exact);
+            bounded += bound;
+            total += exact;
+        }
+        share = MIN(share, bounded / total);
+    }
+    dual_rows_close(&rows);
+    arena_free(&memory);
+    return share;
+}
+
+static void dual_bounds_hold_and_are_close(void **state) {
+    (void)state;
+    static const recipe RECIPES[] = {
+        {40, 150, 30, 3, 4, 0.9}, {60, 14, 3, 3, 3, 0.9, EDGE_LABELS_NATIVE, GRAPH_DIRECTED},
+        {60, 2, 9, 2, 1, 0.99},  /* with a point or two, only the slack keeps these from being exact
+                                  */
+        {40, 24, 1, 8, 9, 0.6},  /* likewise with one axis, and their squares are rounded */
+        {12, 90, 2, 20, 160, 0}, /* squares past what a float holds */
+    };
+    uint64_t seed = 7;
+    for (size_t i = 0; i < 2 * COUNT_OF(RECIPES); i++) {
+        const recipe *from = &RECIPES[i / 2];
+        kernel_spec spec = spec_defaults(kernel_named(i % 2 ? "st-mdkv" : "mdkv"));
+        set_parameter(&spec, "edge_labels", from->edge_labels);
+        graph_list corpus = make_corpus(from, &spec, &seed);
+        const feature_block *graphs = corpus.parts->block;
+        mapping_model model = mapping_model_of(&spec);
+        double *distances = ALLOCATE(double, ((size_t)graphs->count * model.level_count));
+        assert_non_null(distances);
+        for (uint32_t query = 0; query < 8; query++) {
+            tile row = {{graphs, query, 1}, block_whole(graphs)};
+            assert_ok(mapping_match(&model, &row, distances, &(work_context){0}, &why));
+            for (uint32_t level = 1; level < model.level_count; level++)
+                assert_true(check_duals(&model, graphs, query, level, distances) >=
+                            from->closeness);
+        }
+        free(distances);
+        spec_release(&spec);
+        graph_list_free(&corpus);
+    }
+}
+
 /* Returns the share of the distances that the second stage reaches. */
 static double check_best_cases(const kernel_spec *spec, const feature_block *graphs,
                                uint32_t query) {
@@ -137,13 +205,15 @@ static double check_best_cases(const kernel_spec *spec, const feature_block *gra
     rank_order order = query % 2 ? BY_VALUE : BY_DISTANCE;
     work_context context = {0};
     double bounded = 0, total = 0;
+    synopsis *digest;
+    assert_ok(digest = filters->synopses->build(spec, graphs, &context, &why));
     for (unsigned set = 0; set < simd_supported_count(); set++) {
         assert_ok(simd_choose(simd_name(set), &why));
         void *prepared;
         assert_ok(prepared =
                       filters->prepare(spec, block_features(graphs, query), order, &context, &why));
         quantized_bound first_stage[BLOCK_CAPACITY];
-        filters->bound_block(prepared, graphs, first_stage);
+        filters->synopses->bound_all(prepared, digest, first_stage);
         for (uint32_t c = 0; c < graphs->count; c++) {
             block_slice other = {graphs, c, 1};
             pair_score exact = score_pair(spec, (block_slice){graphs, query, 1}, other), best;
@@ -155,6 +225,7 @@ static double check_best_cases(const kernel_spec *spec, const feature_block *gra
         }
         filters->release(prepared, &context);
     }
+    synopsis_release(digest);
     return bounded / total;
 }
 
@@ -201,7 +272,7 @@ static void the_index_claims_its_size_and_can_be_cancelled(void **state) {
     work_context context = {.budget = &budget};
     bound_index *index;
     assert_ok(index = bound_index_new(&model, corpus.parts->block, &context, &why));
-    assert_int_equal(bound_index_marginals(index, COUNT) - (char *)index, index->size);
+    assert_in_range(bound_index_marginals(index, COUNT - 1) - (char *)index, 1, index->size - 1);
     assert_int_equal(budget.used, index->size);
     context_end(&context);
 
@@ -209,6 +280,7 @@ static void the_index_claims_its_size_and_can_be_cancelled(void **state) {
     assert_fails(bound_index_new(&model, corpus.parts->block, &context, &why), "memory_limit");
     context.cancelled = true;
     assert_fails(bound_index_new(&model, corpus.parts->block, &context, &why), "cancelled");
+    assert_fails(block_sums_build(&model, corpus.parts->block, &context, &why), "cancelled");
     assert_int_equal(budget.used, 0);
     free(index);
     graph_list_free(&corpus);
@@ -297,13 +369,38 @@ static void hits_are_those_of_the_whole_row(void **state) {
     pool_free(threads);
 }
 
+/* Among large graphs with many labels, the first two stages leave most to be solved. */
+static void the_third_stage_changes_no_hit(void **state) {
+    (void)state;
+    uint64_t seed = 8;
+    pool *threads = pool_new(3);
+    for (size_t i = 0; i < 2; i++) {
+        kernel_spec spec = spec_defaults(kernel_named(i ? "st-mdkv" : "mdkv"));
+        graph_list corpus = make_corpus(&(recipe){300, 70, 40, 2, 4}, &spec, &seed);
+        assert_ok(graph_list_index(&corpus, &spec, NULL, &(work_context){0}, &why));
+        size_t own = 0;
+        for (;; own++) {
+            label_histogram labels = label_histogram_of(block_features(corpus.parts->block, own));
+            if (labels.vertex_count >= 50 && labels.label_count >= 20) break;
+        }
+        search_query query = {graph_list_slice(&corpus, own, 1), own, own + i};
+        for (rank_order order = BY_VALUE; order <= BY_DISTANCE; order++)
+            check_search((search_terms){&spec, &corpus, .order = order}, &query, threads);
+        spec_release(&spec);
+        graph_list_free(&corpus);
+    }
+    pool_free(threads);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bounds_hold_and_are_close),
+        cmocka_unit_test(dual_bounds_hold_and_are_close),
         cmocka_unit_test(bounds_hold_with_weights_and_measurements),
         cmocka_unit_test(cutoffs_past_any_distance_admit_every_graph),
         cmocka_unit_test(the_index_claims_its_size_and_can_be_cancelled),
         cmocka_unit_test(hits_are_those_of_the_whole_row),
+        cmocka_unit_test(the_third_stage_changes_no_hit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -53,47 +53,41 @@ static void admit_traits(count_index *self, const counter *traits) {
 static void enter_graph(count_index *self, uint32_t offset, const edit_graph *subject,
                         const counter *traits) {
     self->vertex_counts[offset] = subject->vertex_count;
-    self->edge_counts[offset] = subject->half_edge_count / 2 + subject->loop_count;
+    count_index_edges(self)[offset] = subject->half_edge_count / 2 + subject->loop_count;
     for (size_t i = 0, at = 0; i < traits->used; i++) {
         while (at < self->trait_count && self->traits[at] < traits->entries[i].key) at++;
         if (at < self->trait_count && self->traits[at] == traits->entries[i].key)
-            self->counts[at * self->stride + offset] = traits->entries[i].count;
+            count_index_trait(self, at)[offset] = traits->entries[i].count;
     }
 }
 
 /* The first pass over a block chooses the traits, and the second counts them. */
-static bool visit_graphs(count_index *self, const feature_block *block, work_context *context,
-                         failure *why) {
+static bool visit_graphs(count_index *self, const feature_block *block, bool counting,
+                         work_context *context, failure *why) {
     counter traits = {0};
     bool going = true;
     for (uint32_t i = 0; going && i < block->count; i++) {
         edit_graph subject = edit_graph_of(block_features(block, i));
         going = context_continue(context, why) &&
                 (count_traits(&subject, &traits) || failure_no_memory(why));
-        if (going && self->counts) enter_graph(self, i, &subject, &traits);
-        if (going && !self->counts) admit_traits(self, &traits);
+        if (going && counting) enter_graph(self, i, &subject, &traits);
+        if (going && !counting) admit_traits(self, &traits);
     }
     counter_free(&traits);
     return going;
 }
 
-count_index *count_index_new(const feature_block *block, size_t *size, work_context *context,
-                             failure *why) {
+synopsis *count_index_build(const kernel_spec *spec, const feature_block *block,
+                            work_context *context, failure *why) {
+    (void)spec;
     count_index chosen = {roundup(block->count, COUNT_STRIP), .has_all_traits = true};
-    if (!visit_graphs(&chosen, block, context, why)) return NULL;
-    *size = sizeof chosen +
-            chosen.stride * (2 * sizeof(uint32_t) + chosen.trait_count * sizeof(uint16_t));
-    if (!context_reserve(context, *size, why)) return NULL;
-    count_index *self = calloc(1, *size);
-    if (self) {
-        *self = chosen;
-        self->vertex_counts = (uint32_t *)(self + 1);
-        self->edge_counts = self->vertex_counts + self->stride;
-        self->counts = (uint16_t *)(self->edge_counts + self->stride);
-    }
-    if ((self || failure_no_memory(why)) && visit_graphs(self, block, context, why)) return self;
-    free(self);
-    context_unreserve(context, *size);
+    if (!visit_graphs(&chosen, block, false, context, why)) return NULL;
+    size_t graph_size = 2 * sizeof(uint32_t) + chosen.trait_count * sizeof(uint16_t);
+    synopsis *built = synopsis_new(sizeof chosen + chosen.stride * graph_size, context, why);
+    if (!built) return NULL;
+    count_index *self = memcpy(built->bytes, &chosen, sizeof chosen);
+    if (visit_graphs(self, block, true, context, why)) return built;
+    synopsis_discard(built, context);
     return NULL;
 }
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "core/engines/edit_distance/pair.h"
-#include "core/interface/block.h"
+#include "core/interface/kernel.h"
 #include "core/simd/simd.h"
 
 /* A block has at most this many traits counted. A query's other traits are taken to be shared. */
@@ -16,17 +16,26 @@ enum { MOST_INDEXED_TRAITS = 256 };
 /* A multiple of the lanes of every instruction set. */
 enum { COUNT_STRIP = 16 };
 
-/* One allocation. Each array by graph has `stride` entries, a multiple of COUNT_STRIP. */
+/* The bytes of a block's synopsis. Each array by graph has `stride` entries, a multiple of
+ * COUNT_STRIP. After the vertex counts come the edge counts, and then the counts of each trait. */
 typedef struct {
     uint32_t stride, trait_count;
     bool has_all_traits;
     uint64_t traits[MOST_INDEXED_TRAITS]; /* ascending */
-    uint32_t *vertex_counts, *edge_counts;
-    uint16_t *counts; /* trait by trait */
+    uint32_t vertex_counts[];
 } count_index;
 
-count_index *count_index_new(const feature_block *block, size_t *size, work_context *context,
-                             failure *why);
+static inline uint32_t *count_index_edges(const count_index *self) {
+    return (uint32_t *)self->vertex_counts + self->stride;
+}
+
+static inline uint16_t *count_index_trait(const count_index *self, size_t trait) {
+    return (uint16_t *)(count_index_edges(self) + self->stride) + trait * self->stride;
+}
+
+/* The `build` of synopsis_operations. */
+synopsis *count_index_build(const kernel_spec *spec, const feature_block *block,
+                            work_context *context, failure *why);
 
 typedef struct {
     uint64_t trait;

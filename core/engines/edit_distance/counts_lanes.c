@@ -15,8 +15,8 @@ static uint32_t find_traits(const count_query *query, const count_index *index,
          each++) {
         while (at < index->trait_count && index->traits[at] < each->trait) at++;
         if (at < index->trait_count && index->traits[at] == each->trait)
-            found[count++] = (indexed_trait){index->counts + (size_t)at * index->stride,
-                                             each->count, each->weight};
+            found[count++] =
+                (indexed_trait){count_index_trait(index, at), each->count, each->weight};
         else if (!index->has_all_traits)
             *unindexed_savings += each->count * each->weight;
     }
@@ -44,7 +44,7 @@ void LANES_NAME(count_bounds)(const count_query *query, const count_index *index
     for (size_t first = 0; first < index->stride; first += LANES) {
         lanes vertices, edges;
         memcpy(&vertices, index->vertex_counts + first, sizeof vertices);
-        memcpy(&edges, index->edge_counts + first, sizeof edges);
+        memcpy(&edges, count_index_edges(index) + first, sizeof edges);
         lanes doubled =
             2 * ((uint32_t)query->cost + costs.vertex * lanes_min(vertices, most_vertices) +
                  costs.edge * lanes_min(edges, most_edges));

@@ -31,10 +31,10 @@ static void release(void *query, work_context *context) {
     free(query);
 }
 
-static void bound_block(const void *query, const feature_block *block, quantized_bound *bounds) {
+static void bound_all(const void *query, const synopsis *digest, quantized_bound *bounds) {
     const edit_query *self = query;
-    SIMD_CHOSEN(count_bounds)
-    (self->counts, block->index, self->step, WORST_QUANTIZED_BOUND, bounds);
+    const count_index *index = (const void *)digest->bytes;
+    SIMD_CHOSEN(count_bounds)(self->counts, index, self->step, WORST_QUANTIZED_BOUND, bounds);
 }
 
 static quantized_bound quantize(const void *query, pair_score cutoff) {
@@ -52,5 +52,6 @@ static score_range dequantize(const void *query, quantized_bound bound) {
                          edit_score(&self->model, MIN(most, NO_EDIT_LIMIT))};
 }
 
-const kernel_bounds EDIT_BOUNDS = {prepare, release, bound_block, quantize,
-                                   .dequantize = dequantize};
+const kernel_bounds EDIT_BOUNDS = {prepare, release,
+                                   &(const synopsis_operations){NULL, count_index_build, bound_all},
+                                   quantize, .dequantize = dequantize};

@@ -6,7 +6,6 @@
 
 #include "core/base/text.h"
 #include "core/engines/edit_distance/colours.h"
-#include "core/engines/edit_distance/counts.h"
 #include "core/engines/edit_distance/explain.h"
 #include "core/interface/graph_list.h"
 
@@ -142,12 +141,6 @@ static double pair_cost(const kernel_spec *spec, double row_vertices, double col
     return 300 * row_vertices * column_vertices;
 }
 
-static void *index_block(const kernel_spec *spec, const feature_block *block, size_t *size,
-                         work_context *context, failure *why) {
-    (void)spec;
-    return count_index_new(block, size, context, why);
-}
-
 static bool invariant(const kernel_spec *spec, span features, uint64_t *hash, failure *why) {
     edit_graph subject = edit_graph_of(features);
     edit_model model = edit_model_of(spec);
@@ -168,8 +161,8 @@ static bool fit(kernel_spec *spec, const graph_list *graphs, work_context *conte
 
 #define SHARED_OPERATIONS                                                                          \
     .extract = extract, .score = score, .accepts = kernel_can_match, .pair_cost = pair_cost,       \
-    .index = index_block, .bounds = &EDIT_BOUNDS, .combine_levels = combine_levels, .fit = fit,    \
-    .invariant = invariant, .explain = explain
+    .bounds = &EDIT_BOUNDS, .combine_levels = combine_levels, .fit = fit, .invariant = invariant,  \
+    .explain = explain
 
 const kernel_operations EXACT_EDIT_OPERATIONS = {SHARED_OPERATIONS, .bracket = bracket};
 const kernel_operations UPPER_EDIT_OPERATIONS = {SHARED_OPERATIONS};

@@ -11,13 +11,13 @@
 
 typedef struct mapping_model mapping_model;
 typedef struct prepared_query prepared_query;
-typedef struct bound_index bound_index;
+typedef struct block_sums block_sums;
 
 /* A cost's hot loops, which its *_lanes.c file builds from shared inline code. match_lanes.h
  * explains the first, and bounds/query.h the other two. */
 typedef bool dense_matcher(const point_space *space, const set_pair *pairs, size_t count,
                            arena *memory, failure *why);
-typedef void sum_bounder(const prepared_query *query, const bound_index *index,
+typedef void sum_bounder(const prepared_query *query, const block_sums *sums,
                          quantized_bound *bounds);
 typedef void marginal_bounder(const prepared_query *query, span features, const char *marginals,
                               double *bounds);

@@ -1,6 +1,6 @@
 /* The two stages of lower bounds for COST_ATTRIBUTED. Its points depend on the scaler, so no index
- * can hold them. The first stage reads the label histograms, and the second bounds each axis alone:
- * see slabs.h. */
+ * can hold them. The synopsis is a copy of the label histograms, and the second bounds each axis
+ * alone: see slabs.h. */
 #include "core/engines/mapping/costs/attributed.h"
 #include "core/engines/mapping/bounds/query.h"
 #include "core/engines/mapping/bounds/slabs.h"
@@ -55,13 +55,45 @@ static double bound_by_labels(const attributed_query *self, span features) {
     return one_hot_distance(&self->slabs.histogram, &other) * MATCH_SHORTFALL;
 }
 
-static void bound_block(const void *query, const feature_block *block, quantized_bound *bounds) {
-    const attributed_query *self = query;
-    double by_level[MAX_LEVELS] = {0};
+/* The start of some features: just their label histogram. */
+static span histogram_bytes(const char *features) {
+    label_histogram histogram = label_histogram_of((span){features});
+    return (span){features, (const char *)(histogram.counts + histogram.label_count) - features};
+}
+
+/* The histograms follow one another, each on a multiple of 8 bytes. */
+static synopsis *build(const kernel_spec *spec, const feature_block *block, work_context *context,
+                       failure *why) {
+    (void)spec;
+    size_t size = 0;
+    for (uint32_t i = 0; i < block->count; i++)
+        size += roundup(histogram_bytes(block_features(block, i).data).size, 8);
+    synopsis *built = synopsis_new(size, context, why);
+    if (!built) return NULL;
+    char *next = built->bytes;
     for (uint32_t i = 0; i < block->count; i++) {
-        by_level[0] = bound_by_labels(self, block_features(block, i));
-        bounds[i] = quantize(self, mapping_score(&self->rule, by_level));
+        span histogram = histogram_bytes(block_features(block, i).data);
+        memcpy(next, histogram.data, histogram.size);
+        next += roundup(histogram.size, 8);
     }
+    return built;
+}
+
+static void bound_all(const void *query, const synopsis *digest, quantized_bound *bounds) {
+    const attributed_query *self = query;
+    const char *next = digest->bytes;
+    double by_level[MAX_LEVELS] = {0};
+    for (size_t i = 0; next < digest->bytes + digest->size; i++) {
+        span histogram = histogram_bytes(next);
+        by_level[0] = bound_by_labels(self, histogram);
+        bounds[i] = quantize(self, mapping_score(&self->rule, by_level));
+        next += roundup(histogram.size, 8);
+    }
+}
+
+static pair_score best_case(const void *query, quantized_bound bound) {
+    const attributed_query *self = query;
+    return quantized_bound_best_case(&self->rule, self->by_distance, bound);
 }
 
 static void bound_each(const void *query, const block_slice *graphs, size_t count,
@@ -79,4 +111,6 @@ static void bound_each(const void *query, const block_slice *graphs, size_t coun
     }
 }
 
-const kernel_bounds ATTRIBUTED_BOUNDS = {prepare, release, bound_block, quantize, bound_each};
+const kernel_bounds ATTRIBUTED_BOUNDS = {
+    prepare, release, &(const synopsis_operations){NULL, build, bound_all, best_case}, quantize,
+    bound_each};

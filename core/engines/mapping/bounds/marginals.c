@@ -70,13 +70,33 @@ static double append_bytes(marginal_writer *self, const table_axis *from, buffer
     return (double)sum;
 }
 
+static double sum_axis(const table_axis *from) {
+    double sum = 0;
+    for (uint32_t i = 0; i < from->count; i++)
+        sum += from->copies[i] * marginal_cap(from->values[i]);
+    return sum;
+}
+
+static double add_axis(marginal_writer *self, const table_axis *from, bool in_bytes, buffer *out) {
+    return out ? (in_bytes ? append_bytes : append_rounded)(self, from, out) : sum_axis(from);
+}
+
+static bool may_continue(marginal_writer *self, span features, failure *why) {
+    enum { POLL_BYTES = 1 << 16 };
+    bool due = features.size >= self->until_poll;
+    self->until_poll = due ? POLL_BYTES : self->until_poll - features.size;
+    return !due || context_continue(self->claim.context, why);
+}
+
 bool marginals_append(marginal_writer *self, span features, buffer *out, failure *why) {
     label_histogram histogram = label_histogram_of(features);
     uint32_t tables = mapping_table_count(self->model);
     size_t vertices = histogram.vertex_count;
     size_t sums_size = ((size_t)tables + 1) * (histogram.label_count + 1) * sizeof(double);
     size_t scratch_size = (vertices + MARGINAL_GROUP) * (2 * sizeof(double) + sizeof(uint32_t) + 1);
-    if (!claim_cover(&self->claim, sums_size + scratch_size + out->capacity, why)) return false;
+    if (!may_continue(self, features, why) ||
+        !claim_cover(&self->claim, sums_size + scratch_size, why))
+        return false;
     double *sums = (void *)buffer_reserve(&self->sums, sums_size);
     double *values = (void *)buffer_reserve(&self->scratch, scratch_size);
     if (!sums || !values) return failure_no_memory(why);
@@ -100,14 +120,15 @@ bool marginals_append(marginal_writer *self, span features, buffer *out, failure
             point_table_read(&table, first_axis + label, values);
             for (uint32_t i = 0; i < table.count; i++)
                 lengths[i] += euclidean ? values[i] * values[i] : values[i];
-            *sums++ = (in_bytes ? append_bytes : append_rounded)(self, &each, out);
+            *sums++ = add_axis(self, &each, in_bytes, out);
         }
         for (uint32_t i = 0; euclidean && i < table.count; i++) lengths[i] = sqrt(lengths[i]);
         in_bytes &= !euclidean;
         for (uint32_t i = 0; in_bytes && i < table.count; i++) in_bytes = lengths[i] <= UINT8_MAX;
         each.values = lengths;
-        *sums++ = (in_bytes ? append_bytes : append_rounded)(self, &each, out);
+        *sums++ = add_axis(self, &each, in_bytes, out);
     }
+    if (!out) return true;
     return (!out->failed || failure_no_memory(why)) &&
            claim_cover(&self->claim, sums_size + scratch_size + out->capacity, why);
 }

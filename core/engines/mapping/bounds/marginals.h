@@ -51,12 +51,13 @@ typedef struct {
     buffer sums;
 
     buffer scratch;
+    size_t until_poll; /* bytes of features, until the next check for cancellation */
 
     /* How many vertices have each step. All 0 between marginals, but for the first, which is not
      * read. */
     uint32_t copies_at[UINT8_MAX + 1];
 } marginal_writer;
 
-/* The writer's claim covers `out` too. */
+/* The writer's claim covers `out` too. If that is NULL, only the sums are found. */
 bool marginals_append(marginal_writer *self, span features, buffer *out, failure *why);
 void marginal_writer_free(marginal_writer *self);

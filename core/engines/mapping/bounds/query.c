@@ -3,6 +3,9 @@
 #include <float.h>
 #include <math.h>
 
+/* Near underflow, rounding can lift a value by any factor. */
+static const double LEAST_BOUNDED_VALUE = 1e-300;
+
 static size_t numbers_in(marginal packed) { return 3 * ((size_t)packed.size + MARGINAL_GROUP); }
 
 static query_marginal unpack(marginal packed, double mean, double deviation, float *numbers) {
@@ -74,8 +77,20 @@ quantized_bound quantized_bound_of_distance(double distance) {
 }
 
 quantized_bound quantized_bound_of_value(double value) {
-    /* Near underflow, rounding can lift a value by any factor. */
-    if (!(value > 1e-300)) return WORST_QUANTIZED_BOUND;
+    if (!(value > LEAST_BOUNDED_VALUE)) return WORST_QUANTIZED_BOUND;
     /* The margins cover the float arithmetic of the bound. */
     return quantize_bound((float)(MAX(-log(value), 0) * 1.0001 + 1e-5));
+}
+
+/* Its margins are twice those above. */
+pair_score quantized_bound_best_case(const value_rule *rule, bool by_distance,
+                                     quantized_bound bound) {
+    union {
+        int32_t bits;
+        float value;
+    } number = {bound << 16};
+    double least = number.value * 0.9998;
+    if (by_distance) return (pair_score){INFINITY, least};
+    double value = fmax(exp(2e-5 - least), 2 * LEAST_BOUNDED_VALUE);
+    return (pair_score){value * (rule->normalize ? 1 : rule->level_count), 0};
 }

@@ -1,9 +1,9 @@
-/* One graph, prepared for lower bounds on its distances to indexed graphs. The first stage bounds a
+/* One graph, prepared for lower bounds on its distances to others. The first stage bounds a
  * strip of graphs at a time from their sums, and the second one graph from its sorted marginals.
  * Any number of threads may read a prepared query. */
 #pragma once
 
-#include "core/engines/mapping/bounds/index.h"
+#include "core/engines/mapping/bounds/sums.h"
 #include "core/engines/mapping/parameters.h"
 
 /* mapping_match may give a distance that is short by 1e-5 of itself. */
@@ -63,6 +63,10 @@ static inline quantized_bound quantized_bound_of_score(const value_rule *rule, b
     return quantized_bound_of_value(score.value / (rule->normalize ? 1 : rule->level_count));
 }
 
+/* The inverse: a score that no graph with this bound can beat. */
+pair_score quantized_bound_best_case(const value_rule *rule, bool by_distance,
+                                     quantized_bound bound);
+
 static inline quantized_bound quantize_bound(float bound) {
     union {
         float value;
@@ -71,10 +75,10 @@ static inline quantized_bound quantize_bound(float bound) {
     return (quantized_bound)(number.bits >> 16);
 }
 
-/* Writes a bound for each of the index's graphs, and more up to a multiple of STRIP_WIDTH. */
-static inline void prepared_query_bound_all(const prepared_query *self, const bound_index *index,
+/* Writes a bound for each of the synopsis's graphs, and more up to a multiple of STRIP_WIDTH. */
+static inline void prepared_query_bound_all(const prepared_query *self, const block_sums *sums,
                                             quantized_bound *bounds) {
-    self->model.cost->bound_by_sums[simd_chosen()](self, index, bounds);
+    self->model.cost->bound_by_sums[simd_chosen()](self, sums, bounds);
 }
 
 /* Writes for each level a number that is not above the distance that mapping_match gives, from one

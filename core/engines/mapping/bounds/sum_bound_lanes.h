@@ -25,7 +25,7 @@ typedef struct {
     float slack, slack_per_dummy, length_slack;
 } sum_terms;
 
-static inline sum_terms terms_of(const prepared_query *self, const bound_index *index,
+static inline sum_terms terms_of(const prepared_query *self, const block_sums *block,
                                  uint32_t layer) {
     const mapping_cost *cost = self->model.cost;
     const standardizer *moments = layer ? self->model.standardizer : NULL;
@@ -34,7 +34,7 @@ static inline sum_terms terms_of(const prepared_query *self, const bound_index *
     double sigma = self->order.key == ORDER_BY_DISTANCE ? 1 : self->order.sigma[level];
     const double *all = BUFFER_ITEMS(&self->writer.sums, double);
     double sums[SUM_COUNT];
-    const summed_labels *labels = bound_index_labels(index, layer);
+    const summed_labels *labels = block_sums_labels(block, layer);
     summed_labels_fold(labels, euclidean, &self->histogram,
                        all + (size_t)layer * (self->histogram.label_count + 1), sums);
 
@@ -129,17 +129,17 @@ LANES_INLINE void quantize_by_value(float (*bounds)[STRIP_WIDTH], uint32_t level
     }
 }
 
-LANES_INLINE void bound_by_sums(const prepared_query *self, const bound_index *index,
+LANES_INLINE void bound_by_sums(const prepared_query *self, const block_sums *block,
                                 strip_bounder *bound_strip, quantized_bound *out) {
     uint32_t layers = mapping_table_count(&self->model) + 1, levels = self->model.level_count;
     sum_terms terms[MAX_LEVELS + 1] = {0};
-    for (uint32_t layer = 0; layer < layers; layer++) terms[layer] = terms_of(self, index, layer);
+    for (uint32_t layer = 0; layer < layers; layer++) terms[layer] = terms_of(self, block, layer);
 
-    const strip_sums *strip = index->sums;
-    for (size_t first = 0; first < index->count; first += STRIP_WIDTH, strip += layers) {
+    const strip_sums *strip = block_sums_strips(block);
+    for (size_t first = 0; first < block->count; first += STRIP_WIDTH, strip += layers) {
         float extra[STRIP_WIDTH], bounds[MAX_LEVELS][STRIP_WIDTH];
         for (size_t i = 0; i < STRIP_WIDTH; i++)
-            extra[i] = index->vertex_counts[first + i] - (float)self->histogram.vertex_count;
+            extra[i] = block->vertex_counts[first + i] - (float)self->histogram.vertex_count;
         for (uint32_t level = 0; level < levels; level++)
             bound_strip(terms, strip, level, extra, bounds[level]);
         if (self->order.key == ORDER_BY_DISTANCE)

@@ -112,9 +112,9 @@ LANES_INLINE void bound_strip(const sum_terms *terms, const strip_sums *sums, ui
     }
 }
 
-void LANES_NAME(stars_bound_by_sums)(const prepared_query *query, const bound_index *index,
+void LANES_NAME(stars_bound_by_sums)(const prepared_query *query, const block_sums *sums,
                                      quantized_bound *bounds) {
-    bound_by_sums(query, index, bound_strip, bounds);
+    bound_by_sums(query, sums, bound_strip, bounds);
 }
 
 /* Each of STAR_COST's totals is at least that of its own cheapest matching. A star's length is its

@@ -175,9 +175,9 @@ LANES_INLINE void bound_strip(const sum_terms *terms, const strip_sums *sums, ui
             bounds[i] = bound_vectors(terms + level, sums + level, i, extra[i]);
 }
 
-void LANES_NAME(vectors_bound_by_sums)(const prepared_query *query, const bound_index *index,
+void LANES_NAME(vectors_bound_by_sums)(const prepared_query *query, const block_sums *sums,
                                        quantized_bound *bounds) {
-    bound_by_sums(query, index, bound_strip, bounds);
+    bound_by_sums(query, sums, bound_strip, bounds);
 }
 
 /* By the triangle inequality, Σ |x - y| is at least the length of the vector that holds each axis's
