@@ -123,7 +123,8 @@ static bool fill(void *closure, size_t number, failure *why) {
     if (!built || !kernel_index_block(job->features->spec, built, job->context, why))
         return block_discard(built, job->context), false;
     if (features_cache(job->features, part, built, old.unsaved || relabeled, job->context) ||
-        (job->overflow += built->size) <= job->features->owner->budget.limit / OVERFLOW_PARTS)
+        atomic_fetch_add(&job->overflow, built->size) + built->size <=
+            job->features->owner->budget.limit / OVERFLOW_PARTS)
         page_in(job, number, built);
     else
         block_discard(built, job->context);
