@@ -9,7 +9,7 @@
 #include "server/service/write_queue.h"
 #include "store/features.h"
 
-enum { MOST_SETS_A_CORPUS = 8 };
+enum { MOST_SETS_A_CORPUS = 16 };
 
 /* The sets that a corpus keeps on disk. */
 enum { DEFAULT_FEATURES, DEFAULT_SYNOPSES, FIRST_LISTED };

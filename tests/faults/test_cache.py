@@ -29,13 +29,11 @@ def loaded(start_server):
     return server
 
 
-# A corpus keeps eight sets besides its default kernel's.
-@pytest.mark.parametrize("kernels", [KERNELS[:7], ["mdkv", *KERNELS[7:]]])
-def test_a_restart_loads_features_and_calibrations(loaded, start_server, kernels):
-    before = [row(loaded, kernel) for kernel in kernels]
+def test_a_restart_loads_features_and_calibrations(loaded, start_server):
+    before = [row(loaded, kernel) for kernel in KERNELS]
     loaded.stop()
     server = start_server(db=loaded.db)
-    assert [row(server, kernel) for kernel in kernels] == before
+    assert [row(server, kernel) for kernel in KERNELS] == before
     assert counts(server) == (0, run_sql(server.db, "SELECT count(*) FROM features")[0][0], 0)
 
 
@@ -89,8 +87,8 @@ def test_the_number_of_kinds_is_bounded(loaded):
     eventually(lambda: loaded.metric("graphkin_cache_evictions_total"))
     loaded.stop()
 
-    assert len(stored_sets(loaded)) == 1 + 8
-    assert run_sql(loaded.db, "SELECT count(*) FROM features") == [(9 * len(GRAPHS),)]
+    assert len(stored_sets(loaded)) == 1 + 16
+    assert run_sql(loaded.db, "SELECT count(*) FROM features") == [(17 * len(GRAPHS),)]
 
 
 def test_their_size_is_bounded_in_memory_and_on_disk(loaded, start_server):
