@@ -31,14 +31,27 @@ static bool is_allowed(const search_state *self, size_t position) {
            (position < self->query->skip_from || position >= self->query->skip_to);
 }
 
+/* The offsets in a part from which, and up to which, the query skips graphs. */
+static void find_gap(const search_state *self, const graph_list_part *part, size_t *from,
+                     size_t *to) {
+    size_t begin = part->start, end = begin + part->block->count;
+    *from = MIN(MAX(self->query->skip_from, begin), end) - begin;
+    *to = MIN(MAX(self->query->skip_to, begin + *from), end) - begin;
+}
+
+/* The mask's part, as bytes, since compilers do not vectorize loops over bools. */
+static const uint8_t *mask_of(const search_state *self, const graph_list_part *part) {
+    return self->terms->mask ? (const uint8_t *)self->terms->mask + part->start : NULL;
+}
+
 static size_t count_allowed(const search_state *self, const graph_list_part *part) {
-    size_t begin = part->start, end = begin + part->block->count, allowed = 0;
-    size_t gap_begin = MIN(MAX(self->query->skip_from, begin), end);
-    size_t gap_end = MIN(MAX(self->query->skip_to, gap_begin), end);
-    const bool *mask = self->terms->mask;
-    if (!mask) return end - begin - (gap_end - gap_begin);
-    for (size_t i = begin; i < gap_begin; i++) allowed += mask[i];
-    for (size_t i = gap_end; i < end; i++) allowed += mask[i];
+    size_t count = part->block->count, gap_from, gap_to;
+    find_gap(self, part, &gap_from, &gap_to);
+    const uint8_t *mask = mask_of(self, part);
+    if (!mask) return count - (gap_to - gap_from);
+    uint16_t allowed = 0;
+    for (size_t i = 0; i < gap_from; i++) allowed += mask[i];
+    for (size_t i = gap_to; i < count; i++) allowed += mask[i];
     return allowed;
 }
 
@@ -90,8 +103,12 @@ static void bound_part(const search_state *self, const graph_list_part *part, si
     quantized_bound *bounds = bounds_of(self, part);
     size_t count = allowed ? part->block->count : 0;
     if (count) self->filters->synopses->bound_all(self->prepared, part->synopsis, bounds);
-    for (size_t i = 0; allowed < count && i < count; i++)
-        bounds[i] = is_allowed(self, part->start + i) ? bounds[i] : LEFT_OUT;
+    const uint8_t *restrict mask = mask_of(self, part);
+    for (size_t i = 0; mask && i < count; i++) /* LEFT_OUT has all bits set but the sign */
+        bounds[i] = (quantized_bound)(bounds[i] | ((mask[i] - 1) & LEFT_OUT));
+    size_t gap_from, gap_to;
+    find_gap(self, part, &gap_from, &gap_to);
+    for (size_t i = gap_from; i < gap_to; i++) bounds[i] = LEFT_OUT;
     for (size_t i = count; i < BLOCK_CAPACITY; i++) bounds[i] = LEFT_OUT;
 }
 
