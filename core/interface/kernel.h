@@ -20,6 +20,11 @@ typedef struct {
     double value, distance;
 } pair_score;
 
+/* The distance breaks a tie. */
+static inline bool score_is_nearer(pair_score a, pair_score b) {
+    return a.value > b.value || (a.value == b.value && a.distance < b.distance);
+}
+
 typedef struct {
     pair_score best, worst;
 } score_range;
@@ -107,11 +112,58 @@ typedef struct {
                           failure *why);
 } kernel_bounds;
 
+/* An index that grows a graph at a time, and that one visit scores a graph against. */
+typedef struct {
+    /* Its memory is claimed in `context` until it is closed. */
+    void *(*open)(const kernel_spec *spec, work_context *context, failure *why);
+    void (*close)(void *index);
+
+    /* Borrows the features. No other call may be under way, and after a failure it can only be
+     * closed. */
+    bool (*add)(void *index, span features, failure *why);
+
+    /* Raises `*nearest` to the graph's best score with those added from number `first` on, if that
+     * is nearer. Some earlier ones may count too. */
+    bool (*raise_nearest)(const void *index, span features, size_t first, pair_score *nearest,
+                          failure *why);
+} growing_index_operations;
+
 /* One coordinate of a sparse vector. */
 typedef struct {
     uint64_t key;
     double value;
 } sparse_entry;
+
+enum { SKETCH_AXES = 32 };
+
+/* What a graph says of every other that is within a cutoff of it. A kernel may fill in either half
+ * or both. It starts as {0}, but that `tokens` may have room. */
+typedef struct {
+    /* sparse_entry: distinct well-mixed keys, each with a weight. Those that the other graph lacks
+     * weigh at most `slack` together. */
+    buffer tokens;
+    double slack;
+
+    /* The other's point is at most `radius` away, by the p-norm where p is `norm`: 1 or 2 for every
+     * graph alike, or 0 if there are no points. The radius need not allow for rounding errors of a
+     * part in 10,000 of itself, or in a million of a coordinate. */
+    uint32_t norm;
+    double point[SKETCH_AXES], radius;
+} sketch;
+
+/* For finding all pairs within a cutoff without a search for each graph: see core/query/join.h. */
+typedef struct {
+    /* Whether sketches can rule out pairs under this cutoff. */
+    bool (*apply)(const kernel_spec *spec, pair_score cutoff);
+
+    /* `choices` is what `choose` made, or NULL. The caller checks `out->tokens.failed`. */
+    bool (*draw)(const kernel_spec *spec, pair_score cutoff, const void *choices, span features,
+                 sketch *out, failure *why);
+
+    /* May be NULL. Chooses from a few graphs what the sketches of all will show, as one small
+     * allocation to free(). */
+    void *(*choose)(const kernel_spec *spec, const feature_block *sample, failure *why);
+} sketch_operations;
 
 typedef struct {
     uint32_t matched_vertices; /* in a graph whose vertices are matched with another's */
@@ -143,6 +195,8 @@ typedef struct {
     bool scores_by_index;
 
     const kernel_bounds *bounds;
+    const growing_index_operations *growing_index;
+    const sketch_operations *sketches;
 
     /* For a kernel whose value follows from a distance at each level, which `score` can then give.
      * Turns `count` pairs' distances, `stride` numbers apart, into values. A grid search computes
@@ -159,9 +213,6 @@ typedef struct {
      * that the work has. The two ends are equal if that was enough. */
     bool (*bracket)(const kernel_spec *spec, span a, span b, score_range *proved,
                     work_context *context, failure *why);
-
-    /* A hash that any two graphs at distance 0 share, and few others. */
-    bool (*invariant)(const kernel_spec *spec, span features, uint64_t *hash, failure *why);
 
     /* The caller checks explanation_failed. */
     bool (*explain)(const kernel_spec *spec, const adjacency *a, const adjacency *b,

@@ -1,190 +1,149 @@
-/* Each graph keeps its score with the nearest pick, and each new pick is scored against the graphs.
- * A pick soon comes to be the nearest for only a few of them. So where the kernel has bounds, this
- * filters and verifies as a search does, but with each graph's own score as the cutoff. */
+/* Lazy greedy selection (Minoux, 1978). Each graph keeps its score with the nearest of the picks
+ * that it has been scored against. Later picks can only raise that. So the graphs wait in a heap,
+ * least alike first, and only those that reach the top are brought up to date. One that is at the
+ * top and up to date is the next pick. Most graphs are visited a few times in all. */
 #include "core/query/diverse.h"
 
 #include <math.h>
 
-/* A cutoff is quantized anew for each pick. Doing so for each graph would take longer than the
- * bounds, so values from 0 to 1 are rounded down to one of these grades. */
-enum { GRADES = 256, MOST_IN_CHUNK = 256 };
+#include "core/query/picked.h"
 
-/* Picking a graph gives it this score, so that nothing is nearer and it is not picked again. */
-static const pair_score PICKED = {INFINITY, 0};
-
-typedef struct {
-    diverse_pick best; /* its graph that is least like the picks, when it was last looked for */
-    size_t candidate_count; /* at the block's own place in the list */
-} block_state;
+enum {
+    MOST_IN_BATCH = 1024,
+    HEAP_PARTS = 64,            /* a large batch takes one */
+    INDEXED_VISITS_A_TASK = 32, /* about what it takes to wake a thread */
+};
 
 typedef struct {
-    const kernel_spec *spec;
+    pair_score nearest; /* among the first `seen` picks */
+    uint32_t position, seen;
+} candidate;
+
+typedef struct {
     const graph_list *graphs;
     work_context *context;
-    pair_score *nearest; /* by position */
-    uint8_t *grades;     /* of those values */
-    block_state *blocks;
-    block_slice pick;
+    picked_set picked;
+    candidate *heap;
+    size_t heap_size;
 
-    /* For a kernel with bounds. */
-    void *prepared;
-    quantized_bound limits[GRADES];
-    size_t *candidates; /* the positions of the graphs that the pick may be the nearest for */
-    size_t candidate_count, chunk_size;
+    /* Those that are being visited. They lie after the heap, in the room that they left. */
+    size_t batch_size, task_size;
 } picker;
 
-static bool is_less_alike(pair_score a, pair_score b) {
-    return a.value < b.value || (a.value == b.value && a.distance > b.distance);
+/* ---- The heap ---- */
+
+static inline bool precedes(const candidate *a, const candidate *b) {
+    if (a->nearest.value != b->nearest.value) return a->nearest.value < b->nearest.value;
+    if (a->nearest.distance != b->nearest.distance)
+        return a->nearest.distance > b->nearest.distance;
+    return a->position < b->position;
 }
 
-static inline void offer(const picker *self, size_t position, pair_score score) {
-    if (!is_less_alike(self->nearest[position], score)) return;
-    self->nearest[position] = score;
-    self->grades[position] = MAX(MIN(score.value, 1), 0) * (GRADES - 1);
+static void sift_up(candidate *heap, size_t hole, candidate moving) {
+    for (; hole && precedes(&moving, &heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
+        heap[hole] = heap[(hole - 1) / 2];
+    heap[hole] = moving;
 }
 
-static bool score_tile(const picker *self, const tile *row, const tile_scores *out, failure *why) {
-    context_count_pairs(self->context, row->columns.count, 0);
-    return context_continue(self->context, why) &&
-           operations_of(self->spec)->score(self->spec, row, out, self->context, why);
-}
-
-static bool score_block(void *closure, size_t number, failure *why) {
-    const picker *self = closure;
-    const graph_list_part *part = &self->graphs->parts[number];
-    const void *index = operations_of(self->spec)->scores_by_index ? part->block->index : NULL;
-    double values[BLOCK_CAPACITY], distances[BLOCK_CAPACITY];
-    if (!score_tile(self, &(tile){self->pick, block_whole(part->block), index},
-                    &(tile_scores){values, distances}, why))
-        return false;
-    for (uint32_t c = 0; c < part->block->count; c++)
-        offer(self, part->start + c, (pair_score){values[c], distances[c]});
-    return true;
-}
-
-/* ---- With bounds ---- */
-
-static bool filter_block(void *closure, size_t number, failure *why) {
-    const picker *self = closure;
-    const kernel_bounds *filters = operations_of(self->spec)->bounds;
-    const graph_list_part *part = &self->graphs->parts[number];
-    quantized_bound bounds[BLOCK_CAPACITY];
-    block_slice listed[BLOCK_CAPACITY];
-    pair_score best_cases[BLOCK_CAPACITY];
-    size_t count = 0, kept = 0;
-    filters->synopses->bound_all(self->prepared, part->synopsis, bounds);
-    for (uint32_t c = 0; c < part->block->count; c++) {
-        listed[count] = (block_slice){part->block, c, 1};
-        count += bounds[c] <= self->limits[self->grades[part->start + c]];
+/* Moves the top to just after the heap. */
+static const candidate *pop(picker *self) {
+    candidate *heap = self->heap, top = heap[0];
+    size_t size = --self->heap_size, hole = 0;
+    for (size_t child; (child = 2 * hole + 1) < size; hole = child) {
+        child += child + 1 < size && precedes(&heap[child + 1], &heap[child]);
+        heap[hole] = heap[child];
     }
-    if (count && filters->bound_each)
-        filters->bound_each(self->prepared, listed, count, best_cases);
-    for (size_t i = 0; i < count; i++) {
-        size_t position = part->start + listed[i].first;
-        if (is_less_alike(self->nearest[position], filters->bound_each ? best_cases[i] : PICKED))
-            self->candidates[part->start + kept++] = position;
+    sift_up(heap, hole, heap[size]);
+    heap[size] = top;
+    return &heap[size];
+}
+
+/* ---- Visits ---- */
+
+static bool visit(const picker *self, candidate *each, failure *why) {
+    block_slice subject = graph_list_slice(self->graphs, each->position, 1);
+    const feature_block *loaded;
+    bool visited =
+        graph_list_fetch(self->graphs, &subject, &loaded, self->context, why) &&
+        picked_set_raise_nearest(&self->picked, subject, each->seen, &each->nearest, why);
+    block_discard(loaded, self->context);
+    each->seen = self->picked.graphs.count;
+    return visited;
+}
+
+/* Visits jump about the list, so each would begin by waiting for memory. */
+static void prefetch(const picker *self, const candidate *each) {
+    enum { CACHE_LINE = 64, MOST_BYTES = 4096 };
+    span features = graph_list_at(self->graphs, each->position).features;
+    for (size_t at = 0; at < MIN(features.size, MOST_BYTES); at += CACHE_LINE)
+        __builtin_prefetch(features.data + at);
+}
+
+static bool visit_some(void *closure, size_t task, failure *why) {
+    const picker *self = closure;
+    size_t end = MIN((task + 1) * self->task_size, self->batch_size);
+    candidate *batch = self->heap + self->heap_size;
+    for (size_t i = task * self->task_size; i < end; i++) {
+        if (i + 1 < end) prefetch(self, &batch[i + 1]);
+        if (!visit(self, &batch[i], why)) return false;
     }
-    self->blocks[number].candidate_count = kept;
     return context_continue(self->context, why);
 }
 
-/* The candidates are gathered into a block of their own, so that one tile scores them all. */
-static bool verify_chunk(void *closure, size_t chunk, failure *why) {
-    const picker *self = closure;
-    const size_t *positions = self->candidates + chunk * self->chunk_size;
-    size_t count = MIN(self->chunk_size, self->candidate_count - chunk * self->chunk_size);
-    double values[MOST_IN_CHUNK], distances[MOST_IN_CHUNK];
-    pair_score cutoff = {INFINITY, INFINITY};
-    for (size_t i = 0; i < count; i++)
-        cutoff.value = MIN(cutoff.value, MAX(self->nearest[positions[i]].value, 0));
-    const feature_block *gathered =
-        graph_list_gather(self->graphs, positions, count, self->context, why);
-    if (!gathered) return false;
-    bool scored = score_tile(self, &(tile){self->pick, block_whole(gathered), .cutoff = &cutoff},
-                             &(tile_scores){values, distances}, why);
-    for (size_t i = 0; scored && i < count; i++)
-        offer(self, positions[i], (pair_score){values[i], distances[i]});
-    block_discard(gathered, self->context);
-    return scored;
+static bool top_is_stale(const picker *self) {
+    return self->heap_size && self->heap[0].seen < self->picked.graphs.count;
 }
 
-static bool verify_candidates(picker *self, failure *why) {
-    size_t count = 0;
-    for (size_t p = 0; p < self->graphs->part_count; count += self->blocks[p++].candidate_count)
-        memmove(self->candidates + count, self->candidates + self->graphs->parts[p].start,
-                self->blocks[p].candidate_count * sizeof *self->candidates);
-    context_count_pairs(self->context, 0, self->graphs->count - count);
-    self->candidate_count = count;
-    self->chunk_size = MIN(count / pool_threads(self->context->pool) + 1, MOST_IN_CHUNK);
-    return pool_run(self->context->pool, howmany(count, self->chunk_size), verify_chunk, self, why);
+/* A graph that has missed many picks is likely to sink far, and so are those behind it, whose turn
+ * is near anyway. They make a large batch, which the threads can share. Otherwise the top may well
+ * stay, so batches start small and double. */
+static bool settle_top(picker *self, failure *why) {
+    pool *threads = self->context->pool;
+    for (size_t least = pool_threads(threads); top_is_stale(self);
+         least = MIN(2 * least, MOST_IN_BATCH)) {
+        bool far_behind = 4 * (size_t)self->heap[0].seen < 3 * self->picked.graphs.count;
+        size_t most =
+            far_behind ? MAX(least, MIN(self->heap_size / HEAP_PARTS, MOST_IN_BATCH)) : least;
+        for (self->batch_size = 0; self->batch_size < most && top_is_stale(self); pop(self))
+            self->batch_size++;
+        if (!pool_run(threads, howmany(self->batch_size, self->task_size), visit_some, self, why))
+            return false;
+        for (; self->batch_size; self->batch_size--, self->heap_size++)
+            sift_up(self->heap, self->heap_size, self->heap[self->heap_size]);
+    }
+    return true;
 }
 
 /* ---- Picking ---- */
-
-static bool add_pick(picker *self, block_slice pick, failure *why) {
-    const kernel_bounds *filters = operations_of(self->spec)->bounds;
-    work_context *context = self->context;
-    self->pick = pick;
-    context->steps_done++;
-    if (!filters) return pool_run(context->pool, self->graphs->part_count, score_block, self, why);
-    self->prepared = filters->prepare(self->spec, slice_features(pick, 0), BY_VALUE, context, why);
-    if (!self->prepared) return false;
-    for (size_t grade = 0; grade < GRADES; grade++) {
-        /* A little less, since finding a grade may have rounded upwards. */
-        double least = nextafter((double)grade / (GRADES - 1), 0);
-        self->limits[grade] = filters->quantize(self->prepared, (pair_score){least, INFINITY});
-    }
-    bool filtered = pool_run(context->pool, self->graphs->part_count, filter_block, self, why);
-    filters->release(self->prepared, context);
-    return filtered && verify_candidates(self, why);
-}
-
-/* Scores only rise, so a block's best stands for as long as its own score does. */
-static diverse_pick least_alike(const picker *self) {
-    diverse_pick best = {.score = PICKED};
-    for (size_t p = 0; p < self->graphs->part_count; p++) {
-        const graph_list_part *part = &self->graphs->parts[p];
-        diverse_pick own = self->blocks[p].best;
-        if (is_less_alike(own.score, self->nearest[own.position])) {
-            own.score = PICKED;
-            for (size_t i = part->start; i < part->start + part->block->count; i++)
-                if (is_less_alike(self->nearest[i], own.score))
-                    own = (diverse_pick){i, self->nearest[i]};
-            self->blocks[p].best = own;
-        }
-        if (is_less_alike(own.score, best.score)) best = own;
-    }
-    return best;
-}
 
 static int compare_addresses(const void *a, const void *b) {
     return COMPARE(*(const uintptr_t *)a, *(const uintptr_t *)b);
 }
 
+/* In the order of their positions, graphs without scores are a heap. */
 static bool start(picker *self, const graph_list *unlike, failure *why) {
-    const pair_score unscored = {-INFINITY, INFINITY};
     uintptr_t *taken = ALLOCATE(uintptr_t, unlike->count);
     if (!taken) return failure_no_memory(why);
     for (size_t i = 0; i < unlike->count; i++) taken[i] = (uintptr_t)graph_list_at(unlike, i).graph;
     qsort(taken, unlike->count, sizeof *taken, compare_addresses);
     for (size_t i = 0; i < self->graphs->count; i++) {
         uintptr_t own = (uintptr_t)graph_list_at(self->graphs, i).graph;
-        bool is_taken = bsearch(&own, taken, unlike->count, sizeof own, compare_addresses);
-        self->nearest[i] = is_taken ? PICKED : unscored;
+        if (!bsearch(&own, taken, unlike->count, sizeof own, compare_addresses))
+            self->heap[self->heap_size++] = (candidate){{-INFINITY, INFINITY}, i};
     }
     free(taken);
-    for (size_t p = 0; p < self->graphs->part_count; p++)
-        self->blocks[p].best = (diverse_pick){self->graphs->parts[p].start, unscored};
-    for (size_t i = 0; i < unlike->count; i++)
-        if (!add_pick(self, graph_list_slice(unlike, i, 1), why)) return false;
+    for (size_t i = 0; i < unlike->count; i++, self->context->steps_done++)
+        if (!context_continue(self->context, why) || !picked_set_add(&self->picked, unlike, i, why))
+            return false;
     return true;
 }
 
 static bool pick(picker *self, size_t k, buffer *picks, failure *why) {
-    for (diverse_pick next; k-- && (next = least_alike(self)).score.value != PICKED.value;) {
-        buffer_append(picks, &next, sizeof next);
-        self->nearest[next.position] = PICKED;
-        if (k && !add_pick(self, graph_list_slice(self->graphs, next.position, 1), why))
+    for (; k && self->heap_size; k--, self->context->steps_done++) {
+        if (!settle_top(self, why)) return false;
+        const candidate *next = pop(self);
+        BUFFER_PUSH(picks, diverse_pick, {next->position, next->nearest});
+        if (k > 1 && !picked_set_add(&self->picked, self->graphs, next->position, why))
             return false;
     }
     return !picks->failed || failure_no_memory(why);
@@ -192,28 +151,18 @@ static bool pick(picker *self, size_t k, buffer *picks, failure *why) {
 
 bool diverse_picks(const kernel_spec *spec, const graph_list *graphs, const graph_list *unlike,
                    size_t k, buffer *picks, work_context *context, failure *why) {
-    size_t count = graphs->count;
-    k = MIN(k, count);
-    size_t scratch =
-        count * (sizeof(pair_score) + 1 + sizeof(size_t)) + 2 * unlike->count * sizeof(uintptr_t);
-    if (!graph_list_index(graphs, spec, NULL, context, why) ||
-        !context_reserve(context, scratch + 2 * k * sizeof(diverse_pick), why))
-        return false;
+    k = MIN(k, graphs->count);
+    size_t scratch = graphs->count * sizeof(candidate) + 2 * unlike->count * sizeof(uintptr_t) +
+                     (unlike->count + k) * sizeof(graph_list_part);
+    if (!context_reserve(context, scratch + 2 * k * sizeof(diverse_pick), why)) return false;
     context->steps_planned += unlike->count + k;
-    picker self = {spec,
-                   graphs,
-                   context,
-                   ALLOCATE(pair_score, count),
-                   ALLOCATE_ZEROED(uint8_t, count),
-                   ALLOCATE_ZEROED(block_state, graphs->part_count),
-                   .candidates = ALLOCATE(size_t, count)};
-    bool made = ((self.nearest && self.grades && self.blocks && self.candidates) ||
-                 failure_no_memory(why)) &&
-                start(&self, unlike, why) && pick(&self, k, picks, why);
-    free(self.nearest);
-    free(self.grades);
-    free(self.blocks);
-    free(self.candidates);
+    picker self = {graphs, context, .heap = ALLOCATE(candidate, graphs->count)};
+    bool made = (self.heap || failure_no_memory(why)) &&
+                picked_set_open(&self.picked, spec, unlike->count + k, context, why);
+    self.task_size = self.picked.index ? INDEXED_VISITS_A_TASK : 1;
+    made = made && start(&self, unlike, why) && pick(&self, k, picks, why);
+    picked_set_close(&self.picked);
+    free(self.heap);
     context_unreserve(context, scratch);
     return made;
 }

@@ -1,6 +1,6 @@
 /* MaxMin picking (Ashton et al., 2002): each pick is the graph that is least like the nearest of
  * those picked before it. Likeness is ranked as a search ranks it, by value and then by distance,
- * and the earlier graph wins a tie. Memory is linear in the number of graphs. */
+ * and the earlier graph wins a tie. It holds 24 bytes a graph, and the features of the picks. */
 #pragma once
 
 #include "core/interface/graph_list.h"

@@ -9,16 +9,14 @@ void pair_walk_open(pair_walk *self, const search_terms *terms, work_context *co
     context->steps_planned += self->graph_count;
 }
 
-static search_query query_from(pair_walk *self, uint32_t number) {
+/* For the graph that is number `number` of the stripe. It lacks the graph's features. */
+static search_query query_from(const pair_walk *self, size_t number) {
     size_t position = self->positions[number];
-    bool each_pair_once = self->terms.k == SIZE_MAX;
-    search_query query = {{self->graphs, number, 1}, each_pair_once ? 0 : position, position + 1};
-    self->searched_count++;
-    if (self->groups.members) {
-        query.suspects = duplicate_group_of(&self->groups, position, &query.suspect_count);
-        query.considered = self->graph_count - (each_pair_once ? self->searched_count : 1);
-    }
-    return query;
+    bool once = self->terms.k == SIZE_MAX;
+    return (search_query){.skip_from = once ? 0 : position,
+                          .skip_to = position + 1,
+                          .considered =
+                              self->graph_count - 1 - (once ? self->searched_count + number : 0)};
 }
 
 static void empty_stripe(pair_walk *self) {
@@ -28,32 +26,75 @@ static void empty_stripe(pair_walk *self) {
     self->count = 0;
 }
 
-bool pair_walk_next(pair_walk *self, failure *why) {
+/* Returns how many it listed. */
+static size_t list_next_graphs(pair_walk *self, size_t most) {
     const search_terms *terms = &self->terms;
-    size_t graphs = terms->corpus->count, most_hits = MAX(MIN(terms->k, graphs), 1);
-    size_t most = MIN(MAX(STRIPE_HITS / most_hits, 1), PAIRS_STRIPE);
-    search_query queries[PAIRS_STRIPE];
-    empty_stripe(self);
-    if (!self->groups.members && terms->cutoff.distance == 0 &&
-        operations_of(terms->spec)->invariant &&
-        !duplicate_groups_find(&self->groups, terms->spec, terms->corpus, terms->mask,
-                               self->context, why))
-        return false;
-    size_t count = 0;
-    for (size_t packed = 0; self->next < graphs && count < most && !block_is_full(count, packed);
-         self->next++) {
-        if (terms->mask && !terms->mask[self->next]) continue;
-        packed += graph_list_at(terms->corpus, self->next).graph->size;
-        self->positions[count++] = self->next;
+    size_t count = 0, packed = 0;
+    for (size_t i = self->next;
+         i < terms->corpus->count && count < most && !block_is_full(count, packed); i++) {
+        if (terms->mask && !terms->mask[i]) continue;
+        packed += graph_list_at(terms->corpus, i).graph->size;
+        self->positions[count++] = i;
     }
-    if (!count) return true;
+    return count;
+}
+
+/* Any graph may be a hit of any other, so the stripe is as short as that demands. */
+static bool search_stripe(pair_walk *self, failure *why) {
+    const search_terms *terms = &self->terms;
+    size_t most_hits = MAX(MIN(terms->k, terms->corpus->count), 1);
+    size_t count = list_next_graphs(self, MIN(MAX(STRIPE_HITS / most_hits, 1), PAIRS_STRIPE));
+    search_query queries[PAIRS_STRIPE];
     self->graphs = graph_list_gather(terms->corpus, self->positions, count, self->context, why);
     if (!self->graphs) return false;
-    for (; self->count < count; self->count++) queries[self->count] = query_from(self, self->count);
+    for (; self->count < count; self->count++) {
+        queries[self->count] = query_from(self, self->count);
+        queries[self->count].graph = (block_slice){self->graphs, self->count, 1};
+    }
     return search_all(terms, queries, count, self->results, self->context, why);
+}
+
+typedef struct {
+    pair_walk *walk;
+    atomic_size_t taken, hit_count;
+} stripe_join;
+
+/* Each task takes the next graph, so those that are done are the first so many. */
+static bool join_next_graph(void *closure, size_t task, failure *why) {
+    (void)task;
+    stripe_join *job = closure;
+    pair_walk *self = job->walk;
+    if (job->hit_count >= STRIPE_HITS) return true;
+    size_t number = job->taken++;
+    if (!join_search(self->join, self->positions[number], query_from(self, number),
+                     &self->results[number], why))
+        return false;
+    job->hit_count += self->results[number].hit_count;
+    self->context->steps_done++;
+    return true;
+}
+
+/* Few graphs have many hits, so the stripe is long, and ends early if it fills. */
+static bool join_stripe(pair_walk *self, failure *why) {
+    stripe_join job = {self};
+    bool joined = pool_run(self->context->pool, list_next_graphs(self, PAIRS_STRIPE),
+                           join_next_graph, &job, why);
+    self->count = job.taken;
+    return joined;
+}
+
+bool pair_walk_next(pair_walk *self, failure *why) {
+    empty_stripe(self);
+    if (self->searched_count == self->graph_count) return true;
+    if ((!self->searched_count && !join_open(&self->join, &self->terms, self->context, why)) ||
+        !(self->join ? join_stripe : search_stripe)(self, why))
+        return false;
+    self->searched_count += self->count;
+    self->next = self->positions[self->count - 1] + 1;
+    return true;
 }
 
 void pair_walk_close(pair_walk *self) {
     empty_stripe(self);
-    duplicate_groups_free(&self->groups);
+    join_close(self->join);
 }

@@ -1,8 +1,8 @@
-/* Searches a corpus with each of its own graphs in turn, a stripe at a time, in bounded memory. */
+/* The hits of each of a corpus's own graphs in turn, a stripe at a time, in bounded memory. They
+ * come from a join where that pays, and otherwise from a search for each graph. */
 #pragma once
 
-#include "core/query/duplicates.h"
-#include "core/query/search.h"
+#include "core/query/join.h"
 
 enum { PAIRS_STRIPE = 256 };
 
@@ -13,11 +13,11 @@ typedef struct {
     work_context *context;
     size_t next;                        /* the first position not yet searched from */
     size_t graph_count, searched_count; /* of those that pass the mask */
-    duplicate_groups groups;            /* at distance 0, if the kernel has an invariant */
+    join *join;                         /* or NULL */
 
     /* The stripe: results[i] holds the hits of the graph at positions[i]. */
     size_t count;
-    const feature_block *graphs;
+    const feature_block *graphs; /* for searches */
     size_t positions[PAIRS_STRIPE];
     search_result results[PAIRS_STRIPE];
 } pair_walk;

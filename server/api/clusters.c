@@ -51,8 +51,7 @@ static bool answer_clusters(cluster_request *self, failure *why) {
 static bool answer_diverse(cluster_request *self, failure *why) {
     json_writer *out = &self->out;
     buffer picks = {0};
-    bool written = graph_list_page_in(&self->graphs, self->query->context, why) &&
-                   diverse_picks(&self->query->kernel.spec, &self->graphs, &self->unlike, self->k,
+    bool written = diverse_picks(&self->query->kernel.spec, &self->graphs, &self->unlike, self->k,
                                  &picks, self->query->context, why);
     write_begin_list_member(out, "picks");
     for (size_t i = 0; written && i < BUFFER_COUNT(&picks, diverse_pick); i++) {

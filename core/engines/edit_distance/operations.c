@@ -141,11 +141,24 @@ static double pair_cost(const kernel_spec *spec, double row_vertices, double col
     return 300 * row_vertices * column_vertices;
 }
 
-static bool invariant(const kernel_spec *spec, span features, uint64_t *hash, failure *why) {
+static bool sketches_apply(const kernel_spec *spec, pair_score cutoff) {
+    (void)spec;
+    return cutoff.distance == 0;
+}
+
+/* One token: a hash that any two graphs at distance 0 share, and few others. */
+static bool draw_sketch(const kernel_spec *spec, pair_score cutoff, const void *choices,
+                        span features, sketch *out, failure *why) {
+    (void)cutoff, (void)choices;
     edit_graph subject = edit_graph_of(features);
     edit_model model = edit_model_of(spec);
-    return edit_graph_hash(&model.costs, &subject, hash, why);
+    uint64_t hash;
+    if (!edit_graph_hash(&model.costs, &subject, &hash, why)) return false;
+    BUFFER_PUSH(&out->tokens, sparse_entry, {hash, 1});
+    return true;
 }
+
+static const sketch_operations SKETCHES = {sketches_apply, draw_sketch};
 
 /* Sigma follows from the graphs' sizes, since a sample of distances might never finish. */
 static bool fit(kernel_spec *spec, const graph_list *graphs, work_context *context, failure *why) {
@@ -161,7 +174,7 @@ static bool fit(kernel_spec *spec, const graph_list *graphs, work_context *conte
 
 #define SHARED_OPERATIONS                                                                          \
     .extract = extract, .score = score, .accepts = kernel_can_match, .pair_cost = pair_cost,       \
-    .bounds = &EDIT_BOUNDS, .combine_levels = combine_levels, .fit = fit, .invariant = invariant,  \
+    .bounds = &EDIT_BOUNDS, .combine_levels = combine_levels, .fit = fit, .sketches = &SKETCHES,   \
     .explain = explain
 
 const kernel_operations EXACT_EDIT_OPERATIONS = {SHARED_OPERATIONS, .bracket = bracket};

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/engines/histogram/growing_postings.h"
 #include "core/engines/histogram/signatures.h"
 
 static bool extract(const kernel_spec *spec, const adjacency *source, buffer *out,
@@ -54,7 +55,8 @@ static void vector(const kernel_spec *spec, span features, buffer *out) {
 
 #define SHARED_OPERATIONS                                                                          \
     .extract = extract, .scores_by_index = true, .fit = fit, .explain = histogram_explain,         \
-    .vector = vector, .has_vectors = has_vectors
+    .vector = vector, .has_vectors = has_vectors, .growing_index = &GROWING_POSTINGS,              \
+    .sketches = &HISTOGRAM_SKETCHES
 
 const kernel_operations HISTOGRAM_OPERATIONS = {
     SHARED_OPERATIONS,

@@ -26,6 +26,8 @@ extern const kernel_operations HISTOGRAM_OPERATIONS, SIGNATURE_OPERATIONS;
 bool histogram_score(const kernel_spec *spec, const tile *pairs, const tile_scores *out,
                      work_context *context, failure *why);
 
+extern const sketch_operations HISTOGRAM_SKETCHES; /* in sketches.c */
+
 /* In explain.c. */
 bool histogram_explain(const kernel_spec *spec, const adjacency *a, const adjacency *b,
                        explanation *out, work_context *context, failure *why);

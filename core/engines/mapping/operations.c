@@ -78,10 +78,8 @@ static void *index_block(const kernel_spec *spec, const feature_block *block, si
     .combine_levels = combine_levels, .fit = mapping_fit, .explain = mapping_explain
 
 const kernel_operations MAPPING_OPERATIONS = {
-    SHARED_OPERATIONS,
-    .pair_cost = pair_cost,
-    .index = index_block,
-    .bounds = &MAPPING_BOUNDS,
+    SHARED_OPERATIONS,         .pair_cost = pair_cost,        .index = index_block,
+    .bounds = &MAPPING_BOUNDS, .sketches = &MAPPING_SKETCHES,
 };
 
 const kernel_operations ATTRIBUTED_OPERATIONS = {

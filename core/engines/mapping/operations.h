@@ -17,8 +17,9 @@ extern const kernel_operations MAPPING_OPERATIONS, ATTRIBUTED_OPERATIONS;
     }
 
 /* The operations that have files of their own. */
-extern const kernel_bounds MAPPING_BOUNDS;    /* in bounds/filters.c */
-extern const kernel_bounds ATTRIBUTED_BOUNDS; /* in bounds/attributed.c */
+extern const kernel_bounds MAPPING_BOUNDS;       /* in bounds/filters.c */
+extern const kernel_bounds ATTRIBUTED_BOUNDS;    /* in bounds/attributed.c */
+extern const sketch_operations MAPPING_SKETCHES; /* in sketches.c */
 
 /* This one serves any kernel with a `mapping_definition` that names its sigma. If the kernel takes
  * PARAMETER_SCALER, its features must start with those of COST_ATTRIBUTED. */
