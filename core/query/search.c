@@ -316,9 +316,7 @@ static bool run_rounds(search_state *self, failure *why) {
 
 /* ---- The whole ---- */
 
-/* All hits tie at distance 0, and the suspects are in corpus order, so the first k hits are the
- * best. */
-static bool verify_duplicates(search_state *self, failure *why) {
+static bool verify_suspects(search_state *self, failure *why) {
     const search_query *query = self->query;
     self->batch_cutoff = self->best.cutoff;
     for (size_t next = 0; next < query->suspect_count;) {
@@ -372,7 +370,7 @@ bool search_one(const search_terms *terms, const search_query *query, search_res
     size_t considered = query->suspects ? query->considered : 0;
     buffer *hits = &self.best.hits;
     bool found = context_continue(context, why) &&
-                 (query->suspects ? verify_duplicates(&self, why)
+                 (query->suspects ? verify_suspects(&self, why)
                                   : filter_and_verify(&self, &considered, why)) &&
                  (!hits->failed || failure_no_memory(why)) &&
                  context_reserve(context, hits->size, why);

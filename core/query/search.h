@@ -23,8 +23,9 @@ typedef struct {
     /* The positions from the one up to the other are left out as well. */
     size_t skip_from, skip_to;
 
-    /* For a cutoff of distance 0, or else NULL: the only positions that can be hits, ascending. The
-     * search then looks at no others, so the caller also says how many graphs are not left out. */
+    /* From a join, or else NULL: the only positions that can be hits, ascending. The search stops
+     * at the first k hits among them, and looks at no others, so the join also says how many graphs
+     * are not left out. */
     const size_t *suspects;
     size_t suspect_count, considered;
 } search_query;
@@ -46,8 +47,7 @@ typedef struct {
 bool search_one(const search_terms *terms, const search_query *query, search_result *result,
                 pool *threads, work_context *context, failure *why);
 
-/* Fills a result for each query. Counts a step of progress for each, and plans none. Either all
- * of the queries have `suspects` or none has. */
+/* Fills a result for each query. Counts a step of progress for each, and plans none. */
 bool search_all(const search_terms *terms, const search_query *queries, size_t count,
                 search_result *results, work_context *context, failure *why);
 

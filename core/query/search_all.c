@@ -23,8 +23,7 @@ bool search_all(const search_terms *terms, const search_query *queries, size_t c
     bool plenty = count >= 4 * (size_t)pool_threads(context->pool);
     query_set self = {terms, queries, results, context, plenty ? NULL : context->pool};
     for (size_t i = 0; i < count; i++) results[i] = (search_result){0};
-    bool needs_index = count && !queries->suspects;
-    if ((!needs_index || graph_list_index(terms->corpus, terms->spec, terms->mask, context, why)) &&
+    if ((!count || graph_list_index(terms->corpus, terms->spec, terms->mask, context, why)) &&
         pool_run(context->pool, count, run_query, &self, why))
         return true;
     search_results_free(results, count, context);

@@ -10,6 +10,8 @@
 #define SUMS                                                                                       \
     "{'kernel':['wl','lak'],'grid':{'C':1},'folds':[['g0','g1'],['g2','g3']],'protocol':'best-of-" \
     "grid'}"
+#define MATRIX_BY(kernel)                                                                          \
+    "POST /v1/matrix {'graphs':[" RING ",{'nodes':['C','O'],'edges':[[0,1]]}],'kernel':" kernel "}"
 
 const step STEPS[] = {
     {"PUT /v1/corpora/new {'kernel':'nh'}", WRITES},
@@ -43,12 +45,30 @@ const step STEPS[] = {
     {"GET " C "/graphs?format=csv&fields=class,meta.a&filter=%7B%22meta.a%22:%7B%22ne%22:1%7D%7D"},
     {"POST " C "/clusters {'kernel':'wl','min_value':0.5}"},
     {"POST " C "/diverse {'k':2,'unlike':['g1']}"},
+    {"POST " C "/diverse {'kernel':'nspd','k':3}"},
     {"GET " C "/export"},
     {"POST " C "/matrix {'filter':{'class':'a'},'format':'csv'}"},
     {"POST " C "/matrix {'kernel':'lak','format':'libsvm'}"},
     {"POST " C "/pairs {'k':1}"},
+    {"POST " C "/pairs {'kernel':'mdks','max_distance':4,'k':1}"},
+    {"POST " C "/pairs {'kernel':'wl','min_value':0.6,'format':'csv','fields':['class']}"},
+    {"POST " C "/pairs {'kernel':'ged','max_distance':0}"},
+    {"POST " C "/search {'query':'g0','format':'csv'}"},
+    {"POST " C "/search {'queries':['g0'," RING "],'combine':'max','k':2,'offset':1}"},
+    {"POST " C "/search {'queries':['g0','g1'],'kernel':'nspd','format':'csv'}"},
     {"POST " C "/compare {'a':'g0','b':" RING ",'kernel':'mdks','explain':true}"},
     {"POST " C "/compare {'a':'g0','b':" RING ",'kernel':'wl-oa','explain':true}"},
+    {MATRIX_BY("'mdka'")},
+    {MATRIX_BY("'edge-histogram'")},
+    {MATRIX_BY("'graphlet'")},
+    {MATRIX_BY("'pyramid-match'")},
+    {MATRIX_BY("'propagation'")},
+    {MATRIX_BY("'core'")},
+    {MATRIX_BY("{'name':'core','base':'mdks'}")},
+    {MATRIX_BY("'random-walk'")},
+    {MATRIX_BY("'graph-hopper'")},
+    {MATRIX_BY("'wwl'")},
+    {MATRIX_BY("'ged-upper'")},
     {"POST " C "/features {'kernel':'shortest-path'}"},
     {"POST /v1/matrix {'graphs':[" RING ",{'nodes':[1]}],'kernel':{'name':'st-mdkv','h':1}}"},
     {"POST " C "/evaluate " TRAINING, .varies = true},
