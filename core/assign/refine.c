@@ -110,9 +110,14 @@ static bool solve_round(refinement *self, failure *why) {
 bool assign_refine(const real_assignment *problem, arena *memory, double *total, uint32_t *owners,
                    failure *why) {
     int64_t columns = problem->column_count;
+
+    /* Narrow and wide problems break ties differently. Where costs tie a lot, that decides which
+     * edit path a user is shown, so such problems are always solved as wide ones. */
+    uint32_t padded =
+        assign_padded(problem->smooth ? columns : MAX(columns, ASSIGN_NARROW + 1), 16);
     refinement self = {
         .real = problem,
-        .scaled = {problem->row_count, assign_padded(columns, 16), .smooth = problem->smooth},
+        .scaled = {problem->row_count, padded, .smooth = problem->smooth},
         .context = memory->context,
     };
     ARENA_LAY_OUT(memory, lay_out(&self, memory), why);

@@ -5,6 +5,8 @@
  * ones. */
 #pragma once
 
+#include <string.h>
+
 #include "core/assign/solver.h"
 #include "core/simd/lanes.h"
 
@@ -66,11 +68,38 @@ LANES_INLINE lanes *row_of(shape size, const assignment *problem, ptrdiff_t row)
     }
 #endif
 
-/* A row's least reduced cost, in every lane. */
-LANES_INLINE lanes least_reduced_cost(shape size, const lanes *costs, const lanes *duals) {
-    lanes least = lanes_of(UINT32_MAX);
+/* Rows are taken ASSIGN_QUAD at a time wherever a number is wanted for each. */
+#define EACH_QUAD(first, problem)                                                                  \
+    for (size_t first = 0, row_end = (problem)->row_count; (first) < row_end;                      \
+         (first) += ASSIGN_QUAD)
+#define EACH_IN_QUAD(i) UNROLLED for (size_t i = 0; (i) < ASSIGN_QUAD; (i)++)
+
+/* Fills the last quad with copies of the last row. They demand nothing, so they change no column's
+ * minimum or sum. */
+LANES_INLINE void pad_rows(shape size, const assignment *self) {
+    size_t rows = self->row_count;
+    lanes *last = row_of(size, self, (ptrdiff_t)rows - 1);
     EACH_VECTOR(v, size) {
-        least = v == 0 ? costs[v] + duals[v] : lanes_min(least, costs[v] + duals[v]);
+        lanes costs = last[v];
+        for (size_t i = 1; i < ASSIGN_QUAD; i++) last[i * size.width + v] = costs;
     }
-    return lanes_least(least);
+    memset(self->demands + rows, 0, (ASSIGN_QUAD - 1) * sizeof *self->demands);
+}
+
+/* The least reduced cost in each of four rows, as a quad. */
+LANES_INLINE lanes least_reduced_costs(shape size, const lanes *costs, const lanes *duals) {
+    lanes least[ASSIGN_QUAD];
+    EACH_IN_QUAD(i) least[i] = costs[i * size.width] + duals[0];
+    EACH_VECTOR(v, size) {
+        if (v == 0) continue;
+        EACH_IN_QUAD(i) least[i] = lanes_min(least[i], costs[i * size.width + v] + duals[v]);
+    }
+    return lanes_quad_of_least(least);
+}
+
+/* A narrow row is copied to `registers`, so that stores elsewhere cannot be taken to change it. */
+LANES_INLINE const lanes *held(shape size, const lanes *row, lanes registers[MAX_CHUNK]) {
+    if (!is_narrow(size)) return row;
+    EACH_IN_CHUNK(v, size) registers[v] = row[v];
+    return registers;
 }

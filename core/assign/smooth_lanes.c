@@ -11,7 +11,7 @@ enum { NARROW_ROUNDS = 2, WIDE_ROUNDS = 3 };
 
 /* As a fraction of mean_excess(). */
 static const float FIRST_TEMPERATURE = 0.08f;
-enum { ROWS_AT_ONCE = ASSIGN_NARROW, MAX_HALVINGS = 30 };
+enum { MAX_HALVINGS = 30 };
 
 /* A float's bits, read as an integer, are nearly its logarithm to base 2. */
 enum { LOG_OF_ONE = 0x3f800000, LOG_STEP = 1 << 23 };
@@ -23,10 +23,14 @@ typedef struct {
 } entropic_problem;
 
 LANES_INLINE void find_least_reduced(shape size, const assignment *self) {
-    const lanes *duals = row_of(size, self, ASSIGN_DUALS), *costs = row_of(size, self, 0);
-    uint32_t *restrict least_reduced = self->least_reduced;
-    for (size_t row = 0, rows = self->row_count; row < rows; row++, costs += size.width)
-        least_reduced[row] = least_reduced_cost(size, costs, duals)[0];
+    lanes in_registers[MAX_CHUNK];
+    const lanes *duals = held(size, row_of(size, self, ASSIGN_DUALS), in_registers);
+    const lanes *costs = row_of(size, self, 0);
+    uint32_t *least_reduced = self->least_reduced;
+    EACH_QUAD(first, self) {
+        lanes_store_quad(least_reduced + first,
+                         least_reduced_costs(size, costs + first * size.width, duals));
+    }
 }
 
 /* How far a row's reduced costs lie above its least, on average over a sample of the rows. */
@@ -49,56 +53,50 @@ LANES_INLINE float mean_excess(shape size, const assignment *self) {
 
 LANES_INLINE void find_weights(shape size, const assignment *self, float temperature,
                                float_lanes *restrict weights) {
-    const lanes *duals = row_of(size, self, ASSIGN_DUALS), *costs = row_of(size, self, 0);
+    lanes in_registers[MAX_CHUNK];
+    const lanes *duals = held(size, row_of(size, self, ASSIGN_DUALS), in_registers);
+    const lanes *costs = row_of(size, self, 0);
     const uint32_t *least_reduced = self->least_reduced;
     uint32_t slope = (uint32_t)((float)LOG_STEP * ASSIGN_UNIT / temperature);
     lanes limit = lanes_of((uint32_t)MIN(MAX_HALVINGS * temperature, 0x1p31f));
-    for (size_t row = 0, rows = self->row_count; row < rows; row++) {
-        EACH_VECTOR(v, size) {
-            lanes excess =
-                lanes_min(costs[row * size.width + v] + duals[v] - least_reduced[row], limit);
-            weights[row * size.width + v] =
-                (float_lanes)(LOG_OF_ONE - excess / ASSIGN_UNIT * slope);
+    EACH_QUAD(first, self) {
+        EACH_IN_QUAD(i) {
+            lanes least = lanes_of(least_reduced[first + i]);
+            EACH_VECTOR(v, size) {
+                lanes excess = lanes_min(costs[v] + duals[v] - least, limit);
+                weights[v] = (float_lanes)(LOG_OF_ONE - excess / ASSIGN_UNIT * slope);
+            }
+            costs += size.width;
+            weights += size.width;
         }
     }
 }
 
-/* Spreads the demands of up to ROWS_AT_ONCE rows over the columns. */
+/* Spreads the demands of four rows over the columns. */
 LANES_INLINE void add_column_sums(shape size, const entropic_problem *problem,
-                                  const float_lanes *weights, const uint32_t *demands,
-                                  size_t rows) {
-    float_lanes sums[ROWS_AT_ONCE], shares[ROWS_AT_ONCE / LANES];
-    for (size_t i = 0; i < LANES; i++) sums[roundup(rows, LANES) - 1 - i] = lanes_of_float(1);
-    for (size_t row = 0; row < rows; row++) {
-        float_lanes halves[2] = {{0}};
-        EACH_VECTOR(v, size) {
-            float_lanes *half = &halves[k % 2];
-            *half = lanes_add_product(*half, weights[row * size.width + v], problem->scalings[v]);
-        }
-        sums[row] = halves[0] + halves[1];
+                                  const float_lanes *weights, const uint32_t *demands) {
+    float_lanes sums[ASSIGN_QUAD], shares[ASSIGN_QUAD];
+    EACH_IN_QUAD(i) sums[i] = weights[i * size.width] * problem->scalings[0];
+    EACH_VECTOR(v, size) {
+        if (v == 0) continue;
+        EACH_IN_QUAD(i)
+        sums[i] = lanes_add_product(sums[i], weights[i * size.width + v], problem->scalings[v]);
     }
-    for (size_t v = 0; v < howmany(rows, LANES); v++)
-        shares[v] = lanes_to_float(((const lanes *)demands)[v]) / lanes_sum_each(sums + v * LANES);
-    EACH_CHUNK(first, size) {
-        float_lanes column_sums[MAX_CHUNK];
-        EACH_IN_CHUNK(v, size) column_sums[v] = problem->column_sums[first + v];
-        for (size_t row = 0; row < rows; row++) {
-            const float_lanes *row_weights = weights + row * size.width + first;
-            float_lanes share = lanes_of_float(((const float *)shares)[row]);
-            EACH_IN_CHUNK(v, size)
-            column_sums[v] = lanes_add_product(column_sums[v], row_weights[v], share);
-        }
-        EACH_IN_CHUNK(v, size) problem->column_sums[first + v] = column_sums[v];
+    float_lanes quad = lanes_to_float(lanes_load_quad(demands)) / lanes_quad_of_sums(sums);
+    EACH_IN_QUAD(i) shares[i] = (float_lanes)lanes_from_quad((lanes)quad, i);
+    EACH_VECTOR(v, size) {
+        float_lanes sum = problem->column_sums[v];
+        EACH_IN_QUAD(i) sum = lanes_add_product(sum, weights[i * size.width + v], shares[i]);
+        problem->column_sums[v] = sum;
     }
 }
 
 LANES_INLINE void balance(shape size, const assignment *self, const entropic_problem *problem,
                           bool overshoot) {
     EACH_VECTOR(v, size) problem->column_sums[v] = (float_lanes){0};
-    for (size_t row = 0; row < self->row_count; row += ROWS_AT_ONCE) {
-        add_column_sums(size, problem, problem->weights + row * size.width, self->demands + row,
-                        MIN(self->row_count - row, ROWS_AT_ONCE));
-        if (is_narrow(size)) break;
+    EACH_QUAD(first, self) {
+        add_column_sums(size, problem, problem->weights + first * size.width,
+                        self->demands + first);
     }
     EACH_VECTOR(v, size) {
         lanes scaling = (lanes)(1 / problem->column_sums[v]);
@@ -132,6 +130,7 @@ LANES_INLINE bool smooth(shape size, assignment *self, work_context *context, fa
         problem = (entropic_problem){room + 2 * size.width, room + size.width, room};
     }
     const lanes *duals = row_of(size, self, ASSIGN_DUALS);
+    pad_rows(size, self);
     find_least_reduced(size, self);
     float temperature = FIRST_TEMPERATURE * mean_excess(size, self);
 

@@ -18,6 +18,7 @@ enum {
 
     ASSIGN_UNASSIGNED = -1,
     ASSIGN_MAX_BATCH = 16,
+    ASSIGN_QUAD = 4,        /* the solver pads the rows to a multiple of this */
     ASSIGN_NARROW = 64,     /* up to this many columns are handled as one chunk */
     ASSIGN_WIDE_CHUNK = 32, /* and more than that, this many at a time */
 };
@@ -34,14 +35,14 @@ static inline uint32_t assign_padded(uint32_t count, uint32_t lane_count) {
 /* Three arrays with an entry for each column lie before the costs, at these row numbers. */
 enum { ASSIGN_DUALS = -3, ASSIGN_OWNERS, ASSIGN_SHORTEST };
 
-/* A search came to a row by way of a column that the row owns. */
+/* In a wide problem: a search came to a row by way of a column that the row owns. */
 typedef struct {
     const uint32_t *costs; /* the row's */
     uint32_t column;
     uint32_t offset; /* the cost of the path so far, once the row has let go of that column */
 } assign_step;
 
-typedef struct {
+typedef struct assignment {
     uint32_t row_count, column_count;
 
     /* Row by row, none above ASSIGN_MAX_COST, in absent columns too. */
@@ -63,26 +64,28 @@ typedef struct {
     bool smooth;
 
     /* The solver's own. */
-    uint32_t nearest;                /* the least shortest distance of an open column */
-    uint32_t *least_reduced;         /* the least reduced cost in each row */
-    uint32_t *waiting, *waiting_end; /* the rows that lack a column */
-    uint32_t *root;                  /* the one of them that is searching */
+    uint32_t nearest;        /* the least distance of an open column */
+    uint32_t *least_reduced; /* the least reduced cost in each row */
+    uint64_t lacking;        /* in a narrow problem, a bit for each row that lacks a column */
+    uint32_t root;           /* the first row that lacks one, which is searching */
+    struct assignment *next; /* whose turn follows */
+    uint8_t
+        before[ASSIGN_NARROW]; /* by column of a narrow problem: the one before it on its path */
     assign_step *steps, *next_step;
     float *weights;
 } assignment;
 
 /* Takes the arrays from `memory`. `row_count` may be lowered afterwards. */
 static inline void assign_lay_out(assignment *self, arena *memory) {
-    size_t rows = self->row_count, columns = self->column_count;
+    size_t rows = self->row_count + ASSIGN_QUAD - 1, columns = self->column_count;
     self->duals = ARENA_TAKE(memory, uint32_t, (rows - ASSIGN_DUALS) * columns);
     self->owners = arena_offset(self->duals, (ASSIGN_OWNERS - ASSIGN_DUALS) * columns);
     self->costs = arena_offset(self->duals, -ASSIGN_DUALS * columns);
     self->demands = ARENA_TAKE(memory, uint32_t, rows);
     self->least_reduced = ARENA_TAKE(memory, uint32_t, rows);
-    self->waiting = ARENA_TAKE(memory, uint32_t, rows);
+    if (columns <= ASSIGN_NARROW) return;
     self->steps = ARENA_TAKE(memory, assign_step, rows);
-    if (columns > ASSIGN_NARROW && self->smooth)
-        self->weights = ARENA_TAKE(memory, float, (rows + 2) * columns);
+    if (self->smooth) self->weights = ARENA_TAKE(memory, float, (rows + 2) * columns);
 }
 
 /* Solves up to ASSIGN_MAX_BATCH problems with the same number of columns, which is quicker than one

@@ -86,12 +86,10 @@ LANES_INLINE float_lanes lanes_min_positive(float_lanes x, float limit) {
     return (float_lanes)lanes_min((lanes)x, (lanes)lanes_of_float(limit));
 }
 
-/* For a power of two: lanes that far apart trade places, or come from `a` and `b` by turns. */
+/* For a power of two: lanes that far apart trade places. */
 #define LANES_PARTNER(lane, distance) ((lane) ^ (distance) % LANES)
-#define LANES_TURN(lane, distance) ((lane) + (lane) / (distance) % 2 * LANES)
 #define LANES_SWAPPED(x, distance)                                                                 \
     __builtin_shufflevector(x, x, LANES_EACH(LANES_PARTNER, distance))
-#define LANES_WOVEN(a, b, distance) __builtin_shufflevector(a, b, LANES_EACH(LANES_TURN, distance))
 
 /* The least lane, in every lane. */
 LANES_INLINE lanes lanes_least(lanes x) {
@@ -102,9 +100,10 @@ LANES_INLINE lanes lanes_least(lanes x) {
 }
 
 LANES_INLINE uint32_t lanes_total(lanes x) {
-    uint32_t total = 0;
-    for (size_t i = 0; i < LANES; i++) total += x[i];
-    return total;
+    if (LANES > 8) x += LANES_SWAPPED(x, 8);
+    if (LANES > 4) x += LANES_SWAPPED(x, 4);
+    x += LANES_SWAPPED(x, 2);
+    return x[0] + x[1];
 }
 
 LANES_INLINE float lanes_sum(float_lanes x) {
@@ -114,20 +113,47 @@ LANES_INLINE float lanes_sum(float_lanes x) {
     return x[0] + x[1];
 }
 
-/* Adds up each two of the first `count` vectors, so that their partial sums share one. */
-#define LANES_FOLD(x, count, distance)                                                             \
-    for (ptrdiff_t i = 0; i < (count) / 2; i++) {                                                  \
-        float_lanes a = (x)[2 * i], b = (x)[2 * i + 1], crossing = LANES_WOVEN(b, a, distance);    \
-        (x)[i] = LANES_WOVEN(a, b, distance) + LANES_SWAPPED(crossing, distance);                  \
-    }
+/* A quad is a vector that repeats four values, so that lane i holds number i % 4. Reducing four
+ * vectors to one quad takes less than half the steps of reducing each alone. */
+typedef uint32_t four_lanes __attribute__((vector_size(16)));
 
-/* Lane i is the sum of vector i, of LANES vectors, which it overwrites. */
-LANES_INLINE float_lanes lanes_sum_each(float_lanes *x) {
-    LANES_FOLD(x, LANES, 1)
-    LANES_FOLD(x, LANES / 2, 2)
-    LANES_FOLD(x, LANES / 4, 4)
-    LANES_FOLD(x, LANES / 8, 8)
-    return x[0];
+#define LANES_OF_QUAD(lane, number) ((lane) / 4 * 4 + (number))
+#define LANES_ZIP(lane, half) ((lane) / 4 * 4 + (lane) % 4 / 2 + 2 * (half) + (lane) % 2 * LANES)
+#define LANES_ZIPPED(combine, a, b)                                                                \
+    combine(__builtin_shufflevector(a, b, LANES_EACH(LANES_ZIP, 0)),                               \
+            __builtin_shufflevector(a, b, LANES_EACH(LANES_ZIP, 1)))
+#define LANES_RETURN_QUAD(combine, x)                                                              \
+    __auto_type even = LANES_ZIPPED(combine, (x)[0], (x)[2]);                                      \
+    __auto_type odd = LANES_ZIPPED(combine, (x)[1], (x)[3]);                                       \
+    __auto_type quad = LANES_ZIPPED(combine, even, odd);                                           \
+    if (LANES > 8) quad = combine(quad, LANES_SWAPPED(quad, 8));                                   \
+    return LANES > 4 ? combine(quad, LANES_SWAPPED(quad, 4)) : quad
+
+LANES_INLINE lanes lanes_quad_of_least(const lanes x[4]) { LANES_RETURN_QUAD(lanes_min, x); }
+LANES_INLINE float_lanes lanes_quad_of_sums(const float_lanes x[4]) {
+    LANES_RETURN_QUAD(LANES_PLUS, x);
+}
+
+/* One of a quad's four values, in every lane. */
+LANES_INLINE lanes lanes_from_quad(lanes quad, size_t number) {
+    return number == 0   ? __builtin_shufflevector(quad, quad, LANES_EACH(LANES_OF_QUAD, 0))
+           : number == 1 ? __builtin_shufflevector(quad, quad, LANES_EACH(LANES_OF_QUAD, 1))
+           : number == 2 ? __builtin_shufflevector(quad, quad, LANES_EACH(LANES_OF_QUAD, 2))
+                         : __builtin_shufflevector(quad, quad, LANES_EACH(LANES_OF_QUAD, 3));
+}
+
+/* The four values lie at a multiple of 16 bytes. */
+LANES_INLINE lanes lanes_load_quad(const uint32_t *values) {
+#if defined(LANES_AVX512) /* compilers go by way of the stack */
+    return (lanes)_mm512_broadcast_i32x4(*(const __m128i *)values);
+#elif defined(LANES_AVX2)
+    return (lanes)_mm256_broadcastsi128_si256(*(const __m128i *)values);
+#else
+    return *(const lanes *)values;
+#endif
+}
+LANES_INLINE void lanes_store_quad(uint32_t *values, lanes quad) {
+    *(four_lanes *)values = __builtin_shufflevector(quad, quad, 0, 1, 2, 3);
 }
 
 /* A word whose lowest `count` bits are set, for a count of up to 64. */
@@ -139,10 +165,11 @@ LANES_INLINE uint64_t first_bits(uint32_t count) {
 #endif
 }
 
-/* The lowest `count` of the bits that are set, or all of them if there are fewer. */
+/* The lowest `count` of the bits that are set, or all of them if there are fewer. Again the count
+ * is up to 64. */
 LANES_INLINE uint64_t lowest_bits(uint64_t bits, uint32_t count) {
 #ifdef __BMI2__
-    return __builtin_ia32_pdep_di(first_bits(count < 64 ? count : 64), bits);
+    return __builtin_ia32_pdep_di(first_bits(count), bits);
 #else
     uint64_t rest = bits;
     for (; rest && count > 0; count--) rest &= rest - 1;

@@ -324,6 +324,43 @@ static void a_pair_has_the_same_bits_in_any_tile(void **state) {
     release_graphs(graphs, COUNT);
 }
 
+/* A path of carbons with one nitrogen. */
+static const graph *marked_path(uint32_t size, uint32_t marked) {
+    graph_builder builder = {0};
+    for (uint32_t v = 0; v < size; v++) {
+        builder_add_vertex(&builder, v == marked ? "N" : "C", NULL);
+        if (v > 0) builder_add_edge(&builder, v - 1, v, "");
+    }
+    return finish(&builder);
+}
+
+/* Some of these paths are the same, and others have the same points only up to the level at which
+ * their nitrogen meets an end. */
+static void repeats_in_a_tile_get_the_distances_of_their_own_pairs(void **state) {
+    (void)state;
+    enum { COUNT = 30, LEVELS = 4 };
+    static double square[COUNT * COUNT * LEVELS], triangle[COUNT * COUNT * LEVELS];
+    const graph *graphs[COUNT];
+    for (uint32_t i = 0; i < COUNT; i++) graphs[i] = marked_path(9 + i % 2, i % 7);
+    for (size_t k = 0; k < COUNT_OF(NAMES); k++) {
+        sample self;
+        open_sample(&self, NAMES[k], LEVELS - 1, graphs, COUNT);
+        block_slice all = block_whole(self.list.parts->block);
+        assert_ok(mapping_match(&self.model, &(tile){all, all}, square, &self.context, &why));
+        assert_ok(mapping_match(&self.model, &(tile){all, all, .upper_only = true}, triangle,
+                                &self.context, &why));
+        for (size_t cell = 0; cell < (size_t)COUNT * COUNT; cell++) {
+            double alone[LEVELS];
+            size_t r = cell / COUNT, c = cell % COUNT, size = self.levels * sizeof *alone;
+            assert_ok(match_one(&self, r, c, alone, &why));
+            assert_memory_equal(alone, square + cell * self.levels, size);
+            if (r <= c) assert_memory_equal(alone, triangle + cell * self.levels, size);
+        }
+        close_sample(&self);
+    }
+    release_graphs(graphs, COUNT);
+}
+
 /* tests/api/test_mapping.py holds these distances to the reference. */
 static void typed_and_attributed_pairs_have_the_same_bits_everywhere(void **state) {
     (void)state;
@@ -414,6 +451,7 @@ int main(void) {
         cmocka_unit_test(numbering_changes_no_byte_of_the_features),
         cmocka_unit_test(features_grow_with_the_graph_and_not_with_its_labels),
         cmocka_unit_test(a_pair_has_the_same_bits_in_any_tile),
+        cmocka_unit_test(repeats_in_a_tile_get_the_distances_of_their_own_pairs),
         cmocka_unit_test(typed_and_attributed_pairs_have_the_same_bits_everywhere),
         cmocka_unit_test(a_large_pair_shares_threads_and_heeds_its_limits),
         cmocka_unit_test(extraction_claims_the_memory_of_a_large_graph),

@@ -62,25 +62,74 @@ static bool match_pair(level_run *run, uint32_t a, uint32_t b, double *distance,
     return run->queued < QUEUE_LENGTH || drain(run, why);
 }
 
-/* Pairs each graph with the narrower ones before it, so that problems of one width follow each
+/* Where the level's distance between two members goes. They are of different sides, if there are
+ * two. */
+static double *distance_between(const level_run *run, uint32_t a, uint32_t b) {
+    const subtile *part = run->part;
+    size_t own = part->members[a].position, other = part->members[b].position;
+    bool is_column = part->diagonal ? own > other : part->members[a].is_column;
+    size_t cell = is_column ? other * part->column_count + own : own * part->column_count + other;
+    return part->distances + cell * part->model->level_count + run->space.level;
+}
+
+/* Equal points on other axes would be rounded in another order. */
+static bool interchangeable(const point_set *a, const point_set *b) {
+    const label_histogram *left = &a->histogram, *right = &b->histogram;
+    return a->fingerprint == b->fingerprint && left->label_count == right->label_count &&
+           !memcmp(left->codes, right->codes, left->label_count * sizeof *left->codes);
+}
+
+/* Related molecules often differ only at the higher levels. So each member gets as its original an
+ * earlier one of its side with the same points, or else itself. As the hash table keeps one member
+ * a slot, a few repeats go unnoticed, which only costs time. */
+static void find_originals(const level_run *run, uint8_t *originals) {
+    enum { SLOTS = 256 };
+    uint8_t latest[2][SLOTS] = {{0}}; /* by side: a member's number plus 1 */
+    for (uint32_t i = 0; i < run->part->count; i++) {
+        originals[i] = i;
+        if (!space_has_table(&run->space)) continue;
+        uint8_t *slot = &latest[run->part->members[i].is_column][run->sets[i].fingerprint % SLOTS];
+        if (*slot && interchangeable(&run->sets[*slot - 1], &run->sets[i]))
+            originals[i] = *slot - 1;
+        else
+            *slot = i + 1;
+    }
+}
+
+static void copy_from_originals(const level_run *run, const uint8_t *originals) {
+    const subtile *part = run->part;
+    uint8_t sides[2][SUBTILE_SIDE] = {{0}}, counts[2] = {0};
+    for (uint32_t i = 0; i < part->count; i++)
+        sides[part->members[i].is_column][counts[part->members[i].is_column]++] = i;
+    for (uint32_t i = 0; i < part->count; i++) {
+        bool other_side = !part->diagonal && !part->members[i].is_column;
+        for (uint32_t k = 0; originals[i] != i && k < counts[other_side]; k++) {
+            uint32_t other = sides[other_side][k];
+            *distance_between(run, i, other) =
+                *distance_between(run, originals[i], originals[other]);
+        }
+    }
+}
+
+/* Pairs each original with the narrower ones before it, so that problems of one width follow each
  * other and can be solved as a batch. */
 static bool match_pairs(level_run *run, failure *why) {
     const subtile *part = run->part;
-    size_t levels = part->model->level_count, columns = part->column_count;
-    uint32_t met[2][SUBTILE_SIDE] = {{0}}, met_count[2] = {0};
+    uint8_t originals[2 * SUBTILE_SIDE], met[2][SUBTILE_SIDE] = {{0}};
+    uint32_t met_count[2] = {0};
+    find_originals(run, originals);
     for (uint32_t i = 0; i < part->count; i++) {
-        const member *larger = &part->members[i];
-        bool side = larger->is_column, other_side = !part->diagonal && !side;
+        if (originals[i] != i) continue;
+        bool side = part->members[i].is_column, other_side = !part->diagonal && !side;
         met[side][met_count[side]++] = i;
         for (uint32_t k = 0; k < met_count[other_side]; k++) {
-            uint32_t own = larger->position, other = part->members[met[other_side][k]].position;
-            bool is_column = part->diagonal ? own > other : side;
-            size_t cell = is_column ? other * columns + own : own * columns + other;
-            double *distance = part->distances + cell * levels + run->space.level;
-            if (!match_pair(run, met[other_side][k], i, distance, why)) return false;
+            uint32_t other = met[other_side][k];
+            if (!match_pair(run, other, i, distance_between(run, i, other), why)) return false;
         }
     }
-    return drain(run, why);
+    if (!drain(run, why)) return false;
+    if (met_count[0] + met_count[1] < part->count) copy_from_originals(run, originals);
+    return true;
 }
 
 static void lay_out_sets(level_run *run) {

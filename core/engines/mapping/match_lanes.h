@@ -20,20 +20,17 @@
 enum { BATCH_CELLS = 1 << 14, SHARED_CELLS = 1 << 18, ROWS_A_TASK = 64 };
 
 /* The cost is a metric, so some optimum pairs equal vertices with each other. This lists the rows
- * that remain, marks the other columns absent, and returns how many vertices are left to match.
+ * that remain. In a narrow problem it returns a bit for each column that was paired. In a wide one
+ * it marks those absent, and returns their number.
  *
  * A row's equal is looked up in the columns' hash table, which keeps one point a slot. One that a
  * collision pushed out is not found, and stays in the problem: that costs time but no accuracy. */
-LANES_INLINE uint32_t pair_off(shape size, const set_pair *pair, assignment *problem,
-                               uint32_t *restrict vertices) {
+LANES_INLINE uint64_t pair_off_points(const set_pair *pair, assignment *problem,
+                                      uint32_t *restrict vertices, bool narrow) {
     const point_set *rows = pair->rows, *columns = pair->columns;
     uint32_t *restrict demands = problem->demands;
-    uint32_t column_count = columns->histogram.vertex_count, left = column_count;
-    uint32_t dummies = demands[0] = column_count - rows->histogram.vertex_count,
-             count = dummies > 0;
-    lanes *duals = row_of(size, problem, ASSIGN_DUALS);
-    EACH_VECTOR(v, size) duals[v] = ASSIGN_ABSENT & (lanes)(lanes_positions(v) >= column_count);
-
+    size_t count =
+        (demands[0] = columns->histogram.vertex_count - rows->histogram.vertex_count) > 0;
     const distinct_point *twins = columns->points;
     const uint16_t *slots = columns->slots;
     uint64_t gone = 0, shift = columns->slot_shift;
@@ -42,22 +39,38 @@ LANES_INLINE uint32_t pair_off(shape size, const set_pair *pair, assignment *pro
         const distinct_point *twin = &twins[slots[own->key >> shift]];
         uint32_t copies = own->copies;
         uint32_t paired = MIN(copies, twin->copies) & -(uint32_t)(twin->key == own->key);
-        if (is_narrow(size))
+        if (narrow)
             gone |= first_bits(paired) << twin->first;
         else
-            for (uint32_t i = 0; i < paired; i++) problem->duals[twin->first + i] = ASSIGN_ABSENT;
-        left -= paired;
+            for (uint32_t i = 0; i < paired; i++, gone++)
+                problem->duals[twin->first + i] = ASSIGN_ABSENT;
         vertices[count] = own->first;
         demands[count] = copies - paired;
         count += copies > paired;
     }
-    if (is_narrow(size)) {
-        EACH_VECTOR(v, size) {
-            duals[v] = lanes_select_bits(gone, v, lanes_of(ASSIGN_ABSENT), duals[v]);
-        }
-    }
     problem->row_count = count;
-    return left;
+    return gone;
+}
+
+/* Inlined among all the shapes, this loop runs out of registers. */
+static __attribute__((noinline)) uint64_t pair_off_narrow(const set_pair *pair, assignment *problem,
+                                                          uint32_t *vertices) {
+    return pair_off_points(pair, problem, vertices, true);
+}
+
+/* Returns how many vertices are left to match. */
+LANES_INLINE uint32_t pair_off(shape size, const set_pair *pair, assignment *problem,
+                               uint32_t *vertices) {
+    uint32_t column_count = pair->columns->histogram.vertex_count;
+    lanes *duals = row_of(size, problem, ASSIGN_DUALS);
+    if (!is_narrow(size)) {
+        EACH_VECTOR(v, size) duals[v] = ASSIGN_ABSENT & (lanes)(lanes_positions(v) >= column_count);
+        return column_count - pair_off_points(pair, problem, vertices, false);
+    }
+    uint64_t left = first_bits(column_count) & ~pair_off_narrow(pair, problem, vertices);
+    EACH_VECTOR(v, size)
+    duals[v] = lanes_select_bits(left, v, lanes_of(0), lanes_of(ASSIGN_ABSENT));
+    return __builtin_popcountll(left);
 }
 
 typedef struct {
@@ -76,8 +89,11 @@ LANES_INLINE void fill_rows(shape size, const cost_matrix *self, size_t row, siz
         EACH_VECTOR(v, size) costs[v] = rounded_cost(dummy_costs[v], pair->scale);
         row++;
     }
+    /* Copies, which the stores of costs cannot be taken to change. */
+    const point_set rows = *pair->rows, columns = *pair->columns;
+    const pairing held_pair = {&rows, &columns, .scale = pair->scale};
     for (; row < end; row++)
-        cost_row(size, pair, &self->state, vertices[row], costs + row * size.width);
+        cost_row(size, &held_pair, &self->state, vertices[row], costs + row * size.width);
 }
 
 static bool fill_some_rows(void *closure, size_t task, failure *why) {

@@ -4,8 +4,10 @@
 #include "core/engines/mapping/costs/stars.h"
 #include "core/engines/mapping/pairing_lanes.h"
 
+/* By label of the rows. */
 typedef struct {
-    int32_t in_columns[MAX_DENSE_LABELS]; /* where the columns have each label of the rows, or -1 */
+    int32_t in_columns[MAX_DENSE_LABELS];        /* where the columns have it, or -1 */
+    const float_lanes *leaves[MAX_DENSE_LABELS]; /* how many such leaves each of their stars has */
 } cost_state;
 
 /* Smoothing breaks the ties that keep searches among stars short, so it pays only where many stars
@@ -22,7 +24,11 @@ LANES_INLINE float cost_scale(const set_pair *pair, const assignment *problem) {
     return problem->smooth && dearest <= MOST ? FINER : 1;
 }
 
-LANES_INLINE float sign_of(float x) { return (float)((x > 0) - (x < 0)); }
+/* In every lane, for a whole number. */
+LANES_INLINE float_lanes sign_of(float x) {
+    lanes at_most_one = lanes_min_signed(lanes_from_float(lanes_of_float(x)), lanes_of(1));
+    return lanes_to_float(-lanes_min_signed(-at_most_one, lanes_of(1)));
+}
 
 /* Typed edges make many axes, which interleave unpredictably, so this merge has no branches. */
 LANES_INLINE void find_labels(label_histogram rows, label_histogram columns, int32_t *in_columns) {
@@ -36,24 +42,31 @@ LANES_INLINE void find_labels(label_histogram rows, label_histogram columns, int
     while (i < rows.label_count) in_columns[i++] = -1;
 }
 
-/* The cost adds up absolute gaps, so only the sign of the shift on each axis sets its slope. Where
- * each axis has few leaves, they cost the guess more time than they save the solver. */
+/* The cost adds up absolute gaps, so only the sign of the shift on each axis sets its slope: ±1 for
+ * the degree and ±0.5 for a label. A star's leaves add up to its degree, so the degree can carry
+ * 0.5 for every label, and only the labels of the rows need correcting. Where each axis has few
+ * leaves, they cost the guess more time than they save the solver. */
 LANES_INLINE void cost_prepare(shape size, const pairing *pair, cost_state *state) {
     const point_set *rows = pair->rows, *columns = pair->columns;
     const label_histogram a = rows->histogram, b = columns->histogram;
     find_labels(a, b, state->in_columns);
-    float_lanes in_registers[MAX_CHUNK],
-        *projection = is_narrow(size) ? in_registers : pair->scratch;
-    EACH_VECTOR(v, size) projection[v] = (float_lanes){0};
-    float degree_shift = columns->axes[STAR_DEGREE].sum - rows->axes[STAR_DEGREE].sum;
-    add_projection(size, projection, axis_lanes(columns, STAR_DEGREE), sign_of(degree_shift));
-    int32_t projected = 3 * b.label_count <= b.vertex_count ? (int32_t)b.label_count : 0;
-    for (int32_t i = 0, j = 0, end = (int32_t)a.label_count; j < projected; j++) {
-        while (i < end && state->in_columns[i] < j) i++;
-        float shift = columns->axes[STAR_LEAVES + j].sum;
-        if (i < end && state->in_columns[i] == j) shift -= rows->axes[STAR_LEAVES + i].sum;
-        add_projection(size, projection, axis_lanes(columns, STAR_LEAVES + j),
-                       0.5f * sign_of(shift));
+    float_lanes in_registers[MAX_CHUNK], *none = pair->scratch + size.width;
+    float_lanes *projection = is_narrow(size) ? in_registers : pair->scratch;
+    bool by_labels = 3 * b.label_count <= b.vertex_count;
+    float_lanes slope = sign_of(columns->axes[STAR_DEGREE].sum - rows->axes[STAR_DEGREE].sum);
+    slope += 0.5f * (float)by_labels;
+    EACH_VECTOR(v, size) {
+        none[v] = (float_lanes){0};
+        projection[v] = axis_lanes(columns, STAR_DEGREE)[v] * slope;
+    }
+    for (uint32_t i = 0; i < a.label_count; i++) {
+        /* A label that the columns lack comes out as STAR_ROOT, and gets zeros for lanes. */
+        uint32_t axis = STAR_LEAVES + state->in_columns[i];
+        const float_lanes *choices[] = {axis_lanes(columns, axis), none};
+        const float_lanes *leaves = state->leaves[i] = choices[axis < STAR_LEAVES];
+        if (!by_labels) continue;
+        slope = 0.5f * sign_of(columns->axes[axis].sum - rows->axes[STAR_LEAVES + i].sum) - 0.5f;
+        EACH_VECTOR(v, size) projection[v] = lanes_add_product(projection[v], leaves[v], slope);
     }
     guess_duals(size, pair, projection, pair->scale);
 }
@@ -74,13 +87,12 @@ LANES_INLINE void cost_row(shape size, const pairing *pair, const cost_state *st
     EACH_CHUNK(first, size) {
         float_lanes sums[MAX_CHUNK];
         EACH_IN_CHUNK(v, size) {
-            float_lanes least = lanes_min_positive(degrees[first + v], degree);
-            sums[v] = 2 * (degrees[first + v] + degree) - 3 * least;
+            float_lanes other = degrees[first + v], least = lanes_min_positive(other, degree);
+            sums[v] = lanes_add_product(other + degree, least, lanes_of_float(-1.5f));
+            sums[v] += sums[v];
         }
         for (const nonzero_coordinate *own = begin; own < end; own++) {
-            int32_t label = state->in_columns[own->label];
-            if (label < 0) continue;
-            const float_lanes *counts = axis_lanes(pair->columns, STAR_LEAVES + label);
+            const float_lanes *counts = state->leaves[own->label];
             EACH_IN_CHUNK(v, size) sums[v] -= lanes_min_positive(counts[first + v], own->count);
         }
         EACH_IN_CHUNK(v, size) {
