@@ -1,5 +1,6 @@
 # Every linter, on all code.
-C_FILES := $(shell find core store server tests -name '*.[ch]' -o -name '*.cpp')
+C_FILES := $(shell find core store server tests -name '*.[ch]' -o -name '*.cpp') \
+	$(wildcard deploy/python/*.c)
 TIDY_SET := $(if $(filter x86_64,$(MACHINE)),avx2,portable)
 
 .PHONY: lint lint-c lint-layers lint-python format
@@ -9,6 +10,9 @@ lint: lint-c lint-layers lint-python lint-js | build/.packages-lint ## Run every
 
 lint-c: $(patsubst %,build/tidy/%.clean,$(filter %.c,$(C_FILES))) | build/.packages-lint
 	clang-format --dry-run -Werror $(C_FILES)
+
+build/tidy/deploy/python/%.clean: C_FLAGS += -isystem "$(PYTHON_HEADERS)"
+$(patsubst %,build/tidy/%.clean,$(filter deploy/%,$(C_FILES))): | build/.packages-python
 
 build/tidy/%.clean: % .clang-tidy $(filter %.h,$(C_FILES)) | build/.packages-lint build/.packages-test
 	@mkdir -p $(@D)

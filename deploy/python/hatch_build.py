@@ -19,7 +19,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 ROOT = Path(__file__).resolve().parent.parent.parent
 PROGRAM = "build/graphkin"
-EXTENSION = "deploy/python/graphkin/_shorten.abi3.so"
+EXTENSION = "deploy/python/graphkin/_graph_json.abi3.so"
 CLIENT_ONLY = "For a client alone, which needs a server's URL, set GRAPHKIN_CLIENT_ONLY=1."
 
 

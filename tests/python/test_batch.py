@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from graphkin import GraphkinError, as_graph, memo
-from graphkin._shorten import from_parts
+from graphkin._graph_json import from_parts
 from graphkin.batch import encode_batch
 from graphkin.wire import encode
 

@@ -14,7 +14,7 @@ import pytest
 from tests.harness import PACKAGE, PROGRAM, ROOT
 
 USE = """
-import sys, graphkin, graphkin._shorten
+import sys, graphkin, graphkin._graph_json
 assert graphkin.__file__.startswith(sys.prefix)
 print(graphkin.serve().matrix(["CO", "CC"], kernel={"name": "wl", "h": 0, "normalize": False}))
 """

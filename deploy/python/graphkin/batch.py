@@ -1,6 +1,6 @@
 """A list of graphs as the transformer sends it, with only what kernels see.
 
-The commonest graphs are written by shorten.cpp, which is quicker than telling whether they have
+The commonest graphs are written by graph_json.c, which is quicker than telling whether they have
 changed since the last call. The others are converted in Python, and remembered.
 """
 
@@ -14,9 +14,9 @@ from graphkin.graphs import GraphLike, Graphs, each, grakel_parts, is_a, joined
 from graphkin.wire import Encoded, Reading
 
 try:
-    from graphkin import _shorten
+    from graphkin import _graph_json
 except ImportError:  # the client was installed alone, with nothing compiled
-    _shorten = None  # type: ignore[assignment]
+    _graph_json = None  # type: ignore[assignment]
 
 # The options' keywords, and the members that node-link JSON has of its own.
 _RESERVED = ("none", "degree", "id", "source", "target", "attributes")
@@ -24,7 +24,7 @@ _RESERVED = ("none", "degree", "id", "source", "target", "attributes")
 
 def encode_batch(sources: Graphs, reading: Reading) -> tuple[Encoded, int]:
     """The JSON of the graphs, and their number."""
-    shorten = _shortener(reading) if _shorten else lambda source: None
+    shorten = _shortener(reading) if _graph_json else lambda source: None
     texts = list(each(sources, lambda source: shorten(source) or memo.encoded(source)))
     return joined(texts), len(texts)
 
@@ -47,7 +47,7 @@ def _shortener(reading: Reading) -> Callable[[GraphLike], bytes | None]:
             return _from_parts(*grakel_parts(source))
         if not (takes_networkx and is_a(source, "networkx", "Graph") and _is_simple(source)):
             return None
-        text = _shorten.from_networkx(source._node, source._adj, *names)
+        text = _graph_json.from_networkx(source._node, source._adj, *names)
         if text and must_show_names:
             must_show_names, text = False, None
         return text
@@ -67,7 +67,7 @@ def _from_parts(structure: Any, labels: Any, edge_labels: Any = None) -> bytes |
         if not (structure[ends] == 1).all():
             return None
         structure = list(zip(ends[0].tolist(), ends[1].tolist(), strict=True))
-    return _shorten.from_parts(structure, labels, edge_labels)
+    return _graph_json.from_parts(structure, labels, edge_labels)
 
 
 def _is_simple(graph: Any) -> bool:
