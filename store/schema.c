@@ -54,11 +54,13 @@ static bool execute(connection *writer, const char *sql, failure *why) {
            connection_failure(writer, why);
 }
 
-bool schema_migrate(connection *writer, const char *path, failure *why) {
+bool schema_migrate(connection *writer, const char *path, bool is_temporary, failure *why) {
     int64_t version = 0;
     if (!sql_each(writer, "PRAGMA user_version", NULL, sql_keep_integer, &version, why) ||
         !check_version(version, path, why) ||
-        !execute(writer, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON", why))
+        !execute(writer, is_temporary ? "PRAGMA synchronous = OFF" : "PRAGMA synchronous = FULL",
+                 why) ||
+        !execute(writer, "PRAGMA foreign_keys = ON", why))
         return false;
     /* Our id, "GKIN", is the first thing written, so a crash never leaves a file that looks
      * foreign. */

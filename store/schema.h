@@ -7,4 +7,4 @@
 bool schema_check_file(int file, const char *path, failure *why);
 
 /* Runs the migrations that the file has not had, each in one transaction. */
-bool schema_migrate(connection *writer, const char *path, failure *why);
+bool schema_migrate(connection *writer, const char *path, bool is_temporary, failure *why);

@@ -25,7 +25,7 @@ struct store {
     pthread_mutex_t write_lock;
     connection writer;
     int log_pages; /* after the last commit */
-    bool disk_filled, unsynced;
+    bool is_temporary, disk_filled, unsynced;
 
     pthread_mutex_t brief_lock; /* guards the rest */
     connection *idle_readers;
@@ -55,18 +55,19 @@ static int note_log_pages(void *closure, sqlite3 *db, const char *name, int page
     return SQLITE_OK;
 }
 
-store *store_open(const char *path, failure *why) {
+store *store_open(const char *path, bool is_temporary, failure *why) {
     store *self = calloc(1, sizeof *self);
     if (!self) {
         failure_no_memory(why);
         return NULL;
     }
+    self->is_temporary = is_temporary;
     pthread_mutex_init(&self->write_lock, NULL);
     pthread_mutex_init(&self->brief_lock, NULL);
     if (claim_file(self, path, why) &&
         connection_open(&self->writer, self->path, SQLITE_OPEN_READWRITE, why)) {
         sqlite3_wal_hook(self->writer.db, note_log_pages, self);
-        if (schema_migrate(&self->writer, path, why)) return self;
+        if (schema_migrate(&self->writer, path, is_temporary, why)) return self;
         sqlite3_db_config(self->writer.db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     }
     store_close(self);
@@ -138,7 +139,7 @@ static bool disk_is_low(const store *self) {
 
 /* In WAL mode a commit that is not synced cannot damage the file, and the next sync covers it. */
 static bool set_syncing(store *self, bool synced, failure *why) {
-    if (self->unsynced == !synced) return true;
+    if (self->is_temporary || self->unsynced == !synced) return true;
     /* SQLite applies this pragma while it prepares it, so it cannot be a cached statement. */
     if (sqlite3_exec(self->writer.db,
                      synced ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL", NULL,

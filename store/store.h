@@ -14,8 +14,9 @@ typedef struct store store;
 typedef bool text_visitor(void *closure, span text, failure *why);
 
 /* Creates or upgrades the file. A file that is not ours, is newer than this program or is being
- * served already is refused and left as it was. */
-store *store_open(const char *path, failure *why);
+ * served already is refused and left as it was. A temporary store never waits for the disk, so a
+ * power cut may damage it. */
+store *store_open(const char *path, bool is_temporary, failure *why);
 void store_close(store *self);
 
 /* Waits for the write lock, and starts a transaction. If it succeeds, store_end must follow. */

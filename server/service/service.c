@@ -20,7 +20,7 @@ service *service_open(const config *settings, failure *why) {
     self->kernel_limits.matched_vertices = settings->max_assignment_vertices;
     write_queue_init(&self->write_queue);
     eviction_init(&self->cached_sets, settings->max_cache, &self->write_queue);
-    self->store = store_open(settings->db, why);
+    self->store = store_open(settings->db, settings->temporary, why);
     /* Finishes any deletion that a crash cut short. */
     if (self->store) store_reclaim(self->store, &(work_context){0});
     if (self->store && (self->catalog = load_catalog(self->store, self->pool, why)) &&

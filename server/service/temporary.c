@@ -5,8 +5,6 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "store/unsynced.h"
-
 #define DATABASE "/graphkin.db"
 
 static char folder[PATH_MAX], database[PATH_MAX + sizeof DATABASE];
@@ -22,7 +20,7 @@ bool temporary_create(config *settings, failure *why) {
                            parent);
     }
     snprintf(database, sizeof database, "%s" DATABASE, folder);
-    return config_set_db(settings, database, why) && (store_never_sync() || failure_no_memory(why));
+    return config_set_db(settings, database, why);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind,

@@ -48,7 +48,7 @@ static int set_up(void **state) {
     fixture *self = *state = malloc(sizeof *self);
     *self = (fixture){"/tmp/graphkin-store-XXXXXX"};
     close(mkstemp(self->path));
-    assert_ok(self->store = store_open(self->path, &why));
+    assert_ok(self->store = store_open(self->path, false, &why));
     assert_ok(store_begin(self->store, &why));
     self->corpus = put_corpus(self->store, "'; DROP TABLE graphs; --");
     for (size_t i = 0; i < 3; i++) {
@@ -98,7 +98,7 @@ static void assert_features(const fixture *self, const feature_key *key, const c
 static void what_was_committed_comes_back(void **state) {
     fixture *self = *state;
     store_close(self->store);
-    assert_ok(self->store = store_open(self->path, &why));
+    assert_ok(self->store = store_open(self->path, false, &why));
     assert_ids(self->store, self->corpus, "abc");
     assert_features(self, &KIND, "abc");
     assert_features(self, &OTHER_KIND, "---");
