@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "server/import/bare_graph.h"
 #include "server/import/json_graph.h"
 #include "server/import/lines.h"
 
@@ -374,6 +375,7 @@ static bool read_envelope(reader *self, const record *source, failure *why) {
 static bool read_json(reader *self, const void *state, record *source, failure *why) {
     (void)state;
     if (source->kind == RECORD_ENVELOPE) return read_envelope(self, source, why);
+    if (read_bare_graph(self, source->text)) return true;
     const json_t *tree = parse_json_in(&self->arena, source->text, why);
     source->has_id_key = read_member(tree, "id");
     self->wrapped = source->place == PLACE_ENVELOPE;
