@@ -29,6 +29,7 @@ struct matrix {
      * its stripe, where later stripes find their mirror images. Cells further from the diagonal are
      * solved twice, which is what bounds the memory. */
     bool symmetric;
+    bool upper_only; /* the caller reads no cell to the left of the diagonal, so none is mirrored */
     size_t band;
     double *mirror;
 
@@ -78,7 +79,7 @@ static void plan(matrix *self) {
                                 MAX(self->tiles_across, 1));
     self->stripe_rows = MIN(self->tile_rows * MAX(tiles_down, 1), rows);
 
-    if (self->symmetric && self->stripe_rows < rows) {
+    if (self->symmetric && !self->upper_only && self->stripe_rows < rows) {
         const memory_budget *budget = self->context->budget;
         size_t bytes = MIN(MOST_MIRROR_BYTES, budget ? budget->limit / 8 : SIZE_MAX);
         size_t band = (size_t)sqrt((double)bytes / sizeof(double) / self->width);
@@ -88,6 +89,7 @@ static void plan(matrix *self) {
 
 static uint64_t pairs_to_solve(const matrix *self) {
     uint64_t pairs = (uint64_t)self->rows->count * self->columns->count;
+    if (self->upper_only) return (pairs + self->rows->count) / 2;
     for (size_t row = 0; self->symmetric && row < self->rows->count; row++)
         pairs -= row - first_mirrored_column(self, row - row % self->stripe_rows);
     return pairs;
@@ -126,13 +128,15 @@ static bool score_tile(void *closure, size_t number, failure *why) {
     size_t across = number % self->tiles_across, left = across * self->tile_columns;
     size_t bottom = MIN(top + self->tile_rows, self->rows->count);
     size_t right = MIN(left + self->tile_columns, self->columns->count);
-    if (self->symmetric && left < top && left >= first_mirrored_column(self, self->next_row))
+    const graph_list_part *part =
+        operations_of(self->spec)->scores_by_index ? &self->columns->parts[across] : NULL;
+    if (part) left = part->start, right = left + part->block->count;
+    if (self->upper_only
+            ? right <= top
+            : self->symmetric && left < top && left >= first_mirrored_column(self, self->next_row))
         return true;
     tile pairs = {0};
-    if (operations_of(self->spec)->scores_by_index) {
-        const graph_list_part *part = &self->columns->parts[across];
-        left = part->start;
-        right = left + part->block->count;
+    if (part) {
         if (self->rows->count * part->block->count >= LEAST_INDEXED_PAIRS &&
             !block_is_paged_out(part->block) &&
             !kernel_index_block(self->spec, part->block, self->context, why))
@@ -146,8 +150,10 @@ static bool score_tile(void *closure, size_t number, failure *why) {
             if (!score_slices(self, pairs, row, column, why)) return false;
         }
     }
-    uint64_t solved = (bottom - top) * (right - left);
-    if (self->symmetric && top == left) solved = (solved + bottom - top) / 2;
+    uint64_t solved = 0;
+    bool is_cut = self->upper_only || (self->symmetric && top == left);
+    for (size_t row = top; row < bottom; row++)
+        solved += right - (is_cut ? MIN(MAX(left, row), right) : left);
     self->context->steps_done += solved;
     context_count_pairs(self->context, solved, 0);
     return true;
@@ -201,8 +207,9 @@ static bool allocate(matrix *self, failure *why) {
     return (self->stripes[0] && self->stripes[1] && self->mirror) || failure_no_memory(why);
 }
 
-matrix *matrix_open(const kernel_spec *spec, const graph_list *rows, const graph_list *columns,
-                    matrix_output output, work_context *context, failure *why) {
+static matrix *open_part(const kernel_spec *spec, const graph_list *rows, const graph_list *columns,
+                         bool upper_only, matrix_output output, work_context *context,
+                         failure *why) {
     matrix *self = malloc(sizeof *self);
     if (!self) {
         failure_no_memory(why);
@@ -212,6 +219,7 @@ matrix *matrix_open(const kernel_spec *spec, const graph_list *rows, const graph
                      .rows = rows,
                      .columns = columns,
                      .output = output,
+                     .upper_only = upper_only,
                      .context = context,
                      .width = output == MATRIX_LEVEL_DISTANCES ? spec_levels(spec) : 1};
     plan(self);
@@ -224,6 +232,16 @@ matrix *matrix_open(const kernel_spec *spec, const graph_list *rows, const graph
     return self;
 }
 
+matrix *matrix_open(const kernel_spec *spec, const graph_list *rows, const graph_list *columns,
+                    matrix_output output, work_context *context, failure *why) {
+    return open_part(spec, rows, columns, false, output, context, why);
+}
+
+matrix *matrix_open_upper(const kernel_spec *spec, const graph_list *graphs, matrix_output output,
+                          work_context *context, failure *why) {
+    return open_part(spec, graphs, graphs, true, output, context, why);
+}
+
 bool matrix_next(matrix *self, matrix_stripe *stripe, failure *why) {
     if (!pool_finish(self->context->pool, &self->batch, why)) return false;
     size_t first = self->next_row;
@@ -231,7 +249,8 @@ bool matrix_next(matrix *self, matrix_stripe *stripe, failure *why) {
     *stripe = (matrix_stripe){first, stripe_height(self, first), cells};
     self->next_row += stripe->row_count;
     start_stripe(self);
-    if (self->symmetric && stripe->row_count) mirror_stripe(self, first, cells);
+    if (self->symmetric && !self->upper_only && stripe->row_count)
+        mirror_stripe(self, first, cells);
     return true;
 }
 

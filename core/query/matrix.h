@@ -26,6 +26,11 @@ typedef struct {
 matrix *matrix_open(const kernel_spec *spec, const graph_list *rows, const graph_list *columns,
                     matrix_output output, work_context *context, failure *why);
 
+/* The same for graphs against themselves, where the cells to the left of the diagonal may hold
+ * anything. */
+matrix *matrix_open_upper(const kernel_spec *spec, const graph_list *graphs, matrix_output output,
+                          work_context *context, failure *why);
+
 /* A stripe of no rows is the end. */
 bool matrix_next(matrix *self, matrix_stripe *stripe, failure *why);
 void matrix_close(matrix *self);

@@ -38,7 +38,19 @@ static bool gather_row(matrix_reply *self, failure *why) {
            gather_side(self, "columns", &self->columns, why);
 }
 
+static bool read_triangle(matrix_reply *self, failure *why) {
+    if (!read_boolean(self->query->body, "triangle", &self->is_triangle, why)) return false;
+    if (!self->is_triangle) return true;
+    if (has(self, "rows") || has(self, "columns"))
+        return read_conflict(why, "triangle",
+                             "Only graphs against themselves have a \"triangle\". Leave out "
+                             "\"rows\" and \"columns\", or list the graphs as \"graphs\".");
+    return self->format->cells == CELLS_BINARY ||
+           read_conflict(why, "triangle", "Only the format \"npy\" has a \"triangle\".");
+}
+
 static bool gather_matrix(matrix_reply *self, failure *why) {
+    if (!read_triangle(self, why)) return false;
     bool rows = has(self, "rows"), columns = has(self, "columns"), graphs = has(self, "graphs");
     if (graphs && (rows || columns))
         return read_not_both("graphs", "\"rows\" and \"columns\"", why);
@@ -77,6 +89,6 @@ bool post_matrix(http_request *request, failure *why) {
     const char *last = http_path_value(request, "corpus") ? "filter" : NULL;
     return reply_with_matrix(request,
                              WORDS("graphs", "rows", "columns", "kernel", "output", "format",
-                                   "task", "time_limit", last),
+                                   "triangle", "task", "time_limit", last),
                              gather_matrix, why);
 }

@@ -72,8 +72,8 @@ static bool npy_head(matrix_reply *self, failure *why) {
     buffer_append(out, "\x93NUMPY\x01\x00\x76\x00", 10);
     buffer_format(out, "{'descr': '%cf8', 'fortran_order': False, 'shape': (",
                   BYTE_ORDER == LITTLE_ENDIAN ? '<' : '>');
-    if (self->is_row)
-        buffer_format(out, "%zu,), }", self->columns.count);
+    if (self->is_row || self->is_triangle)
+        buffer_format(out, "%zu,), }", matrix_reply_cells(self));
     else
         buffer_format(out, "%zu, %zu), }", self->rows.count, self->columns.count);
     buffer_format(out, "%*s\n", (int)(HEAD_BYTES - 1 - out->size), "");

@@ -72,6 +72,18 @@ static bool write_parts(matrix_reply *self, failure *why) {
            matrix_reply_claim(self, &self->piece_claim, self->piece.capacity, why);
 }
 
+/* The whole stripe, or of a triangle its next row. */
+static span take_binary_cells(matrix_reply *self) {
+    size_t width = self->columns.count, first = 0, end = self->stripe.row_count * width;
+    if (self->is_triangle && end) {
+        first = self->cells_written + self->stripe.first_row + self->cells_written / width;
+        end = self->cells_written += width;
+    } else {
+        self->cells_written = stripe_cells(self);
+    }
+    return (span){(const char *)(self->stripe.cells + first), (end - first) * sizeof(double)};
+}
+
 static bool next_piece(stream *base, span *piece, failure *why) {
     matrix_reply *self = (matrix_reply *)base;
     *piece = (span){0};
@@ -79,8 +91,12 @@ static bool next_piece(stream *base, span *piece, failure *why) {
     if (self->matrix) {
         self->piece.size = 0;
     } else {
-        self->matrix = matrix_open(&self->query->kernel.spec, &self->rows, &self->columns,
-                                   self->output, self->query->context, why);
+        const kernel_spec *spec = &self->query->kernel.spec;
+        work_context *context = self->query->context;
+        self->matrix =
+            self->is_triangle
+                ? matrix_open_upper(spec, &self->rows, self->output, context, why)
+                : matrix_open(spec, &self->rows, &self->columns, self->output, context, why);
         if (!self->matrix) return false;
         /* The head is waiting in the piece. Text leaves with the first cells, so that a failure in
          * those comes before the status. A binary head is too short to send the status off. */
@@ -92,9 +108,7 @@ static bool next_piece(stream *base, span *piece, failure *why) {
     }
 
     if (self->format->cells == CELLS_BINARY) {
-        self->cells_written = stripe_cells(self);
-        *piece = (span){(const char *)self->stripe.cells,
-                        self->stripe.row_count * self->columns.count * sizeof(double)};
+        *piece = take_binary_cells(self);
     } else if (!write_parts(self, why)) {
         return false;
     }
@@ -136,10 +150,9 @@ bool matrix_reply_prepare(matrix_reply *self, failure *why) {
         return false;
     if (self->format->head && !self->format->head(self, why)) return false;
     self->stream.content_type = self->format->content_type;
-    self->stream.size =
-        self->format->cells == CELLS_BINARY
-            ? self->piece.size + sizeof(double) * self->rows.count * self->columns.count
-            : STREAM_UNKNOWN_SIZE;
+    self->stream.size = self->format->cells == CELLS_BINARY
+                            ? self->piece.size + sizeof(double) * matrix_reply_cells(self)
+                            : STREAM_UNKNOWN_SIZE;
     /* As text, a cell takes at least a digit and a separator. */
     self->stream.least_size = 2 * self->rows.count * self->columns.count;
     return (!self->piece.failed || failure_no_memory(why)) &&

@@ -30,6 +30,7 @@ struct matrix_reply {
     query *query;
     graph_list rows, columns;
     bool is_row;
+    bool is_triangle; /* each row starts at the diagonal */
     matrix_output output;
     const matrix_format *format;
     class_numbers classes;
@@ -53,6 +54,11 @@ static inline bool matrix_reply_claim(matrix_reply *self, size_t *claim, size_t 
     if (!context_reserve(self->query->context, size - *claim, why)) return false;
     *claim = size;
     return true;
+}
+
+static inline size_t matrix_reply_cells(const matrix_reply *self) {
+    size_t cells = self->rows.count * self->columns.count;
+    return self->is_triangle ? (cells + self->rows.count) / 2 : cells;
 }
 
 /* Takes the query, which may be NULL after a failure to open it. */

@@ -42,6 +42,19 @@ def test_every_format_holds_the_same_bits(server, path, kernel):
     assert list(classes) == [1 + (graph["class"] == "inactive") for graph in GRAPHS[:300]]
 
 
+@pytest.mark.parametrize("kernel", ["mdks", "wl"])
+def test_a_triangle_holds_the_bits_of_the_whole(server, path, kernel):
+    some = [graph["id"] for graph in GRAPHS[::-9]]
+    for sides in {}, {"filter": {"class": "active"}}, {"graphs": some}, {"graphs": []}:
+        body = sides | {"kernel": kernel, "output": "distance" if "graphs" in sides else "value"}
+        whole = array(server, f"{path}/matrix", body)
+        triangle = array(server, f"{path}/matrix", body | {"triangle": True})
+        assert np.array_equal(triangle, whole[np.triu_indices(len(whole))])
+    for wrong in {"format": "csv"}, {"format": "npy", "rows": some}:
+        problem = server.problem(422, "POST", f"{path}/matrix", wrong | {"triangle": True})
+        assert (problem["code"], problem["pointer"]) == ("conflicting_keys", "/triangle")
+
+
 def test_accept_is_weighed_and_the_body_overrules_it(server, path):
     def type_for(accept, **body):
         reply = server.send(

@@ -54,6 +54,12 @@ def test_stored_and_sent_graphs_give_the_same_numbers_and_warnings(server, kerne
         assert results(GraphKernel(kernel), graphs, graphs) == wanted
 
 
+@pytest.mark.parametrize("count", [1, 64, 65, 700])
+def test_a_mirrored_triangle_is_the_whole_matrix(count):
+    kernel, graphs = GraphKernel("wl"), list(map(as_grakel, molecules(count)))
+    assert np.array_equal(kernel.fit_transform(graphs), kernel.transform(graphs))
+
+
 def test_a_grid_search_sends_each_fold_once(private):
     pipeline = make_pipeline(GraphKernel(), SVC(kernel="precomputed"))
     grid = {"graphkernel__kernel": ["wl", "mdks"], "graphkernel__h": [1, 2], "svc__C": [1, 9]}

@@ -1,5 +1,6 @@
 """Where the transformer's training graphs are while a server compares other graphs with them."""
 
+import functools
 import itertools
 import json
 import os
@@ -46,17 +47,21 @@ class SentColumns:
 
     def square(self, kernel: Kernel) -> tuple[npy.Array, Json]:
         """The matrix of the graphs themselves, and what `resolve` gives."""
-        values, fitted = self._matrix(kernel, graphs=self.graphs)
+        values, fitted = self._matrix(kernel, triangle=True, graphs=self.graphs)
         return values, self.resolve(kernel) if _names_calibration(fitted) else fitted
 
-    def _matrix(self, kernel: Kernel, **sides: Encoded) -> tuple[npy.Array, Json]:
-        asked = request(self.reading, **sides, kernel=kernel, format="npy")
-        return self.session.send("POST", "/v1/matrix", self._read, *asked)
+    def _matrix(
+        self, kernel: Kernel, triangle: bool | None = None, **sides: Encoded
+    ) -> tuple[npy.Array, Json]:
+        def read(reply: httpx.Response) -> tuple[npy.Array, Json]:
+            bar = functools.partial(progress.bar, self.shows_progress, "Computing", " values")
+            values = (npy.read_triangle if triangle else npy.read)(reply, bar)
+            return values, json.loads(reply.headers["Graphkin-Kernel"])
 
-    def _read(self, reply: httpx.Response) -> tuple[npy.Array, Json]:
-        shown = self.shows_progress
-        values = npy.read(reply, lambda size: progress.bar(shown, "Computing", " values", size))
-        return values, json.loads(reply.headers["Graphkin-Kernel"])
+        return self._ask(read, **sides, kernel=kernel, format="npy", triangle=triangle)
+
+    def _ask(self, read: Callable[[httpx.Response], T], **members: object) -> T:
+        return self.session.send("POST", "/v1/matrix", read, *request(self.reading, **members))
 
 
 @dataclass
@@ -74,12 +79,11 @@ class StoredColumns(SentColumns):
         return self._matrix(kernel, rows=rows)[0]
 
     def square(self, kernel: Kernel) -> tuple[npy.Array, Json]:
-        values, fitted = self._matrix(kernel)
+        values, fitted = self._matrix(kernel, triangle=True)
         return values, Corpus(self.session, self.corpus).expand(fitted)
 
-    def _matrix(self, kernel: Kernel, **sides: Encoded) -> tuple[npy.Array, Json]:
-        asked = body(**sides, kernel=kernel, format="npy")
-        return self.session.send("POST", self._path(), self._read, asked)
+    def _ask(self, read: Callable[[httpx.Response], T], **members: object) -> T:
+        return self.session.send("POST", self._path(), read, body(**members))
 
     def _path(self) -> str:
         return f"/v1/corpora/{self.corpus}/matrix"
