@@ -92,15 +92,16 @@ static bool count_paths(histogram_writer *writer, failure *why) {
     /* The vertices of one code form a chain of positions plus one, which ends at 0. `last` is a
      * hash table of the chains' heads, with linear probing. */
     uint32_t *earlier = lists + 3 * room, *last = lists + 4 * room;
-    size_t slots = 2 * room;
+    size_t slots = 2 * room, distinct = 0;
     for (uint32_t v = 0; v < source->vertex_count; v++) {
         self.codes[v] = code_with_edge_labels(source, v);
         size_t slot = slot_of_key(self.codes[v], slots);
         while (last[slot] && self.codes[last[slot] - 1] != self.codes[v]) slot = (slot + 1) % slots;
+        distinct += !last[slot];
         earlier[v] = last[slot];
         last[slot] = v + 1;
     }
-    counter_start(&writer->level, MIN(4 * room, 1024));
+    counter_start(&writer->level, MIN(MAX(distinct, 4) * room, distinct > 4 ? 1 << 13 : 1 << 10));
     for (size_t slot = 0; slot < slots; slot++)
         for (uint32_t link = last[slot]; counted && link;) {
             for (; link && self.frontier_count < MAX_STARTS; link = earlier[link - 1])

@@ -22,6 +22,7 @@ static void collect_keys(const feature_block *block, uint32_t width, key_table *
         const histogram *column = histogram_of(block_features(block, c));
         if (!postings_accept(column)) continue;
         for (uint32_t i = 0; i < column->entry_count; i++) {
+            postings_prefetch(self->slots, self->slot_count, column, i + POSTINGS_LOOKAHEAD);
             uint64_t key = column->keys[i];
             postings_slot *slot = &self->slots[postings_find(self->slots, self->slot_count, key)];
             slot->key = key;
@@ -75,11 +76,12 @@ static void fill(postings *self, const feature_block *block, const key_table *ke
         totals[c] = column->total;
         level_totals[c] = totals[c] / column->level_count;
         for (uint32_t i = 0; i < column->entry_count; i++) {
+            postings_prefetch(slots, slot_count, column, i + POSTINGS_LOOKAHEAD);
             postings_slot *slot = &slots[postings_find(slots, slot_count, column->keys[i])];
             if (postings_are_dense(slot, width))
                 dense[(size_t)slot->start * width + c] = histogram_count(column, i);
             else
-                lists[--slot->start] = (posting){c, histogram_count(column, i)};
+                lists[--slot->start] = c | histogram_count(column, i) << 16;
         }
     }
 }

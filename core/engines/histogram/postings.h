@@ -9,9 +9,8 @@
 /* Dense runs are padded with zeros to a multiple of this. */
 enum { POSTINGS_STRIP = 64 };
 
-typedef struct {
-    uint16_t column, count;
-} posting;
+/* A column in the low 16 bits, and its count in the high. */
+typedef uint32_t posting;
 
 typedef struct {
     uint64_t key;
@@ -25,7 +24,7 @@ typedef struct {
     const uint16_t *dense;
     const postings_slot *slots;
     const double *squares, *totals, *level_totals; /* by column */
-    const posting *lists;
+    const posting *lists;     /* a whole vector may be read from anywhere in them */
     const uint16_t *left_out; /* the columns that postings_accept() refused */
 } postings;
 
@@ -42,6 +41,16 @@ void *postings_build(const kernel_spec *spec, const feature_block *block, size_t
 
 static inline bool postings_are_dense(const postings_slot *slot, uint32_t width) {
     return slot->graphs * 12U >= width;
+}
+
+/* A large index is far bigger than the cache, so a loop over a histogram's keys asks for the slot
+ * of a later key while it works on this one. */
+enum { POSTINGS_LOOKAHEAD = 16 };
+
+static inline void postings_prefetch(const postings_slot *slots, size_t slot_count,
+                                     const histogram *subject, uint32_t entry) {
+    uint64_t key = subject->keys[MIN(entry, subject->entry_count - 1)];
+    __builtin_prefetch(&slots[slot_of_key(key, slot_count)]);
 }
 
 /* The key's slot, or the free one where it would go. */

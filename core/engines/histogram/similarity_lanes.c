@@ -1,8 +1,9 @@
 /* One histogram against a block's postings. */
 #include "core/engines/histogram/similarity.h"
+#include "core/simd/lanes.h"
 #include "core/simd/words.h"
 
-enum { MAX_TERMS = 32 };
+enum { MAX_TERMS = 32, KEYS_AT_ONCE = 128, POSTINGS_AT_ONCE = 512 };
 
 /* Dense runs that wait to be added together. `ceiling` is the most that their sum can be, and stays
  * within 16 bits. So they are added in 16-bit lanes, twice as many a register, and the 32-bit sums
@@ -35,35 +36,78 @@ ALWAYS_INLINE void add_terms(bool product, narrow_terms *terms, uint32_t width,
     terms->count = terms->ceiling = 0;
 }
 
-/* Each column's overlap with the row's entries from `begin` up to `end`. */
+/* A key of the row that some columns have too. */
+typedef struct {
+    const postings_slot *slot;
+    uint16_t weight;
+} shared_key;
+
+ALWAYS_INLINE void add_dense_runs(bool product, const shared_key *keys, size_t count,
+                                  const postings *index, narrow_terms *terms,
+                                  int32_t *restrict sums) {
+    uint32_t width = index->width;
+    for (const shared_key *key = keys; key < keys + count; key++) {
+        const uint16_t *run = index->dense + (size_t)key->slot->start * width;
+        uint32_t ceiling = combine(product, key->weight, key->slot->largest_count);
+        if (ceiling > UINT16_MAX) {
+            for (uint32_t c = 0; c < width; c++) sums[c] += combine(product, key->weight, run[c]);
+            continue;
+        }
+        if (terms->count == MAX_TERMS || terms->ceiling + ceiling > UINT16_MAX)
+            add_terms(product, terms, width, sums);
+        terms->runs[terms->count] = run;
+        terms->weights[terms->count++] = key->weight;
+        terms->ceiling += ceiling;
+    }
+}
+
+/* Most lists are short, and a loop over each would end in a mispredicted branch. So they are copied
+ * end to end, a whole vector at a time, and one long loop adds them. */
+ALWAYS_INLINE void add_lists(bool product, const shared_key *keys, size_t count,
+                             const postings *index, int32_t *restrict sums) {
+    uint32_t columns[POSTINGS_AT_ONCE + BLOCK_CAPACITY], terms[POSTINGS_AT_ONCE + BLOCK_CAPACITY];
+    for (const shared_key *key = keys; key < keys + count;) {
+        size_t copied = 0;
+        for (; key < keys + count && copied < POSTINGS_AT_ONCE; key++) {
+            lanes weight = lanes_of(key->weight), some;
+            for (size_t i = 0; i < key->slot->graphs; i += LANES) {
+                memcpy(&some, index->lists + key->slot->start + i, sizeof some);
+                lanes column = some & UINT16_MAX;
+                lanes term = product ? weight * (some >> 16) : lanes_min(weight, some >> 16);
+                memcpy(columns + copied + i, &column, sizeof column);
+                memcpy(terms + copied + i, &term, sizeof term);
+            }
+            copied += key->slot->graphs;
+        }
+        for (size_t i = 0; i < copied; i++) sums[columns[i]] += terms[i];
+    }
+}
+
+/* Each column's overlap with the row's entries from `begin` up to `end`. Keys go in batches, and
+ * each step of a batch prefetches what the next one reads. */
 ALWAYS_INLINE void sum_entries(bool product, const histogram *row, uint32_t begin, uint32_t end,
                                const postings *index, int32_t *restrict sums) {
-    uint32_t width = index->width;
     narrow_terms terms;
     terms.count = terms.ceiling = 0;
-    memset(sums, 0, width * sizeof *sums);
-    for (uint32_t i = begin; i < end; i++) {
-        const postings_slot *slot =
-            &index->slots[postings_find(index->slots, index->slot_count, row->keys[i])];
-        uint16_t weight = histogram_count(row, i);
-        if (!postings_are_dense(slot, width)) {
-            const posting *each = index->lists + slot->start, *last = each + slot->graphs;
-            for (; each < last; each++) sums[each->column] += combine(product, weight, each->count);
-            continue;
+    memset(sums, 0, index->width * sizeof *sums);
+    for (uint32_t first = begin; first < end; first += KEYS_AT_ONCE) {
+        shared_key dense[KEYS_AT_ONCE], listed[KEYS_AT_ONCE];
+        size_t dense_count = 0, listed_count = 0, last = MIN(first + KEYS_AT_ONCE, end);
+        for (size_t i = first; i < last; i++)
+            postings_prefetch(index->slots, index->slot_count, row, i);
+        for (size_t i = first; i < last; i++) {
+            const postings_slot *slot =
+                &index->slots[postings_find(index->slots, index->slot_count, row->keys[i])];
+            bool is_dense = postings_are_dense(slot, index->width);
+            dense[dense_count] = listed[listed_count] = (shared_key){slot, histogram_count(row, i)};
+            dense_count += is_dense;
+            listed_count += !is_dense & (slot->graphs > 0);
+            __builtin_prefetch(index->lists + slot->start);
         }
-        const uint16_t *run = index->dense + (size_t)slot->start * width;
-        uint32_t ceiling = combine(product, weight, slot->largest_count);
-        if (ceiling > UINT16_MAX) {
-            for (uint32_t c = 0; c < width; c++) sums[c] += combine(product, weight, run[c]);
-            continue;
-        }
-        if (terms.count == MAX_TERMS || terms.ceiling + ceiling > UINT16_MAX)
-            add_terms(product, &terms, width, sums);
-        terms.runs[terms.count] = run;
-        terms.weights[terms.count++] = weight;
-        terms.ceiling += ceiling;
+        add_dense_runs(product, dense, dense_count, index, &terms, sums);
+        add_lists(product, listed, listed_count, index, sums);
     }
-    add_terms(product, &terms, width, sums);
+    add_terms(product, &terms, index->width, sums);
 }
 
 static void sum_products(const histogram *row, const postings *index, int32_t *sums) {
@@ -99,8 +143,6 @@ void LANES_NAME(similarity_row)(similarity rule, const histogram *row, const pos
     const double *owns = measure == SIMILARITY_DOT_PRODUCT ? index->squares : index->totals;
     uint32_t count = index->count;
 
-    for (uint32_t i = 0; i < row->entry_count; i++)
-        __builtin_prefetch(&index->slots[slot_of_key(row->keys[i], index->slot_count)]);
     if (measure == SIMILARITY_TANIMOTO) {
         mean_tanimoto(row, index, values);
     } else {
