@@ -59,11 +59,16 @@ typedef struct {
     uint32_t first, count;
 } stored_run;
 
-/* The features are this, the runs by ascending key, the measurements and the tables as in a
- * point_run, and PAIR_SUM_LANES zeros. */
+/* The features are this, the runs by ascending key, then as in a point_run the measurements, the
+ * folded tables and any whole tables, and last PAIR_SUM_LANES zeros.
+ *
+ * In an undirected graph each path has a reverse, so a table's entries for one length read the same
+ * backwards. A folded table has the mean of each two such entries, and half of a middle entry
+ * twice. If either of two tables is symmetric, their product is twice that of the folded ones. So
+ * only a graph with other tables keeps them whole. */
 typedef struct {
-    uint32_t run_count, point_count, entry_count;
-    uint32_t measured_count, measurement_count, padding;
+    uint32_t run_count, point_count, folded_count, whole_count; /* entries in a table */
+    uint32_t measured_count, measurement_count;
     stored_run runs[];
 } hopper_graph;
 
@@ -73,12 +78,17 @@ static double *measurements_of(const hopper_graph *self) {
     return (double *)(self->runs + self->run_count);
 }
 
-static double *tables_of(const hopper_graph *self) {
+static double *folded_tables_of(const hopper_graph *self) {
     return measurements_of(self) + (size_t)self->measurement_count * self->point_count;
 }
 
+static double *whole_tables_of(const hopper_graph *self) {
+    return folded_tables_of(self) + (size_t)self->folded_count * self->point_count;
+}
+
 static size_t number_count(const hopper_graph *self) {
-    return ((size_t)self->measurement_count + self->entry_count) * self->point_count;
+    return ((size_t)self->measurement_count + self->folded_count + self->whole_count) *
+           self->point_count;
 }
 
 /* ---- Extraction ---- */
@@ -128,8 +138,28 @@ static void sort_vertices(const extraction *self) {
 
 static void add_table(const extraction *self, uint32_t vertex, double weight, hopper_graph *out,
                       size_t point) {
-    for (size_t e = 0; e < out->entry_count; e++)
-        tables_of(out)[e * out->point_count + point] += weight * table_at(self, vertex)[e];
+    const double *table = table_at(self, vertex);
+    size_t stride = out->point_count;
+    for (size_t e = 0; e < out->whole_count; e++)
+        whole_tables_of(out)[e * stride + point] += weight * table[e];
+    double *folded = folded_tables_of(out) + point;
+    for (size_t first = 0, arcs = 0, e = 0; e < out->folded_count; first += ++arcs) {
+        const double *entries = table + first;
+        for (size_t i = 0; 2 * i < arcs; i++)
+            folded[e++ * stride] += weight * (entries[i] + entries[arcs - i]) / 2;
+        for (size_t copy = 0; arcs % 2 == 0 && copy < 2; copy++)
+            folded[e++ * stride] += weight * entries[arcs / 2] / 2;
+    }
+}
+
+static void count_entries(const extraction *self, hopper_graph *size) {
+    for (size_t first = 0, arcs = 0; first < self->counts.entry_count; first += ++arcs)
+        size->folded_count += (arcs + 1) / 2 + 2 * (arcs % 2 == 0);
+    for (uint32_t v = 0; !size->whole_count && v < self->source->vertex_count; v++)
+        for (size_t first = 0, arcs = 0; first < self->counts.entry_count; first += ++arcs)
+            for (size_t i = 0; 2 * i < arcs; i++)
+                if (table_at(self, v)[first + i] != table_at(self, v)[first + arcs - i])
+                    size->whole_count = self->counts.entry_count;
 }
 
 /* Counts the runs and the points of some vertices with one key in `size`. Unless `out` is NULL,
@@ -162,7 +192,7 @@ static bool add_runs(const extraction *self, const keyed_vertex *vertices, uint3
 
 static bool add_all_runs(const extraction *self, hopper_graph *size, hopper_graph *out,
                          failure *why) {
-    *size = (hopper_graph){.entry_count = self->counts.entry_count};
+    size->run_count = size->point_count = size->measured_count = 0;
     for (uint32_t first = 0, end = 0; first < self->source->vertex_count; first = end) {
         while (end < self->source->vertex_count && self->order[end].key == self->order[first].key)
             end++;
@@ -172,7 +202,8 @@ static bool add_all_runs(const extraction *self, hopper_graph *size, hopper_grap
 }
 
 static bool append_graph(const extraction *self, buffer *out, growing_claim *claim, failure *why) {
-    hopper_graph size;
+    hopper_graph size = {0};
+    count_entries(self, &size);
     sort_vertices(self);
     if (!add_all_runs(self, &size, NULL, why)) return false;
     size_t bytes = sizeof size + size.run_count * sizeof(stored_run) +
@@ -211,13 +242,13 @@ static bool extract(const kernel_spec *spec, const adjacency *source, buffer *ou
 
 /* ---- The kernel ---- */
 
-static point_run run_at(const hopper_graph *self, uint32_t position) {
+static point_run run_at(const hopper_graph *self, uint32_t position, bool whole) {
     stored_run run = self->runs[position];
-    return (point_run){tables_of(self) + run.first,
+    return (point_run){(whole ? whole_tables_of(self) : folded_tables_of(self)) + run.first,
                        measurements_of(self) + run.first,
                        run.count,
                        self->point_count,
-                       self->entry_count,
+                       whole ? self->whole_count : self->folded_count,
                        run.key & KEY_OF_EDGE ? 0 : self->measurement_count};
 }
 
@@ -227,16 +258,18 @@ static bool product_of(span first, span second, const column_scale *scales, doub
     const hopper_graph *a = hopper_graph_of(in_order ? first : second);
     const hopper_graph *b = hopper_graph_of(in_order ? second : first);
     pair_summer *add_pairs = SIMD_CHOSEN(pair_sum);
+    bool whole = a->whole_count && b->whole_count;
     *sum = 0;
     for (uint32_t i = 0, j = 0; i < a->run_count && j < b->run_count;) {
         int order = COMPARE(a->runs[i].key, b->runs[j].key);
         if (!order) {
-            point_run rows = run_at(a, i), columns = run_at(b, j);
+            point_run rows = run_at(a, i, whole), columns = run_at(b, j, whole);
             if (!add_pairs(&rows, &columns, scales, sum, context, why)) return false;
         }
         i += order <= 0;
         j += order >= 0;
     }
+    if (!whole) *sum *= 2;
     return true;
 }
 
@@ -316,7 +349,7 @@ const kernel KERNEL_GRAPH_HOPPER = {
     .name = "graph-hopper",
     .summary = "GraphHopper: compares the vertices along shortest paths of equal length",
     .family = "walk",
-    .features_name = "hopper-1",
+    .features_name = "hopper-2",
     .parameters = {&VERTEX_KERNEL, &SIGMA, &LENGTH, &PARAMETER_NORMALIZE, &PARAMETER_NODE_LABELS,
                    &PARAMETER_EDGE_LABELS, &PARAMETER_DIRECTION, &PARAMETER_NODE_ATTRIBUTES,
                    &PARAMETER_SCALER},
