@@ -9,6 +9,7 @@
 #include "core/base/buffer.h"
 #include "core/base/claim.h"
 #include "core/base/hash.h"
+#include "core/graph/spectrum_steps.h"
 
 /* The matrix is scaled so that no row's absolute sum exceeds 1, and these are in that unit. */
 static const double SAME_EIGENVALUE = 1e-8, CONVERGED = 1e-13;
@@ -26,19 +27,20 @@ typedef struct {
 
 typedef struct {
     const adjacency *source;
-    size_t size, wanted;
+    size_t size, stride, wanted; /* a row is padded with zeros to `stride` numbers */
     work_context *context;
     growing_claim claim;
     uint64_t seed;
 
     double *entries; /* by half-edge */
-    buffer rows;     /* vectors of `size`: the locked eigenvectors, and then the run's basis */
+    buffer rows;     /* the locked eigenvectors, and then the run's basis */
     eigenpair *pairs;
     size_t locked;
 
-    /* The run's tridiagonal matrix. Its eigenvalues, ascending, are the Ritz values. */
+    /* The run's tridiagonal matrix. Its eigenvalues are the Ritz values, of which the outermost are
+     * kept, ascending. */
     double *diagonal, *beside, *ritz_values;
-    size_t steps;
+    size_t steps, ritz_count;
 
     /* The Ritz values that are examined, and each one's eigenvector of the tridiagonal matrix. */
     double *examined;
@@ -51,25 +53,19 @@ typedef struct {
 } lanczos;
 
 static double *row_at(const lanczos *self, size_t row) {
-    return BUFFER_ITEMS(&self->rows, double) + row * self->size;
+    return BUFFER_ITEMS(&self->rows, double) + row * self->stride;
 }
 
-/* Makes a buffer hold this many numbers. It may double, and be copied as it does. */
+/* Makes a buffer hold this many numbers, of which the new ones are 0. It may double, and be copied
+ * as it does. */
 static bool resize(lanczos *self, buffer *numbers, size_t count, failure *why) {
     size_t size = count * sizeof(double);
     if (size <= numbers->size) return true;
-    return claim_grow(&self->claim, 2 * (size - numbers->size), why) &&
-           (buffer_extend(numbers, size - numbers->size) || failure_no_memory(why));
-}
-
-/* Four sums side by side, which the compiler may keep in vectors without changing a bit. */
-static double dot(const double *a, const double *b, size_t size) {
-    double sums[4] = {0};
-    size_t i = 0;
-    for (; i + 4 <= size; i += 4)
-        for (size_t lane = 0; lane < 4; lane++) sums[lane] += a[i + lane] * b[i + lane];
-    for (; i < size; i++) sums[0] += a[i] * b[i];
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    size_t more = size - numbers->size;
+    if (!claim_grow(&self->claim, 2 * more, why)) return false;
+    void *added = buffer_extend(numbers, more);
+    if (added) memset(added, 0, more);
+    return added || failure_no_memory(why);
 }
 
 static void add_multiple(double *restrict to, const double *from, double factor, size_t size) {
@@ -80,16 +76,14 @@ static void add_multiple(double *restrict to, const double *from, double factor,
  * A pass that takes away most of it leaves rounding errors that need another pass. */
 static double orthonormalize(const lanczos *self, size_t row) {
     double *vector = row_at(self, row);
-    double length = sqrt(dot(vector, vector, self->size)), before;
+    projection_remover *remove_projection = SIMD_CHOSEN(spectrum_remove_projection);
+    double length = remove_projection(vector, NULL, 0, self->stride), before;
     do {
-        for (size_t other = row; other--;) {
-            const double *earlier = row_at(self, other);
-            add_multiple(vector, earlier, -dot(vector, earlier, self->size), self->size);
-        }
         before = length;
-        length = sqrt(dot(vector, vector, self->size));
+        length = remove_projection(vector, row_at(self, 0), row, self->stride);
     } while (length < before / 2 && length > CONVERGED);
-    for (size_t i = 0; length > CONVERGED && i < self->size; i++) vector[i] /= length;
+    double factor = length > CONVERGED ? 1 / length : 1;
+    for (size_t i = 0; i < self->size; i++) vector[i] *= factor;
     return length;
 }
 
@@ -111,19 +105,20 @@ static bool step(lanczos *self, failure *why) {
     const adjacency *source = self->source;
     size_t row = self->locked + self->steps;
     if (!context_continue(self->context, why) ||
-        !resize(self, &self->rows, (row + 2) * self->size, why))
+        !resize(self, &self->rows, (row + 2) * self->stride, why))
         return false;
-    double *vector = row_at(self, row), *next = vector + self->size;
+    double *vector = row_at(self, row), *next = vector + self->stride, product = 0;
     for (uint32_t v = 0; v < self->size; v++) {
         double sum = 0;
         for (uint32_t i = source->first[v]; i < source->first[v + 1]; i++)
             sum += self->entries[i] * vector[source->neighbours[i]];
         next[v] = sum;
+        product += sum * vector[v];
     }
-    self->diagonal[self->steps] = dot(next, vector, self->size);
+    self->diagonal[self->steps] = product;
     add_multiple(next, vector, -self->diagonal[self->steps], self->size);
     if (self->steps)
-        add_multiple(next, vector - self->size, -self->beside[self->steps - 1], self->size);
+        add_multiple(next, vector - self->stride, -self->beside[self->steps - 1], self->size);
     self->beside[self->steps++] = row + 1 < self->size ? orthonormalize(self, row + 1) : 0;
     return true;
 }
@@ -132,20 +127,39 @@ static int descending(const void *a, const void *b) {
     return COMPARE(*(const double *)b, *(const double *)a);
 }
 
+static void set_threshold(lanczos *self) {
+    size_t count = self->ritz_count, known = count + self->locked;
+    double *magnitudes = self->scratch;
+    for (size_t i = 0; i < known; i++)
+        magnitudes[i] = fabs(i < count ? self->ritz_values[i] : self->pairs[i - count].value);
+    qsort(magnitudes, known, sizeof *magnitudes, descending);
+    self->threshold = (known < self->wanted ? 0 : magnitudes[self->wanted - 1]) - SAME_EIGENVALUE;
+}
+
+/* Finds so many at each end that the innermost are not wanted. Only ties call for a second try. */
+static void find_ritz_values(lanczos *self) {
+    double *values = self->ritz_values;
+    for (size_t at_each_end = self->wanted + 1;; at_each_end *= 2) {
+        size_t count = self->ritz_count = MIN(2 * at_each_end, self->steps);
+        for (size_t i = 0; i < count; i++)
+            values[i] = i < at_each_end ? i : self->steps - count + i;
+        SIMD_CHOSEN(spectrum_find_eigenvalues)
+        (self->diagonal, self->beside, self->steps, values, count);
+        set_threshold(self);
+        if (count == self->steps ||
+            fmax(-values[at_each_end - 1], values[at_each_end]) < self->threshold)
+            return;
+    }
+}
+
 /* Chooses the Ritz values that are wanted, given those that are locked, and the next one inwards at
  * each end. Once those have converged too, none is still on its way outwards. */
 static void choose_examined(lanczos *self) {
-    size_t steps = self->steps, known = steps + self->locked;
-    double *magnitudes = self->scratch;
-    for (size_t i = 0; i < known; i++)
-        magnitudes[i] = fabs(i < steps ? self->ritz_values[i] : self->pairs[i - steps].value);
-    qsort(magnitudes, known, sizeof *magnitudes, descending);
-    self->threshold = (known < self->wanted ? 0 : magnitudes[self->wanted - 1]) - SAME_EIGENVALUE;
-    bool exact = self->beside[steps - 1] <= CONVERGED;
+    bool exact = self->beside[self->steps - 1] <= CONVERGED;
     self->examined_count = 0;
-    for (size_t i = 0; i < steps; i++) {
+    for (size_t i = 0; i < self->ritz_count; i++) {
         const double *value = &self->ritz_values[i];
-        bool next_inwards = i == 0 || i + 1 == steps || value[-1] <= -self->threshold ||
+        bool next_inwards = i == 0 || i + 1 == self->ritz_count || value[-1] <= -self->threshold ||
                             value[1] >= self->threshold;
         if (fabs(*value) >= self->threshold || (next_inwards && !exact))
             self->examined[self->examined_count++] = *value;
@@ -155,18 +169,16 @@ static void choose_examined(lanczos *self) {
 /* The Makefile links the reference LAPACK, whose results do not depend on the processor. */
 static bool examine(lanczos *self, bool *converged, failure *why) {
     lapack_int steps = self->steps, *blocks = self->integers, *work = blocks + steps;
-    memcpy(self->ritz_values, self->diagonal, steps * sizeof(double));
-    memcpy(self->scratch, self->beside, steps * sizeof(double));
-    bool solved = LAPACKE_dsterf_work(steps, self->ritz_values, self->scratch) == 0;
-    if (solved) choose_examined(self);
+    find_ritz_values(self);
+    choose_examined(self);
     size_t count = self->examined_count;
     if (!resize(self, &self->ritz_vectors, count * steps, why)) return false;
     double *vectors = BUFFER_ITEMS(&self->ritz_vectors, double);
     for (size_t i = 0; i < count; i++) blocks[i] = 1;
-    solved = solved &&
-             (!count || LAPACKE_dstein_work(LAPACK_COL_MAJOR, steps, self->diagonal, self->beside,
-                                            count, self->examined, blocks, &steps, vectors, steps,
-                                            self->scratch, work, work + steps) == 0);
+    bool solved =
+        !count || LAPACKE_dstein_work(LAPACK_COL_MAJOR, steps, self->diagonal, self->beside, count,
+                                      self->examined, blocks, &steps, vectors, steps, self->scratch,
+                                      work, work + steps) == 0;
     if (!solved)
         return failure_set(why, FAILURE_INTERNAL, "no_convergence",
                            "A graph's eigenvectors did not converge. Use another kernel.");
@@ -181,7 +193,7 @@ static bool examine(lanczos *self, bool *converged, failure *why) {
 
 /* The eigenvectors are made beyond the basis, and then take its place. */
 static bool lock_wanted(lanczos *self, failure *why) {
-    size_t basis = self->locked, end = basis + self->steps, size = self->size;
+    size_t basis = self->locked, end = basis + self->steps, size = self->stride;
     if (!resize(self, &self->rows, (end + self->examined_count) * size, why)) return false;
     for (size_t i = 0; i < self->examined_count; i++) {
         if (fabs(self->examined[i]) < self->threshold) continue;
@@ -215,7 +227,7 @@ static void lock_the_rest(lanczos *self) {
 
 static bool run(lanczos *self, bool *finished, failure *why) {
     size_t first = self->locked;
-    if (!resize(self, &self->rows, (first + 1) * self->size, why)) return false;
+    if (!resize(self, &self->rows, (first + 1) * self->stride, why)) return false;
     for (size_t v = 0; v < self->size; v++)
         row_at(self, first)[v] = (double)(int64_t)random_next(&self->seed) * 0x1p-63;
     orthonormalize(self, first);
@@ -274,7 +286,7 @@ bool spectral_embedding(const adjacency *source, uint32_t count, double *coordin
                         work_context *context, failure *why) {
     if (!count) return true;
     size_t size = source->vertex_count, numbers = 9 * size + source->first[size];
-    lanczos self = {source, size, count, context, {context}};
+    lanczos self = {source, size, roundup(size, PROJECTION_GRAIN), count, context, {context}};
     if (!claim_grow(&self.claim, (numbers + 4 * size) * sizeof(double), why)) return false;
     self.scratch = ALLOCATE(double, numbers);
     self.pairs = ALLOCATE(eigenpair, size);

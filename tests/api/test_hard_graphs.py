@@ -94,6 +94,17 @@ def test_symmetric_graphs_have_the_references_values_in_any_order(server, kernel
     check_reference(server, kernel, list(map(written, SYMMETRIC)))
 
 
+def test_eigenvalues_may_differ_by_many_orders_of_magnitude(server):
+    """One heavy edge leaves the rest of the spectrum in a matrix of tiny numbers."""
+    graphs = [
+        graph | {"edge_weights": [10.0**power] + [1] * (len(graph["edges"]) - 1)}
+        for power in range(17)
+        for graph in molecules(3, seed=power, size=60)
+    ]
+    values = server.post("/v1/matrix", {"graphs": graphs, "kernel": "pyramid-match"})["values"]
+    assert (np.diagonal(values) == 1).all()
+
+
 @pytest.mark.parametrize("name", ["pyramid-match", "propagation"])
 def test_extreme_numbers_give_a_value(server, name):
     square = written(nx.cycle_graph(4))
