@@ -201,15 +201,24 @@ bool query_resolve(query *self, const graph_list *fit_on, failure *why) {
                : resolve_on_graphs(fit_on, &self->kernel, self->context, why);
 }
 
+/* `has` sees a kernel with its defaults. So the list leaves out this kernel, which has just shown
+ * otherwise, and if there is a base, the frameworks, which would lack the same over it. */
 bool query_lacks(const query *self, const char *what, bool (*has)(const kernel *), const char *code,
                  failure *why) {
+    const kernel_spec *spec = &self->kernel.spec;
+    kernel_spec base;
+    bool has_base = spec_base(spec, &base);
     char others[400] = "";
-    for (const kernel *const *each = KERNELS; *each; each++)
-        if (has(*each))
+    for (const kernel *const *each = KERNELS; *each; each++) {
+        kernel_spec defaults = spec_defaults(*each), default_base;
+        if (has(*each) && strcmp((*each)->name, spec->kernel->name) != 0 &&
+            !(has_base && spec_base(&defaults, &default_base)))
             snprintf(strchr(others, '\0'), sizeof others - strlen(others), "%s%s",
                      *others ? ", " : "", (*each)->name);
-    failure_record(why, FAILURE_INVALID, code, "%s has no %s. The kernels that have them are: %s.",
-                   self->kernel.spec.kernel->name, what, others);
+    }
+    failure_record(why, FAILURE_INVALID, code,
+                   "%s%s%s has no %s. Other kernels that have them are: %s.", spec->kernel->name,
+                   has_base ? " over " : "", has_base ? base.kernel->name : "", what, others);
     return failure_under_key(why, "kernel");
 }
 

@@ -33,6 +33,12 @@ def matrix(server, kernel, graphs=GRAPHS):
         {"name": "wl", "edge_labels": True, "direction": False},
         {"name": "nspd", "similarity": "dot", "rarity": False},
         {"name": "wl", "h": 1, "base": "mdks"},
+        {"name": "random-walk", "node_labels": False, "edge_labels": False},
+        {"name": "random-walk", "edge_labels": True, "normalize": True},
+        {"name": "graph-hopper", "vertex_kernel": "linear"},
+        {"name": "graph-hopper", "node_labels": False, "edge_labels": True},
+        {"name": "wwl", "node_attributes": False, "edge_weights": False},
+        {"name": "wwl", "h": 1, "node_labels": False, "edge_labels": True},
     ],
     ids=str,
 )
@@ -53,7 +59,9 @@ def test_wl_over_the_vertex_histogram_is_wl(server):
     )
 
 
-@pytest.mark.parametrize("base", ["shortest-path", "nh", "ged-upper"])
+@pytest.mark.parametrize(
+    "base", ["shortest-path", "nh", "ged-upper", "random-walk", "graph-hopper", "wwl"]
+)
 def test_distances_follow_from_the_sums(server, base):
     body = {"graphs": GRAPHS, "kernel": {"name": "core", "base": base, "normalize": False}}
     values = np.array(server.post("/v1/matrix", body)["values"])
@@ -85,6 +93,16 @@ def test_explanations_and_sparse_vectors_add_up_to_the_value(server, name):
         assert sum(overlaps) == values[4][5] > 0
 
 
+@pytest.mark.parametrize("framework", ["core", "wl"])
+def test_a_framework_is_not_offered_for_what_it_lacks_over_this_base(server, framework):
+    path, kernel = server.load("lacks", GRAPHS), {"name": framework, "base": "random-walk"}
+    for route, body in ("compare", {"a": KITE, "b": KITE, "explain": True}), ("features", {}):
+        detail = server.problem(422, "POST", f"{path}/{route}", body | {"kernel": kernel})["detail"]
+        offered = detail.rpartition(": ")[2].removesuffix(".").split(", ")
+        assert detail.startswith(f"{framework} over random-walk has no ")
+        assert "shortest-path" in offered and not {framework, "core"} & set(offered)
+
+
 def test_a_grid_searches_the_depth_and_the_base_keeps_its_fit(server):
     path = server.load("grid", molecules(20, seed=2))
     body = {"kernel": {"name": "wl", "base": "mdks"}, "grid": {"h": [0, 2], "C": [1]}, "folds": 2}
@@ -95,14 +113,14 @@ def test_a_grid_searches_the_depth_and_the_base_keeps_its_fit(server):
 
 def test_the_fit_of_each_base_is_stored(tmp_path):
     kernels = [{"name": "core", "base": {"name": name, "rarity": True}} for name in ("wl", "wl-oa")]
-    kernels.append({"name": "core", "base": "mdks"})
+    kernels += [{"name": "core", "base": name} for name in ("mdks", "graph-hopper", "wwl")]
     with Server(tmp_path / "graphkin.db") as server:
         path = server.load("c", molecules(70, seed=2))
         first = [server.post(f"{path}/row", {"query": "m0", "kernel": k}) for k in kernels]
         server.load("c", molecules(1, prefix="later"))
     with Server(server.db) as server:
         again = [server.post(f"{path}/row", {"query": "m0", "kernel": k}) for k in kernels]
-    assert [each["fitted"] for each in again] == [{"revision": 1, "graphs": 70}] * 3
+    assert [each["fitted"] for each in again] == [{"revision": 1, "graphs": 70}] * 5
     assert [each["values"][:70] for each in again] == [each["values"] for each in first]
 
 
@@ -130,7 +148,7 @@ def test_warnings_are_those_of_the_base(server):
     assert server.post("/v1/corpora/warned/graphs", molecules(2))["warnings"] == []
 
 
-@pytest.mark.parametrize("base", ["mdks", "pyramid-match"])
+@pytest.mark.parametrize("base", ["mdks", "pyramid-match", "random-walk", "graph-hopper"])
 def test_a_base_refuses_what_it_would_refuse_alone(server, base):
     body = {"a": {"nodes": ["C"] * 8193}, "b": KITE, "kernel": {"name": "core", "base": base}}
     assert base in server.problem(413, "POST", "/v1/compare", body)["detail"]

@@ -25,7 +25,13 @@ def cores(graph):
 
 
 def levels(graph, h):
-    return [graph, *(graph | {"nodes": labels} for labels in wl_labels(graph, h)[1:])]
+    """A vertex that stands for an edge has a tuple for its label at every level."""
+
+    def relabeled(labels):
+        pairs = zip(graph["nodes"], labels, strict=True)
+        return graph | {"nodes": [(new,) if isinstance(old, tuple) else new for old, new in pairs]}
+
+    return [graph, *map(relabeled, wl_labels(graph, h)[1:])]
 
 
 def kernel_function(spec, corpus, others, of_base):
