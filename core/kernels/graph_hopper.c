@@ -154,7 +154,7 @@ static void add_table(const extraction *self, uint32_t vertex, double weight, ho
 
 static void count_entries(const extraction *self, hopper_graph *size) {
     for (size_t first = 0, arcs = 0; first < self->counts.entry_count; first += ++arcs)
-        size->folded_count += (arcs + 1) / 2 + 2 * (arcs % 2 == 0);
+        size->folded_count += (arcs + 1) / 2 + (arcs % 2 ? 0 : 2);
     for (uint32_t v = 0; !size->whole_count && v < self->source->vertex_count; v++)
         for (size_t first = 0, arcs = 0; first < self->counts.entry_count; first += ++arcs)
             for (size_t i = 0; 2 * i < arcs; i++)

@@ -42,9 +42,10 @@ static void append_integer(buffer *text, int64_t number) {
     if (room) text->size = number_format_integer(room, number) - text->data;
 }
 
-/* Goes before each item of a list. */
+/* Goes before each item of a list, whose bracket is there unless memory ran out. */
 static void append_separator(buffer *text) {
-    if (text->size && text->data[text->size - 1] != '[') buffer_append_text(text, ",");
+    if (text->data && text->size && text->data[text->size - 1] != '[')
+        buffer_append_text(text, ",");
 }
 
 /* None is no label. */
