@@ -125,18 +125,18 @@ def test_any_kernel_and_parameter_that_the_server_lists(tmp_path):
             estimator = clone(GraphKernel(*kernel, url=server.url).set_params(**parameters))
             return estimator.fit(TRAIN).kernel_
 
-        sized = {"name": "size", "edge_worth": 4}
+        sized, nested = {"name": "size", "edge_worth": 4}, {"name": "core", "base": "size"}
         assert fitted("size", edge_worth=np.int64(4), h=2, base__h=1) == sized
-        assert fitted("square", base__edge_worth=4, base__h=1)["base"] == sized
-        assert fitted("square", base=GraphKernel("size", edge_worth=4))["base"] == sized
-        assert fitted({"name": "square", "base": "wl"}, base__h=1)["base"]["h"] == 1
-        assert fitted("square", base="square", base__base__edge_worth=4)["base"]["base"] == sized
+        assert fitted("core", base="size", base__edge_worth=4, base__h=1)["base"] == sized
+        assert fitted("core", base=GraphKernel("size", edge_worth=4))["base"] == sized
+        assert fitted({"name": "core", "base": "wl"}, base__h=1)["base"]["h"] == 1
+        assert fitted("core", base=nested, base__base__edge_worth=4)["base"]["base"] == sized
         assert fitted("mdka", direction=False)["direction"] is False
         for name in ("edge_wroth", "base__hh", "h__h", "fit", "kernel_"):
             with pytest.raises(InputError, match=f"No kernel has the parameter '{name}'"):
-                fitted("square", **{name: 1})
+                fitted("core", **{name: 1})
 
-        pipeline = make_pipeline(GraphKernel("square", server.url), SVC(kernel="precomputed"))
+        pipeline = make_pipeline(GraphKernel("core", server.url), SVC(kernel="precomputed"))
         grid = {"graphkernel__base": ["wl", "size"], "graphkernel__base__h": [1, 2]}
         search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(TRAIN, [0, 1] * 15)
         assert search.best_estimator_[0].kernel_["base"]["name"] in grid["graphkernel__base"]
