@@ -81,7 +81,7 @@ static void fill(postings *self, const feature_block *block, const key_table *ke
             if (postings_are_dense(slot, width))
                 dense[(size_t)slot->start * width + c] = histogram_count(column, i);
             else
-                lists[--slot->start] = c | histogram_count(column, i) << 16;
+                lists[--slot->start] = (posting){c, histogram_count(column, i)};
         }
     }
 }

@@ -9,8 +9,9 @@
 /* Dense runs are padded with zeros to a multiple of this. */
 enum { POSTINGS_STRIP = 64 };
 
-/* A column in the low 16 bits, and its count in the high. */
-typedef uint32_t posting;
+typedef struct {
+    uint16_t column, count;
+} posting;
 
 typedef struct {
     uint64_t key;

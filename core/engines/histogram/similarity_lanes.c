@@ -72,8 +72,9 @@ ALWAYS_INLINE void add_lists(bool product, const shared_key *keys, size_t count,
             lanes weight = lanes_of(key->weight), some;
             for (size_t i = 0; i < key->slot->graphs; i += LANES) {
                 memcpy(&some, index->lists + key->slot->start + i, sizeof some);
-                lanes column = some & UINT16_MAX;
-                lanes term = product ? weight * (some >> 16) : lanes_min(weight, some >> 16);
+                if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) some = some << 16 | some >> 16;
+                lanes column = some & UINT16_MAX, counts = some >> 16;
+                lanes term = product ? weight * counts : lanes_min(weight, counts);
                 memcpy(columns + copied + i, &column, sizeof column);
                 memcpy(terms + copied + i, &term, sizeof term);
             }
