@@ -8,7 +8,7 @@ import { metaKeys, metaValue, rowOf, textOf, titleOf } from "./fields.js";
 import { centreOf, sum } from "./geometry.js";
 import { askInTime, countsEdits, kernelForm, timeoutNote } from "./kernel_form.js";
 import { picker } from "./picker.js";
-import { ignoredParts, settingOf } from "./seen.js";
+import { ignoredParts, innermost, seenBy } from "./seen.js";
 import { field, row, select, stats, table, warningNote } from "./widgets.js";
 
 const MOST_ROWS = 100, DARK = "#667085";
@@ -23,19 +23,24 @@ class Side {
     this.drawing = new Drawing(graph, { width: 520, height: 340, bond: 42, ...options });
     const { placed, labels } = this.drawing, { kernel } = options;
     // Edit distance takes edge labels as they are, whatever that parameter says.
-    const withEdges = settingOf(kernel, "edge_labels") === true && !countsEdits(kernel);
+    const withEdges = kernel.edge_labels === true && !countsEdits(kernel);
     const edges = withEdges && placed.length ? graph.edges ?? [] : [];
     this.spots = [...placed, ...edges.map(([u, v]) => centreOf([placed[u], placed[v]]))];
     this.names = [
       ...labels.map((label, v) => vertexName(label, graph.node_ids?.[v] ?? v)),
       ...edges.map(([u, v, label]) => `${label ?? "edge"} ${u}–${v}`),
     ];
+    this.edges = isNative(graph) ? seenBy(kernel, graph).edges : [];
+    this.seesLabels = kernel.node_labels;
     this.positions = new Map(graph.node_ids?.map((id, v) => [String(id), v]));
   }
 
   /** The server names a vertex by its id if it has one. */
   spotOf = (vertex) => this.positions.get(vertex) ?? vertex;
   nameOf = (spot) => this.names[spot] ?? `#${spot}`;
+  edgeBetween = (u, v) =>
+    this.edges.find((e) => e[0] === u && e[1] === v) ??
+      this.edges.find((e) => e[0] === v && e[1] === u);
   pointsOf = (spots) => spots.map((spot) => this.spots[spot]).filter(Boolean);
 }
 
@@ -49,8 +54,8 @@ function mirrorFor(links, sides) {
   );
 }
 
-function sidesOf(reply, graphs) {
-  const options = { kernel: reply.kernel, heaviest: Math.max(...graphs.map(heaviestEdge)) };
+function sidesOf(reply, graphs, kernel) {
+  const options = { kernel, heaviest: Math.max(...graphs.map(heaviestEdge)) };
   const sides = graphs.map((graph) => new Side(graph, options));
   const kept = reply.edit_distance?.mapping.map((pair) => ({
     ends: sides.map((side, s) => [side.spotOf(pair[s])]),
@@ -70,7 +75,8 @@ function explorer(page, reply, sides) {
   let aspect;
 
   const highlight = ({ ends = [[], []], text = null } = {}) => {
-    readout.textContent = text ?? aspect?.hint ?? "This measure does not say which parts count.";
+    readout.textContent = text ?? aspect?.hint ??
+      "This measure gives no explanation, so nothing is shaded.";
     sides.forEach((side, s) => side.drawing.mark(side.pointsOf(ends[s])));
   };
   const stageOf = ({ drawing, spots }, s) => {
@@ -153,14 +159,15 @@ async function results(page) {
     return ask();
   });
   const graphs = await Promise.all([a, b].map((reference) => graphOf(corpus, reference, signal)));
-  const { stages, chooser, caption, listing } = explorer(page, reply, sidesOf(reply, graphs));
+  const seeing = innermost(page, reply.kernel), sides = sidesOf(reply, graphs, seeing);
+  const { stages, chooser, caption, listing } = explorer(page, reply, sides);
   const figureOf = (graph, s) => {
     const query = [a, b][s], title = titleOf({ ...rowOf(query), meta: graph.meta });
     const name = h("a", { href: page.link("search", { query }), title: "Find its like" }, title);
     const size = isNative(graph) && h("small", sizeOf(graph));
     return h("figure.panel", h("figcaption", h("span.tag", "AB"[s]), name, size), stages[s]);
   };
-  const ignored = ignoredParts(graphs, reply.kernel);
+  const ignored = ignoredParts(graphs, seeing);
   return [
     reply.exact === false &&
     timeoutNote(page, "Time ran out, so the distance is known only within these bounds."),

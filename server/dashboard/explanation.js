@@ -23,9 +23,16 @@ function shaded(amounts, colour, captions) {
 
 const labelName = (label) => label ? label.replace(/^(?=-?\d)/, "label ") : "no label";
 
-function featureName(feature, level) {
+/** `side` is graph A. A feature's `label` is only that of a vertex where it occurs. */
+function featureName(feature, level, side) {
   const { length, radius = level || undefined } = feature, label = labelName(feature.label);
   const pair = `${labelName(feature.from)} to ${label}`;
+  if ("shape" in feature) return `small subgraphs of shape ${feature.shape + 1}`;
+  if (!side.seesLabels) {
+    const edge = side.edgeBetween(...(feature.pairs_a?.[0] ?? []).map(side.spotOf));
+    return edge?.[2] ? `edges: ${labelName(String(edge[2]))}` : "edges";
+  }
+  if ("dimension" in feature) return `${label}, near along eigenvector ${feature.dimension + 1}`;
   if ("weight_scale" in feature) return `${pair}, with a like weight`;
   if ("measurement" in feature) return `${label}, alike in measurement ${feature.measurement + 1}`;
   if ("measurements_scale" in feature) return `${label}, alike in all measurements`;
@@ -34,6 +41,11 @@ function featureName(feature, level) {
     radius === 0 && "with the same edges",
     radius && `alike ${counted(radius, "step")} around`,
   ].filter(Boolean).join(", ");
+}
+
+function stageName({ core, round }) {
+  if (core) return `, in the ${core}-core`;
+  return round ? `, after ${counted(round, "round")} of relabeling` : "";
 }
 
 /** Under a histogram kernel, a vertex's share of the value comes from the features that it is in. */
@@ -52,18 +64,29 @@ function sharing(levels, sides, total) {
       return {
         ends: [feature.a, feature.b].map((vertices, s) => vertices.map(sides[s].spotOf)),
         weight,
-        cells: [featureName(feature, level), ...counts, percent(weight)],
+        cells: [
+          featureName(feature, level, sides[0]) + stageName(feature),
+          ...counts,
+          percent(weight),
+        ],
       };
     });
   }).sort((a, b) => b.weight - a.weight);
   // Of a vertex's features, the one at the fewest vertices says best where its like is.
   const rarest = (s, spot) =>
     least(links.filter(({ ends }) => ends[s].includes(spot)), ({ ends }) => ends.flat().length);
-  return {
-    ...shaded(amounts, ALIKE, ["not shared", "adds most"]),
+  const listed = {
     links,
     title: "Shared features, weightiest first",
     headings: ["Feature", "In A", "In B", "Share"],
+  };
+  if (links.length && links.every(({ ends }) => !ends.flat().length)) {
+    const hint = "This measure counts shapes in the whole graph, so no vertex is shaded.";
+    return { ...listed, hint, halos: [[], []], at: () => undefined };
+  }
+  return {
+    ...listed,
+    ...shaded(amounts, ALIKE, ["not shared", "adds most"]),
     hint: "The greener a vertex, the more it adds to the similarity.",
     at: (s, spot) => ({
       ends: rarest(s, spot)?.ends,
@@ -164,7 +187,12 @@ function editing({ path, mapping }, sides) {
 export function aspectsOf({ levels = [], edit_distance: edits, kernel }, sides) {
   const total = sum(levels, ({ value }) => value ?? 0) || 1;
   const of = (some) => () => some[0].shared ? sharing(some, sides, total) : matching(some, sides);
-  const reach = (level) => level ? `${counted(level, "step")} around each vertex` : "Labels alone";
+  const reach = (level) => {
+    if (!level) return "Labels alone";
+    return "dimensions" in kernel
+      ? `A grid of ${2 ** level} cells`
+      : `${counted(level, "step")} around each vertex`;
+  };
   const byEdits = edits
     ? [{ key: "edits", title: "The edits", make: () => editing(edits, sides) }]
     : [];

@@ -47,6 +47,14 @@ export function textOf(value) {
   return typeof value === "number" && !Number.isSafeInteger(value) ? figure(value, 6) : `${value}`;
 }
 
+/** What a row has under `class`, `meta.KEY` or a longer path. */
+export function valueAt(row, field) {
+  if (field === "class") return row.class ?? null;
+  const key = fieldTitle(field);
+  const within = (meta, step) => metaValue({ meta }, step);
+  return metaValue(row, key) ?? key.split(".").reduce(within, row.meta);
+}
+
 export function allOf(...filters) {
   const given = filters.filter(Boolean);
   return given.length > 1 ? { and: given } : given[0];

@@ -21,13 +21,14 @@ function numbered(groups, noun) {
 
 async function duplicates(page, ask) {
   // With k = 1, each graph names the earliest of its copies, so the reply is linear in the corpus.
-  const { pairs } = await ask("pairs", { kernel: "ged", max_distance: 0, k: 1 });
+  const { pairs, kernel } = await ask("pairs", { kernel: "ged", max_distance: 0, k: 1 });
   const groupOf = new Map();
   for (const { a, b } of pairs) groupOf.set(a, groupOf.get(b) ?? []).get(a).push(a);
   const groups = [...new Set(groupOf.values())];
   const ignored = isChemistry(page.corpus) ? "Stereochemistry is" : "Weights and measurements are";
   return {
     ...numbered(groups, "Group"),
+    kernel,
     title: groups.length ? `${counted(groups.length, "group")} of duplicates` : "No duplicates",
     lead: `Duplicates have the same vertices, edges and labels. ${ignored} not compared.`,
   };
@@ -40,6 +41,7 @@ async function clusters(page, ask) {
   const alone = reply.considered - sum(groups, (ids) => ids.length);
   return {
     ...numbered(groups, "Cluster"),
+    kernel: reply.kernel,
     title: counted(groups.length, "cluster"),
     lead: `Each starts with its centre. That leaves ${counted(alone, "graph")} in none.`,
     option: page.option("Least similarity", "threshold", THRESHOLDS, threshold),
@@ -48,8 +50,9 @@ async function clusters(page, ask) {
 
 async function diverse(page, ask) {
   const { kernel, picks: k = PICKS[1] } = page.state;
-  const { picks } = await ask("diverse", { kernel, k });
+  const { picks, kernel: used } = await ask("diverse", { kernel, k });
   return {
+    kernel: used,
     rows: picks.map(({ id, value }, i) => ({ id, pick: i + 1, value })),
     columns: [{ key: "pick" }, { key: "value", title: "similarity to earlier", show: similarity }],
     title: `A diverse pick of ${whole(picks.length)}`,
@@ -80,11 +83,12 @@ export function chosenGroups(page, filter) {
   return FINDERS.get(page.state.show)?.(page, ask);
 }
 
-export function groupList(page, { rows, columns = [], title, lead, option = null }, filterKey) {
+export function groupList(page, listed, filterKey) {
+  const { rows, columns = [], kernel, title, lead, option } = listed;
   const source = (filter, signal) => withFields(page.corpus, rows, filter, signal);
   const name = `${page.corpus.name}-${page.state.show ?? "selection"}`;
   return [
     h("header.heading", h("div", h("h2", title), h("p.muted", lead)), option),
-    rows.length > 0 && graphList(page, { source, name, columns, filterKey }),
+    rows.length > 0 && graphList(page, { source, name, columns, filterKey, kernel: () => kernel }),
   ];
 }

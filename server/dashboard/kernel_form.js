@@ -1,8 +1,8 @@
 // Chooses a kernel by its purpose. Its parameters, folded away, are whatever /v1/kernels describes.
 import { corpusPath, post } from "./api.js";
-import { fill, h } from "./dom.js";
+import { fill, h, refill } from "./dom.js";
 import { goTo } from "./page.js";
-import { button, field, select } from "./widgets.js";
+import { button, field, folded, select } from "./widgets.js";
 
 const USUAL_SECONDS = 5, LONGER_SECONDS = 30;
 const EDITS = [["ged", "Fewest edits"], ["ged-upper", "Fewest edits, estimated"]];
@@ -11,6 +11,7 @@ const PAPER = [
   ["mdkv", "Matching surroundings (mdkv)"],
   ["st-mdkv", "The same, rare labels first (st-mdkv)"],
 ];
+const SET_IN_BASE = ["edge_labels", "direction", "similarity", "rarity"];
 
 export const countsEdits = (kernel) => "edge_cost" in kernel;
 
@@ -76,7 +77,10 @@ function control({ type, minimum, maximum, choices }, value, change) {
         (box) => box.value ? Number(box.value) : undefined,
       );
     case "sigma":
-      return input({ value: String(value), placeholder: "auto" }, (box) => sigmaOf(box.value));
+      return input(
+        { value: String(value ?? ""), placeholder: "auto" },
+        (box) => sigmaOf(box.value),
+      );
     case "choice":
       return select(choices.map((each) => [each, String(each)]), value, change);
   }
@@ -85,30 +89,47 @@ function control({ type, minimum, maximum, choices }, value, change) {
 const explained = (name, element, summary) =>
   element && h("div", field(caption(name), element), h("small", summary));
 
-/** A parameter that is itself a kernel: the choice of one, and then that one's parameters. */
-function baseFields(page, key, summary, value, change) {
-  const inner = h("div"), show = (base) => fill(inner, parameterFields(page, base, change));
-  const choose = (name) => {
-    change({ name });
-    show({ name });
-  };
-  const base = asObject(value), names = page.kernels.map(({ name }) => name);
-  const chooser = select(names, describe(page, base.name).name, choose);
-  return h("div.base", explained(key, chooser, summary), show(base));
+/** A parameter that is itself a kernel: the choice of one, and then that one's parameters. Where it
+ * has no default, there may be none. */
+function baseFields(page, { key, summary, value, isOptional }, choose, change) {
+  const base = asObject(value);
+  const names = page.kernels.map(({ name }) => name).filter((name) => name !== "ged");
+  const chooser = select(
+    isOptional ? [[undefined, "none"], ...names] : names,
+    base && describe(page, base.name).name,
+    (name) => choose(name && { name }),
+  );
+  const fields = base && parameterFields(page, base, change, { normalize: false });
+  return h("div.base", explained(key, chooser, summary), fields);
 }
 
-function parameterFields(page, given, change) {
+/** `usual` overrides the kernel's defaults. */
+function parameterFields(page, given, change, usual = {}) {
   const { name, summary, parameters, defaults } = describe(page, given.name);
+  const area = h("div.parameters");
   // A calibration is large, and left out it is the corpus's anyway.
   let kernel = { ...given, name, calibration: undefined };
-  const fields = Object.entries(parameters).map(([key, about]) => {
-    const value = kernel[key] ?? defaults[key];
-    const set = (to) => change(kernel = { ...kernel, [key]: to });
-    return about.type === "kernel"
-      ? baseFields(page, key, about.summary, value, set)
-      : explained(key, control(about, value, set), about.summary);
-  });
-  return h("div.parameters", h("p", h("span.tag", name), " ", summary), fields);
+  const applies = ([key, _]) => !kernel.base || !SET_IN_BASE.includes(key);
+  const fieldOf = ([key, about]) => {
+    const value = kernel[key] ?? usual[key] ?? defaults[key];
+    const set = (to) => {
+      kernel = { ...kernel, [key]: to };
+      change(kernel = Object.fromEntries(Object.entries(kernel).filter(applies)));
+    };
+    if (about.type !== "kernel") return explained(key, control(about, value, set), about.summary);
+    const choose = (to) => {
+      set(to);
+      show();
+    };
+    return baseFields(page, { ...about, key, value, isOptional: !defaults[key] }, choose, set);
+  };
+  const show = () =>
+    refill(
+      area,
+      h("p", h("span.tag", name), " ", summary),
+      Object.entries(parameters).filter(applies).map(fieldOf),
+    );
+  return show();
 }
 
 /** [heading, [name, title] pairs]. Any kernel that has no plain title here is listed by its name. */
@@ -120,7 +141,7 @@ function measuresOf({ corpus, kernels }) {
 }
 
 export function kernelForm(page) {
-  const { corpus, state } = page, panel = h("div.panel.fold", { hidden: true });
+  const { corpus, state } = page, panel = h("div");
   const show = () => {
     const kernel = state.kernel && state.kernel !== "auto" ? asObject(state.kernel) : corpus.kernel;
     return fill(panel, parameterFields(page, kernel, (to) => page.set({ kernel: to })));
@@ -134,8 +155,6 @@ export function kernelForm(page) {
   const groups = measuresOf(page).map(([label, pairs]) =>
     h("optgroup", { label }, pairs.map(option))
   );
-  const toggle = button("Parameters", () => toggle.ariaExpanded = !(panel.hidden = !panel.hidden));
-  toggle.ariaExpanded = false;
   const chooser = h("select", { onchange, "aria-label": "Measure" }, groups);
-  return h("div.contents.measure", field("Measure", chooser), toggle, show());
+  return h("div.contents.measure", field("Measure", chooser), folded("Parameters", show()));
 }

@@ -1,7 +1,7 @@
 // Any list of graphs, as cards or as a table, to find in, filter, sort and download.
 import { download, save } from "./api.js";
-import { card, picture } from "./card.js";
-import { classChip, isChemistry, labelLegend } from "./colours.js";
+import { card, labelKey, picture } from "./card.js";
+import { classChip } from "./colours.js";
 import { csvOf } from "./csv.js";
 import { counted, h, inNaturalOrder, refill, whole } from "./dom.js";
 import { allOf, metaKeys, metaValue, textOf, titleOf } from "./fields.js";
@@ -94,13 +94,13 @@ function tableOf(page, rows, columns, { href, kernel }, sortBy) {
 }
 
 /** Unless they are sorted some other way, rows that have a `heading` stand under it. */
-function cardsOf(page, rows, { href, kernel, footer, lead }) {
+function cardsOf(page, rows, { href, kernel, footer, omit, lead }) {
   return h(
     "div.cards",
     lead?.(),
     rows.map((row, i) => [
       !page.state.sort && row.heading !== rows[i - 1]?.heading && h("h3", row.heading),
-      card(page, row, { href: href(row), kernel, footer: footer?.(row) }),
+      card(page, row, { href: href(row), kernel, omit, footer: footer?.(row) }),
     ]),
   );
 }
@@ -112,7 +112,7 @@ function cardsOf(page, rows, { href, kernel, footer, lead }) {
  *   and `warnings`. fields.js defines a row, and has sources for stored graphs.
  * - `name` names the download.
  * - `columns` are the view's own: { key, title, show(value, row) } for a member of the rows.
- * - footer(row) goes on a card, and lead() before the first card.
+ * - footer(row) goes on a card, in place of the field `omit`, and lead() before the first card.
  * - href(row) is where a row leads. By default that is a search for it.
  * - kernel() gives the kernel, if drawings are to leave out what it ignores.
  * - table(filter) is a request for the same rows as CSV, if the server has one.
@@ -134,12 +134,11 @@ export function graphList(page, options) {
     const looks = { ...options, href, kernel: options.kernel?.() };
     if (!all.length) return [rows.notes, filter() && empty("Nothing matches", "Try asking less.")];
     const isPart = state.sort && !rows.isWhole;
-    const hasKey = !isChemistry(corpus) && corpus.label_count > 1;
     return [
       rows.notes,
       isPart &&
       warningNote([`Only the first ${whole(all.length)} are sorted. A filter can narrow them.`]),
-      hasKey && h("div.legend", h("small", "Labels"), labelLegend(corpus)),
+      labelKey(page, looks.kernel),
       state.layout === "table"
         ? tableOf(page, some, columns, looks, (sort) => change({ sort }))
         : cardsOf(page, some, looks),

@@ -31,20 +31,26 @@ async function colourBy(page, { ids, classes }) {
   return colouring(await columnOf(corpus, ids, field, filter, signal));
 }
 
-function selection(ids, placed, box) {
+function selection({ ids, kernel }, placed, box) {
   const rows = ids.filter((_, i) => isInside(placed[i], box)).map((id) => ({ id }));
   const title = `${counted(rows.length, "graph")} selected`;
-  return { rows, title, lead: "Drag on the map to select others." };
+  return { rows, kernel, title, lead: "Drag on the map to select others." };
 }
 
 async function results(page, camera) {
   const { corpus, state: { kernel, filter, box, show, size = usualSize(corpus) } } = page;
   const landmarks = hasLargeGraphs(corpus) ? 8 : undefined;
-  const reply = await askInTime(page, "embedding", { kernel, filter, limit: size, landmarks, method: "neighbours" });
+  const reply = await askInTime(page, "embedding", {
+    kernel,
+    filter,
+    limit: size,
+    landmarks,
+    method: "neighbours",
+  });
   if (!reply.considered) return empty("Nothing to show", "No graph passes the filter.");
-  const { ids } = reply, placed = framed(reply.points), preview = previewer(page);
+  const { ids } = reply, placed = framed(reply.points), preview = previewer(page, reply.kernel);
   const { colours, key } = await colourBy(page, reply), groups = await chosenGroups(page, filter);
-  const listed = groups ?? (box && selection(ids, placed, box));
+  const listed = groups ?? (box && selection(reply, placed, box));
 
   const rows = new Map(groups?.rows.map((row) => [row.id, row])), byCluster = show === "clusters";
   const colourOf = (id, i) => {

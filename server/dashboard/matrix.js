@@ -58,7 +58,7 @@ function strip(colours, width, height) {
   return canvas;
 }
 
-function heatMap(page, ids, classes, values) {
+function heatMap(page, kernel, ids, classes, values) {
   const size = ids.length, order = orderOf(values, classes, page.state.order ?? "class");
   const scale = scaleOf(values, page.state.scale);
   const shares = order.flatMap((i) => order.map((j) => scale.shareOf(values[i][j])));
@@ -80,7 +80,11 @@ function heatMap(page, ids, classes, values) {
   addEventListener("theme", paint, { signal: page.signal });
   paint();
 
-  const preview = previewer(page, "Point at a cell to see its pair, and click to compare them.");
+  const preview = previewer(
+    page,
+    kernel,
+    "Point at a cell to see its pair, and click to compare them.",
+  );
   let cell = [-1, -1];
   const pair = () => [order[cell[1]], order[cell[0]]];
   const focus = (to) => {
@@ -138,7 +142,7 @@ async function results(page) {
         FORMATS.map((format) => button(format.toUpperCase(), () => save(format))),
       ),
     ),
-    heatMap(page, ids, classes, reply.values),
+    heatMap(page, reply.kernel, ids, classes, reply.values),
   ];
 }
 

@@ -32,11 +32,21 @@ export function segments(label, options, chosen, choose) {
   return h("div.segments", { role: "group", "aria-label": label }, buttons);
 }
 
-/** Large figures with small captions, from [caption, figure] pairs. */
+/** For a row of controls: a button, and the panel that it unfolds. */
+export function folded(title, content) {
+  const panel = h("div.panel.fold", { hidden: true }, content);
+  const toggle = button(title, () => toggle.ariaExpanded = !(panel.hidden = !panel.hidden));
+  toggle.ariaExpanded = false;
+  return [toggle, panel];
+}
+
+/** Large figures with small captions, from lists of a caption, a figure and perhaps a hint. */
 export const stats = (pairs) =>
   h(
     "dl.stats",
-    pairs.filter(Boolean).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+    pairs.filter(Boolean).map(([name, value, hint]) =>
+      h("div", h("dt", name), h("dd", value), hint && h("small", hint))
+    ),
   );
 
 export const table = (headings, rows) =>

@@ -32,6 +32,9 @@ VIEWS = [
     ("matrix", {}),
     ("map", {"colour": f"meta.{TEXT}", "box": [[0, 0], [800, 640]]}),
     ("classify", {"model": TEXT}),
+    ("classify", {"model": NUMBER}),
+    ("classify", {"model": TEXT, "all": True}),
+    ("classify", {"model": NUMBER, "all": True, "layout": "table"}),
     ("api", {}),
 ]
 
@@ -39,7 +42,10 @@ VIEWS = [
 @pytest.fixture(scope="module", autouse=True)
 def corpus(server):
     path = server.load(quote(TEXT), [*GRAPHS, {"nodes": [], "class": TEXT}])
-    server.call("PUT", f"{path}/models/{quote(TEXT)}", {"kernel": "wl", "folds": 2})
+    study = {"kernel": "wl", "folds": 2}
+    server.call("PUT", f"{path}/models/{quote(TEXT)}", study)
+    regression = {"task": "regression", "target": f"meta.{NUMBER}"}
+    server.call("PUT", f"{path}/models/{quote(NUMBER)}", study | regression)
 
 
 def assert_sound(page, where):
@@ -65,6 +71,22 @@ def test_every_view_keeps_it_as_text_and_fits_a_phone(page, visit):
     tabs = [tab.bounding_box() for tab in page.locator("nav a").all()]
     assert len({tab["y"] for tab in tabs}) == 1
     assert tabs[-1]["x"] + tabs[-1]["width"] <= 360
+
+
+def test_an_evaluation_and_its_predictions_keep_it_as_text(page, visit):
+    page.set_viewport_size({"width": 360, "height": 700})
+    visit(address("classify", corpus=TEXT, kernel="wl", folds=2))
+    for target, chart in [("class", ".curve"), (f"meta.{NUMBER}", ".dots")]:
+        page.get_by_label("Learn", exact=True).select_option(target)
+        press(page, "Evaluate")
+        expect(page.locator(chart)).to_be_attached()
+        assert_sound(page, target)
+
+    visit(address("classify", corpus=TEXT, model=TEXT, all=True))
+    expect(page.get_by_label("Model")).to_have_value(TEXT)
+    rows = downloaded_table(page)
+    assert {row["predicted"] for row in rows} <= {f"'{TEXT}", "constructor"}
+    assert rows[0]["nearest other in training"] == f"'{TEXT}/1"
 
 
 def test_no_download_has_a_formula(page, visit):

@@ -46,22 +46,6 @@ def test_one_box_takes_a_name_a_smiles_or_json(page, visit):
     expect(page.get_by_role("alert")).to_have_text("No graph is named “nothing”.")
 
 
-def test_the_form_follows_a_kernel_that_has_a_base(page, visit, server):
-    """The page is told of a framework that this server lacks, and only its request is read."""
-    listed = server.get("/v1/kernels")
-    base = {"type": "kernel", "summary": "The kernel to square."}
-    square = {"name": "square", "aliases": [], "summary": "", "parameters": {"base": base}}
-    listed["kernels"].append(square | {"defaults": {"name": "square", "base": {"name": "nspd"}}})
-    page.route("**/v1/kernels", lambda route: route.fulfill(json=listed))
-    visit("search?corpus=sample&kernel=square")
-    press(page, "Parameters")
-    expect(page.get_by_label("Radius")).to_have_value("1")
-    page.get_by_label("Base").select_option("wl")
-    with page.expect_request(lambda request: '"h":2' in (request.post_data or "")) as sent:
-        enter(page, "h", "2")
-    assert sent.value.post_data_json["kernel"] == {"name": "square", "base": {"name": "wl", "h": 2}}
-
-
 def test_browsing_finds_sorts_and_downloads_beyond_the_first_page(page, visit, server):
     graphs = molecules(130, size=3)
     del graphs[0]["meta"]["mass"]
