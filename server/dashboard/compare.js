@@ -31,7 +31,7 @@ class Side {
       ...edges.map(([u, v, label]) => `${label ?? "edge"} ${u}–${v}`),
     ];
     this.edges = isNative(graph) ? seenBy(kernel, graph).edges : [];
-    this.seesLabels = kernel.node_labels;
+    this.kernel = kernel;
     this.positions = new Map(graph.node_ids?.map((id, v) => [String(id), v]));
   }
 

@@ -58,9 +58,11 @@ export function figure(number, digits = 3) {
   return size >= 10 ** digits ? whole(Math.round(number)) : String(+number.toPrecision(digits));
 }
 
-/** A kernel's value. How far it is below a thousandth tells a reader nothing. */
+/** A kernel's value. How far it is below a thousandth tells a reader nothing, and 1.000 is kept
+ * for graphs that the kernel cannot tell apart, up to rounding. */
 export function similarity(value) {
   if (value > 1.0005) return figure(value);
+  if (value >= 0.9995 && value < 0.999999) return "> 0.999";
   return value > 0 && value < 0.001 ? "< 0.001" : value.toFixed(3);
 }
 

@@ -49,7 +49,8 @@ function bond(a, b, label, unit, centre) {
 
 /** The shaft and the head of an arc between two vertices of this radius, moved `aside`. */
 function arrow(a, b, radius, width, aside) {
-  const along = bearing(a, b), across = along + TURN / 4, size = radius * 0.6 + 1.3 * width;
+  const along = bearing(a, b), across = along + TURN / 4;
+  const size = Math.max(radius * 0.6, Math.min(apart(a, b) / 6, 6)) + 1.3 * width;
   const tip = step(step(b, across, aside), along, -radius - 0.5), neck = step(tip, along, -size);
   const [left, right] = [1, -1].map((side) => step(neck, across, side * size / 2));
   return [line(step(a, across, aside), neck), `${line(tip, left)}L${xy(right)}Z`];

@@ -8,6 +8,13 @@ import { least, sum } from "./geometry.js";
 const ALIKE = "#12b886", UNLIKE = "#f2711c", STRONGEST = 0.75;
 const EDIT_COLOURS = { delete: "#ee3b55", relabel: "#f0b000", insert: ALIKE };
 
+/** The commonest graphlets of each size, as docs/histogram-kernels.md numbers them. */
+const SHAPES = {
+  3: ["path", "triangle"],
+  4: ["path", "claw", "square", "paw", "diamond", "clique"],
+  5: ["path", "fork", "star"],
+};
+
 /** Shades each spot in proportion to its amount, on one scale for both graphs. */
 function shaded(amounts, colour, captions) {
   const top = amounts.flat().reduce((most, amount) => Math.max(most, amount), 0);
@@ -27,8 +34,10 @@ const labelName = (label) => label ? label.replace(/^(?=-?\d)/, "label ") : "no 
 function featureName(feature, level, side) {
   const { length, radius = level || undefined } = feature, label = labelName(feature.label);
   const pair = `${labelName(feature.from)} to ${label}`;
-  if ("shape" in feature) return `small subgraphs of shape ${feature.shape + 1}`;
-  if (!side.seesLabels) {
+  if ("shape" in feature) {
+    return `subgraphs: ${SHAPES[side.kernel.size][feature.shape] ?? `shape ${feature.shape}`}`;
+  }
+  if (!side.kernel.node_labels) {
     const edge = side.edgeBetween(...(feature.pairs_a?.[0] ?? []).map(side.spotOf));
     return edge?.[2] ? `edges: ${labelName(String(edge[2]))}` : "edges";
   }
@@ -190,7 +199,7 @@ export function aspectsOf({ levels = [], edit_distance: edits, kernel }, sides) 
   const reach = (level) => {
     if (!level) return "Labels alone";
     return "dimensions" in kernel
-      ? `A grid of ${2 ** level} cells`
+      ? `${2 ** level} bins on each axis`
       : `${counted(level, "step")} around each vertex`;
   };
   const byEdits = edits

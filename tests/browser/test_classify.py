@@ -63,9 +63,11 @@ def test_a_rare_class_that_is_predicted_under_a_half_is_explained(page, visit, s
     server.call("PUT", f"{path}/models/m", {"kernel": "wl", "grid": {"C": [1]}, "folds": 3})
     predictions = server.post(f"{path}/models/m/predict", {})["predictions"]
     odd = next(p for p in predictions if p["class"] == "1" and p["probabilities"]["1"] < 0.5)
+    server.call("DELETE", f"{path}/graphs/{odd['neighbours'][1]['id']}")
     visit(address("classify", corpus="rare", model="m", query=odd["id"]))
     expect(page.locator(".prediction dd").get_by_text("class 1").first).to_be_visible()
     expect(page.locator(".prediction")).to_contain_text("Only 20.0% of its training graphs are")
+    expect(page.locator(".undrawn")).to_have_text("Not in the corpus")
 
 
 def test_the_first_releases_models_show(page, start_server, tmp_path):

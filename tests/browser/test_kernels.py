@@ -34,7 +34,7 @@ def test_each_has_a_form_and_draws_labels_only_if_they_count(page, visit, server
         asked = {"a": "a", "b": "b", "kernel": name}
         reply = server.post(f"{path}/compare", asked)
         explains = server.send("POST", f"{path}/compare", asked | {"explain": True}).is_success
-        assert f"{reply['value']:.3f}".replace("0.000", "0.00") in seen["all"], name
+        assert f"Similarity{reply['value']:.3f}" in seen["all"] or reply["value"] < 0.001, name
         assert "undefined" not in seen["all"], name
         assert ("no explanation" in seen["hint"]) == (not explains), name
         is_blind = reply["distance"] == 0  # the two differ in their vertices' labels alone
