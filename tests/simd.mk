@@ -19,7 +19,7 @@ test-avx512: | build/.packages-build build/.packages-test
 		$(call SIMD_RUNS,avx512)
 
 $(BUILD)/simd/test_%: $(BUILD)/objects/tests/unit/test_%.c.o \
-		$(call objects,tests/unit/support.c tests/unit/plain.c) $(BUILD)/libcore.a
+		$(call objects,tests/unit/support.c tests/unit/plain.c tests/simd/lapack.c) $(BUILD)/libcore.a
 	@mkdir -p $(@D)
 	$(CC) -pthread $(LDFLAGS) -o $@ $^ -lm
 

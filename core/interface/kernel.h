@@ -234,6 +234,9 @@ struct kernel {
 
     bool never_subdivides; /* `edge_labels: true` means "native" */
 
+    /* For clients that draw. Of any other part of a graph, a parameter says whether it is seen. */
+    bool ignores_node_labels;
+
     const parameter *parameters[MAX_PARAMETERS];
     const kernel_operations *operations;
     const void

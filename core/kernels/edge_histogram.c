@@ -27,6 +27,7 @@ const kernel KERNEL_EDGE_HISTOGRAM = {
     .summary = "Edge histogram: counts pairs of edges with equal labels",
     .features_name = "arcs-1",
     .never_subdivides = true,
+    .ignores_node_labels = true,
     .parameters = {HISTOGRAM_PARAMETERS},
     HISTOGRAM_KERNEL(count_arcs, SIMILARITY_DOT_PRODUCT),
 };

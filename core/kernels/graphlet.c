@@ -59,6 +59,7 @@ const kernel KERNEL_GRAPHLET = {
     .name = "graphlet",
     .summary = "Graphlet: counts pairs of small connected subgraphs of the same shape",
     .features_name = "graphlets-1",
+    .ignores_node_labels = true,
     .parameters = {&SIZE, &PARAMETER_NORMALIZE, &PARAMETER_SIMILARITY, &PARAMETER_RARITY,
                    &PARAMETER_RARITY_WEIGHTS},
     HISTOGRAM_KERNEL(count_graphlets, SIMILARITY_DOT_PRODUCT, .large_counts = true),

@@ -19,11 +19,6 @@ static const struct {
     [TYPE_KERNEL] = {"kernel", "\"$ref\":\"#/components/schemas/Kernel\""},
 };
 
-/* Of any other part of a graph, a kernel's parameters say whether it is seen. */
-static bool ignores_node_labels(const kernel *described) {
-    return described == kernel_named("graphlet") || described == kernel_named("edge-histogram");
-}
-
 void write_kernel_description(json_writer *out, const kernel *described) {
     kernel_spec defaults = spec_defaults(described);
     write_begin_object(out);
@@ -33,7 +28,7 @@ void write_kernel_description(json_writer *out, const kernel *described) {
     if (described->alias) write_string(out, described->alias);
     write_end_list(out);
     write_string_member(out, "summary", described->summary);
-    write_boolean_member(out, "ignores_node_labels", ignores_node_labels(described));
+    write_boolean_member(out, "ignores_node_labels", described->ignores_node_labels);
     write_begin_object_member(out, "parameters");
     const parameter *each;
     for (size_t i = 0; (each = spec_parameter(&defaults, i)); i++) {

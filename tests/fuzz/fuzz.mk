@@ -4,7 +4,7 @@ FUZZ_TARGETS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c)
 FUZZ_SECONDS ?= 300
 FUZZ_OBJECTS := $(call objects,tests/fuzz/common.c tests/unit/zip_writer.c \
 	$(addprefix server/json/,parse.c read.c write.c number.cpp) \
-	$(call sources,core/base core/graph server/chemistry server/import))
+	$(filter-out core/graph/spectrum%,$(call sources,core/base core/graph server/chemistry server/import)))
 fuzz_with = $(MAKE) BUILD=build/fuzz CC=clang CXX=clang++ CFLAGS="-O1 -g1" \
 	SANITIZE=address,undefined,fuzzer-no-link $(FUZZ_TARGETS:%=build/fuzz/fuzz_%.run)
 
