@@ -28,7 +28,7 @@ from tests.harness import Server
 SHAPES = molecules(24, seed=5, size=9)
 
 # More kinds of vectors than the cache keeps, so that it is always evicting.
-KERNELS = FIXED_KERNELS + [{"name": "wl", "h": h} for h in (1, 2, 4, 5, 6)]
+KERNELS = FIXED_KERNELS + [{"name": "wl", "h": h} for h in range(4, 20)]
 READERS, CONTENDERS = 4, 4
 
 

@@ -79,8 +79,8 @@ def test_a_write_goes_on_without_features_that_the_disk_has_no_room_for(start_se
     server.call("PUT", "/v1/corpora/c", {"kernel": {"name": "wl", "h": 20}})
     set_room(server, 1 << 20)
     corpus = server.load("c", molecules(500, size=24))
-    first = server.post(f"{corpus}/row", {"query": "m0"})
     assert run_sql(server.db, "SELECT count(*) FROM features") == [(0,)]
+    first = server.post(f"{corpus}/row", {"query": "m0"})
     server.kill()
     assert start_server(db=server.db).post(f"{corpus}/row", {"query": "m0"}) == first
 

@@ -51,10 +51,10 @@ def clean(tmp_path):
 
 @pytest.fixture
 def git_url(clean):
-    """The repository without the program's source."""
     repository = clean.folder / "repository"
     built = shutil.ignore_patterns("__pycache__", ".*_cache", "*.so")
-    shutil.copytree(ROOT / "deploy", repository / "deploy", ignore=built)
+    for folder in ("core", "store", "server", "deploy"):
+        shutil.copytree(ROOT / folder, repository / folder, ignore=built)
     shutil.copy(ROOT / "Makefile", repository)
     git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@localhost"]
     for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "The package"]):
@@ -67,7 +67,7 @@ def test_the_wheel_carries_the_program_its_libraries_and_their_notices(clean, se
     places = [f"VENV={sys.prefix}", f"DIST={clean.folder}", f"WHEEL_WORK={clean.folder}/work"]
     clean.run("make", "-C", ROOT, "wheel", *built, *places, "AUDITWHEEL_FLAGS=-z0")
     [wheel] = clean.folder.glob("graphkin-*-abi3-manylinux*.whl")
-    notices = ["licences/librdkit", "licences/libsvm-dev", "licences/common-licenses/LGPL-3"]
+    notices = ["licences/librdkit", "licences/liblinear-dev", "licences/common-licenses/LGPL-3"]
     names = " ".join(zipfile.ZipFile(wheel).namelist())
     assert all(f"graphkin/{name}" in names for name in ["py.typed", *notices])
 
@@ -92,9 +92,9 @@ def test_a_git_url_brings_the_program(clean, git_url):
 
 
 def test_where_nothing_compiles_the_client_installs_alone(clean, git_url, server):
-    refusal = clean.install(git_url, status=1, CXX="false")
+    refusal = clean.install(git_url, status=1, CC="false")
     assert re.search("apt-get install make gcc .*librdkit-dev.*python3-dev", refusal)
-    clean.install(git_url, CXX="false", GRAPHKIN_CLIENT_ONLY="1")
+    clean.install(git_url, CC="false", GRAPHKIN_CLIENT_ONLY="1")
     assert "no graphkin program" in clean.run(clean.bin / "graphkin", "serve", status=1)
     script = (
         "import sys; sys.modules['rdkit'] = None; from graphkin import batch, command;"
