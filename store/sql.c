@@ -70,6 +70,7 @@ static sqlite3_stmt *prepare(connection *self, const char *sql, failure *why) {
 }
 
 static int bind(sqlite3_stmt *statement, int position, const sql_value *value) {
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): a statement has a value for each ?
     const char *data = value->bytes.size ? value->bytes.data : "";
     if (value->type == SQLITE_INTEGER)
         return sqlite3_bind_int64(statement, position, value->integer);

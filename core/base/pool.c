@@ -89,7 +89,7 @@ void pool_start(pool *self, pool_batch *batch, size_t count, pool_task *task, vo
 }
 
 static void unlist_and_wait(pool *self, pool_batch *batch) {
-    if (!batch->listed) return;
+    if (!self || !batch->listed) return;
     pthread_mutex_lock(&self->lock);
     if (self->newest == batch) self->newest = batch->older;
     for (pool_batch *newer = self->newest; newer; newer = newer->older)

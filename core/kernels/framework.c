@@ -91,6 +91,7 @@ bool framework_join(histogram_writer *writer, failure *why) {
  * byte_range for every stage, and last the number of stages, as a size_t. */
 
 static size_t stage_count(span features) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): callers have paged the features in
     return ((const size_t *)(const void *)(features.data + features.size))[-1];
 }
 

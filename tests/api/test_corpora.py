@@ -6,6 +6,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.graphs import molecules
+from tests.harness import SANITIZED
 
 ETHANOL = {
     "id": "ethanol",
@@ -148,7 +149,7 @@ def test_long_labels_are_counted_but_cost_a_description_nothing(start_server):
     server.reset_peak_memory()
     before = server.memory()
     listing = server.send("GET", "/v1/corpora")
-    assert server.memory("VmHWM") - before < 20e6  # the labels take 40 MB
+    assert SANITIZED or server.memory("VmHWM") - before < 20e6  # the labels take 40 MB
     assert len(listing.content) < 70_000
     [found] = listing.json()["corpora"]
     assert (found["label_count"], found["labels"]["C"]) == (401, 200)

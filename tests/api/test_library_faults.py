@@ -1,4 +1,4 @@
-"""Fails each of a request's allocations in turn, those of libmicrohttpd, libarchive and GnuTLS too."""
+"""Fails each of a request's allocations in turn, the libraries' own too."""
 
 import contextlib
 import gzip

@@ -8,10 +8,9 @@ import zipfile
 import pytest
 
 from tests.api.uploads import TU, zipped
-from tests.harness import PROGRAM
+from tests.harness import SANITIZED
 
 # A sanitizer's own memory would hide the server's.
-SANITIZED = PROGRAM.parent.name in ("address", "thread")
 
 
 def many_files(count=150_000, name=""):

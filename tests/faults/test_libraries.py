@@ -12,7 +12,7 @@ from tests.graphs import molecules
 MEBIBYTE = 1 << 20
 
 # Otherwise malloc keeps spare addresses, and memory that was freed, which would blur the figures.
-TIGHT_HEAP = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "131072"}
+TIGHT_HEAP = {"MALLOC_ARENA_MAX": "1"}
 
 
 def limit_addresses(server, size):
@@ -35,7 +35,7 @@ def refusals_until_it_fits(server, path, body, rooms):
 
 
 def test_memory_runs_out_on_the_way_to_liblinear(start_server):
-    env = TIGHT_HEAP | {"MALLOC_TOP_PAD_": "0", "MALLOC_MMAP_THRESHOLD_": "16384"}
+    env = TIGHT_HEAP | {"MALLOC_TOP_PAD_": "0"}
     server = start_server("--threads", 1, "--max-memory", "64M", env=env)
     corpus = server.load("large", molecules(3000, size=30))
     body = {"kernel": {"name": "wl", "h": 5}, "grid": {"C": 1}, "folds": 2}

@@ -4,7 +4,8 @@
 
 enum {
     VECTORS = SLICE_WORDS / WORD_LANES,
-    FEATURES_AHEAD = 56, /* the scan waits on memory, and is a third quicker with this than with 16 */
+    FEATURES_AHEAD =
+        56, /* the scan waits on memory, and is a third quicker with this than with 16 */
 
     /* So many groups' weights add up within 16 bits. */
     GROUPS_A_PASS = UINT16_MAX / (MOST_IN_GROUP * RARITY_MOST_WEIGHT),
