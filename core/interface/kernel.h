@@ -72,8 +72,10 @@ typedef struct {
     synopsis *(*build)(const kernel_spec *spec, const feature_block *block, work_context *context,
                        failure *why);
 
-    /* A bound for each graph of the block, into room for BLOCK_CAPACITY. */
-    void (*bound_all)(const void *query, const synopsis *digest, quantized_bound *bounds);
+    /* A bound for each graph of the block, into room for BLOCK_CAPACITY. `next` is there to be
+     * prefetched: it is the synopsis that will probably come next, or else this one. */
+    void (*bound_all)(const void *query, const synopsis *digest, const synopsis *next,
+                      quantized_bound *bounds);
 
     /* A score that no graph with this bound can beat. NULL for a kernel that has `dequantize`. */
     pair_score (*best_case)(const void *query, quantized_bound bound);

@@ -102,7 +102,11 @@ static quantized_bound *bounds_of(const search_state *self, const graph_list_par
 static void bound_part(const search_state *self, const graph_list_part *part, size_t allowed) {
     quantized_bound *bounds = bounds_of(self, part);
     size_t count = allowed ? part->block->count : 0;
-    if (count) self->filters->synopses->bound_all(self->prepared, part->synopsis, bounds);
+    const graph_list *corpus = self->terms->corpus;
+    bool has_next = part + 1 < corpus->parts + corpus->part_count && part[1].synopsis;
+    if (count)
+        self->filters->synopses->bound_all(self->prepared, part->synopsis, part[has_next].synopsis,
+                                           bounds);
     const uint8_t *restrict mask = mask_of(self, part);
     for (size_t i = 0; mask && i < count; i++) /* LEFT_OUT has all bits set but the sign */
         bounds[i] = (quantized_bound)(bounds[i] | ((mask[i] - 1) & LEFT_OUT));

@@ -162,7 +162,7 @@ void visit(RWMol &molecule, const molecule_visitor *visitor) {
         if (from != HYDROGEN && to != HYDROGEN)
             visitor->bond(visitor->closure, from, to, bond_label(bond));
     }
-    if (molecule.getNumAtoms() > MAX_CANONICAL_ATOMS)
+    if (molecule.getNumAtoms() > MAX_CANONICAL_ATOMS || (visitor->skip_smiles && !unusual_valence))
         visitor->end(visitor->closure, nullptr, unusual_valence);
     else
         visitor->end(visitor->closure, canonical_smiles(molecule).c_str(), unusual_valence);

@@ -28,6 +28,10 @@ typedef struct {
     void (*atom)(void *closure, const char *label); /* "C", "O-", "Fe+2" */
     void (*bond)(void *closure, uint32_t from, uint32_t to, const char *label);
     void (*end)(void *closure, const char *canonical_smiles /* or NULL */, bool unusual_valence);
+
+    /* Writing the SMILES takes as long as all the rest. With this, only an unusual molecule gets
+     * one, to name it in a warning. */
+    bool skip_smiles;
 } molecule_visitor;
 
 bool molecule_read(molecule_notation notation, const char *text, const molecule_visitor *visitor,

@@ -17,6 +17,7 @@ typedef struct {
     const char *node_attributes;
     const char *edge_weight;                 /* one name */
     bool ignore_direction, refuse_direction; /* with neither, it is kept */
+    bool skip_smiles; /* nobody will see the graphs, so molecules need no `meta.smiles` */
 
     /* For uploads alone. Each text may be NULL. */
     const char *format;

@@ -19,7 +19,7 @@ static void add_bond(void *closure, uint32_t from, uint32_t to, const char *labe
 static void end_molecule(void *closure, const char *smiles, bool unusual_valence) {
     reader *self = closure;
     warnings_add(&self->warnings, WARNING_UNUSUAL_VALENCE, unusual_valence, smiles);
-    warnings_add(&self->warnings, WARNING_NO_SMILES, !smiles, NULL);
+    warnings_add(&self->warnings, WARNING_NO_SMILES, !smiles && !self->options->skip_smiles, NULL);
     if (smiles) reader_set_smiles(self, smiles);
 }
 
@@ -59,7 +59,7 @@ bool reader_add_molecule(reader *self, molecule_notation notation, span text, fa
         return builder_check(&self->builder, why);
     const char *copy = notation == NOTATION_SMILES ? span_copy(span_trim(text), &self->text)
                                                    : tidy_molfile(text, &self->text);
-    molecule_visitor visitor = {self, add_atom, add_bond, end_molecule};
+    molecule_visitor visitor = {self, add_atom, add_bond, end_molecule, self->options->skip_smiles};
     return molecule_read(notation, copy, &visitor, why) &&
            reader_expect_vertices(self, builder_vertex_count(&self->builder), why);
 }

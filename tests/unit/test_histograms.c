@@ -78,7 +78,7 @@ static void check_bounds(const kernel_spec *spec, const feature_block *graphs) {
         quantized_bound bounds[SIMD_MAX_SETS][BLOCK_CAPACITY] = {0};
         for (unsigned set = 0; set < simd_supported_count(); set++) {
             assert_ok(simd_choose(simd_name(set), &why));
-            filters->synopses->bound_all(query, digest, bounds[set]);
+            filters->synopses->bound_all(query, digest, digest, bounds[set]);
             assert_memory_equal(bounds[set], bounds[0], graphs->count * sizeof **bounds);
         }
         for (uint32_t c = 0; c < graphs->count; c++) {

@@ -213,7 +213,7 @@ static double check_best_cases(const kernel_spec *spec, const feature_block *gra
         assert_ok(prepared =
                       filters->prepare(spec, block_features(graphs, query), order, &context, &why));
         quantized_bound first_stage[BLOCK_CAPACITY];
-        filters->synopses->bound_all(prepared, digest, first_stage);
+        filters->synopses->bound_all(prepared, digest, digest, first_stage);
         for (uint32_t c = 0; c < graphs->count; c++) {
             block_slice other = {graphs, c, 1};
             pair_score exact = score_pair(spec, (block_slice){graphs, query, 1}, other), best;

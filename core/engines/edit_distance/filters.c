@@ -31,7 +31,9 @@ static void release(void *query, work_context *context) {
     free(query);
 }
 
-static void bound_all(const void *query, const synopsis *digest, quantized_bound *bounds) {
+static void bound_all(const void *query, const synopsis *digest, const synopsis *next,
+                      quantized_bound *bounds) {
+    (void)next;
     const edit_query *self = query;
     const count_index *index = (const void *)digest->bytes;
     SIMD_CHOSEN(count_bounds)(self->counts, index, self->step, WORST_QUANTIZED_BOUND, bounds);

@@ -75,11 +75,12 @@ static void *prepare(const kernel_spec *spec, span features, rank_order order,
     return NULL;
 }
 
-static void bound_all(const void *query, const synopsis *digest, quantized_bound *bounds) {
+static void bound_all(const void *query, const synopsis *digest, const synopsis *next,
+                      quantized_bound *bounds) {
     const weighted_query *self = query;
     const signatures *index = (const void *)digest->bytes;
     if (self->bounded)
-        SIMD_CHOSEN(signatures_bound)(&self->plan, index, bounds);
+        SIMD_CHOSEN(signatures_bound)(&self->plan, index, (const void *)next->bytes, bounds);
     else
         memset(bounds, 0, index->count * sizeof *bounds);
 }

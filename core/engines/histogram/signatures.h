@@ -78,5 +78,5 @@ typedef struct {
 enum { QUANTIZED_STEPS = 32000 };
 
 typedef void signature_function(const signature_query *query, const signatures *index,
-                                quantized_bound *bounds);
+                                const signatures *next, quantized_bound *bounds);
 SIMD_DECLARE(signature_function, signatures_bound);

@@ -4,8 +4,6 @@
 
 enum {
     VECTORS = SLICE_WORDS / WORD_LANES,
-    FEATURES_AHEAD =
-        56, /* the scan waits on memory, and is a third quicker with this than with 16 */
 
     /* So many groups' weights add up within 16 bits. */
     GROUPS_A_PASS = UINT16_MAX / (MOST_IN_GROUP * RARITY_MOST_WEIGHT),
@@ -24,13 +22,14 @@ ALWAYS_INLINE void prefetch(const signatures *index, const signature_feature *fe
 }
 
 /* Counts, for each graph, how many of the group's features it may have. A word holds the bits of 16
- * graphs, and four words of four 4-bit counters hold their counts. */
-ALWAYS_INLINE void add_group(const signatures *index, const signature_feature *features,
-                             const signature_feature *end, feature_group group,
+ * graphs, and four words of four 4-bit counters hold their counts. The scan waits on memory, so the
+ * next block's slices are fetched meanwhile. */
+ALWAYS_INLINE void add_group(const signatures *index, const signatures *next,
+                             const signature_feature *features, feature_group group,
                              words *restrict sums) {
     words counters[VECTORS][4] = {0};
     for (const signature_feature *each = features; each < features + group.count; each++) {
-        if (end - each > FEATURES_AHEAD) prefetch(index, each + FEATURES_AHEAD);
+        prefetch(next, each);
         const words *first = slice_of(index, each->hashes[0]);
         const words *second = slice_of(index, each->hashes[1]);
         for (size_t v = 0; v < VECTORS; v++)
@@ -61,16 +60,14 @@ ALWAYS_INLINE void quantize_all(bool minmax, const signature_query *query, const
 }
 
 void LANES_NAME(signatures_bound)(const signature_query *query, const signatures *index,
-                                  quantized_bound *bounds) {
-    const signature_feature *next = query->features, *end = next + query->feature_count;
-    for (size_t i = 0; i < MIN(query->feature_count, FEATURES_AHEAD); i++)
-        prefetch(index, next + i);
+                                  const signatures *next, quantized_bound *bounds) {
+    const signature_feature *features = query->features;
     _Alignas(64) int32_t found[BLOCK_CAPACITY] = {0};
     for (uint32_t g = 0; g < query->group_count;) {
         _Alignas(64) uint16_t sums[BLOCK_CAPACITY] = {0};
         for (uint32_t last = MIN(g + GROUPS_A_PASS, query->group_count); g < last; g++) {
-            add_group(index, next, end, query->groups[g], (words *)sums);
-            next += query->groups[g].count;
+            add_group(index, next, features, query->groups[g], (words *)sums);
+            features += query->groups[g].count;
         }
         for (size_t c = 0; c < BLOCK_CAPACITY; c++) found[c] += sums[c];
     }

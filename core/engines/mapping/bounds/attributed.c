@@ -79,15 +79,17 @@ static synopsis *build(const kernel_spec *spec, const feature_block *block, work
     return built;
 }
 
-static void bound_all(const void *query, const synopsis *digest, quantized_bound *bounds) {
+static void bound_all(const void *query, const synopsis *digest, const synopsis *next,
+                      quantized_bound *bounds) {
+    (void)next;
     const attributed_query *self = query;
-    const char *next = digest->bytes;
+    const char *rest = digest->bytes;
     double by_level[MAX_LEVELS] = {0};
-    for (size_t i = 0; next < digest->bytes + digest->size; i++) {
-        span histogram = histogram_bytes(next);
+    for (size_t i = 0; rest < digest->bytes + digest->size; i++) {
+        span histogram = histogram_bytes(rest);
         by_level[0] = bound_by_labels(self, histogram);
         bounds[i] = quantize(self, mapping_score(&self->rule, by_level));
-        next += roundup(histogram.size, 8);
+        rest += roundup(histogram.size, 8);
     }
 }
 

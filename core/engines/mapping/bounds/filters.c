@@ -65,7 +65,9 @@ static synopsis *build(const kernel_spec *spec, const feature_block *block, work
     return block_sums_build(&model, block, context, why);
 }
 
-static void bound_all(const void *query, const synopsis *digest, quantized_bound *bounds) {
+static void bound_all(const void *query, const synopsis *digest, const synopsis *next,
+                      quantized_bound *bounds) {
+    (void)next;
     const block_sums *sums = (const void *)digest->bytes;
     prepared_query_bound_all(&((const mapping_query *)query)->query, sums, bounds);
 }
