@@ -54,8 +54,8 @@ ALWAYS_INLINE void quantize_all(bool minmax, const signature_query *query, const
         float shared =
             MIN((float)found[c], MIN(marked[c], own_marked)) + MIN(unmarked[c], own_unmarked);
         float value = shared / (minmax ? own + total - shared : __builtin_sqrtf(own * total));
-        int32_t steps = (int32_t)((1 - value) * QUANTIZED_STEPS);
-        bounds[c] = (quantized_bound)MIN(steps, QUANTIZED_STEPS - (shared > 0));
+        float steps = (1 - value) * QUANTIZED_STEPS, most = QUANTIZED_STEPS - MIN(shared, 1);
+        bounds[c] = (quantized_bound)(int32_t)MIN(steps, most);
     }
 }
 
