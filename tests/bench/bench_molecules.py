@@ -24,7 +24,7 @@ def against_fpsim2(count=170_000, query_count=200):
         idle = server.memory()
         stored = curl(server, f"{CORPUS}/graphs", lines.encode())
         searchable = stored + curl(server, f"{CORPUS}/search", bodies[0])
-        time.sleep(3)  # the server gives freed memory back when it is idle
+        time.sleep(15)  # the server gives freed memory back every few seconds
         memory = server.memory()
         server.stop()
         with Server(server.db, "--threads", 1) as restarted:
