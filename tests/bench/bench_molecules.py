@@ -1,12 +1,11 @@
 """SMILES in and nearest molecules out, with default settings, beside FPSim2."""
 
 import random
-import time
 
 import numpy as np
 
 from tests.bench.bench_search import CORPUS, timer
-from tests.bench.common import curl, dataset, fpsim2_seconds, fresh_server, table
+from tests.bench.common import curl, dataset, fpsim2_seconds, fresh_server, settled_memory, table
 from tests.harness import Server
 
 # As in the benchmark of clusters, this stands for a Tanimoto similarity of 0.6.
@@ -24,8 +23,7 @@ def against_fpsim2(count=170_000, query_count=200):
         idle = server.memory()
         stored = curl(server, f"{CORPUS}/graphs", lines.encode())
         searchable = stored + curl(server, f"{CORPUS}/search", bodies[0])
-        time.sleep(15)  # the server gives freed memory back every few seconds
-        memory = server.memory()
+        memory = settled_memory(server)
         server.stop()
         with Server(server.db, "--threads", 1) as restarted:
             timed = timer(restarted)

@@ -10,7 +10,16 @@ import sys
 
 import numpy as np
 
-from tests.bench.common import best, best_curl, dataset, fresh_server, least, seconds, table
+from tests.bench.common import (
+    best,
+    best_curl,
+    dataset,
+    fresh_server,
+    least,
+    seconds,
+    settled_memory,
+    table,
+)
 from tests.graphs import as_grakel
 from tests.harness import PROGRAM, ROOT
 
@@ -156,8 +165,9 @@ def rates(server):
     ids = corpus.ids()
     queries = ids[:: len(ids) // 20]
     corpus.search(ids[0])
+    in_memory = settled_memory(server) - empty
     on_disk = sum(file.stat().st_size for file in server.db.parent.glob(f"{server.db.name}*"))
-    for where, size in (("memory", server.memory() - empty), ("disk", on_disk)):
+    for where, size in (("memory", in_memory), ("disk", on_disk)):
         each = size / len(ids)
         yield [f"bytes of {where} a graph", each, f"{many * each / 1e9:.0f} GB of {where}"]
     rate = len(queries) * len(ids) / best(lambda: list(map(corpus.search, queries)))

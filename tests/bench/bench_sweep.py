@@ -22,8 +22,8 @@ def kernels_for(server, name):
             continue
         for h in [{"h": 3}, {"h": 15}] if "h" in kernel["parameters"] else [{}]:
             yield {"name": kernel["name"], **h}
-            if name in WITH_EDGE_LABELS:
-                yield {"name": kernel["name"], **h, "edge_labels": True}
+            if name in WITH_EDGE_LABELS and "edge_labels" in kernel["parameters"]:
+                yield {"name": kernel["name"], **h, "edge_labels": False}
 
 
 def milliseconds(server, name, graphs, kernel):
@@ -32,9 +32,13 @@ def milliseconds(server, name, graphs, kernel):
     corpus.row(a, kernel=kernel)  # relabels and calibrates
     requests = [("matrix", {"format": form}) for form in FORMATS]
     requests += [("row", {"query": a}), ("search", {"query": a}), ("pairs", {"k": 3})]
+    requests += [("clusters", {"min_value": 0.8}), ("diverse", {"k": 10}), ("embedding", {})]
     requests += [("compare", {"a": a, "b": b, "explain": explain}) for explain in (False, True)]
     for route, body in requests:
-        yield 1e3 * best_curl(server, f"{path}/{route}", body | {"kernel": kernel}, BUDGET, 2)
+        asked = f"{path}/{route}", body | {"kernel": kernel}
+        reply = server.send("POST", *asked)
+        lacks = reply.is_error and reply.json()["code"] == "no_explanation"
+        yield "" if lacks else 1e3 * best_curl(server, *asked, BUDGET, 2)
     for call in (corpus.matrix, functools.partial(corpus.search, a)):
         yield 1e3 * best(functools.partial(call, kernel=kernel), BUDGET, 2)
 
@@ -49,8 +53,8 @@ def rows(server, name):
 
 
 def main():
-    header = ["kernel", *FORMATS, "row", "search", "pairs", "compare", "explain"]
-    header += ["client's matrix", "client's search"]
+    header = ["kernel", *FORMATS, "row", "search", "pairs", "clusters", "diverse", "map"]
+    header += ["compare", "explain", "client's matrix", "client's search"]
     with fresh_server() as server:
         floor = 1e3 * best_curl(server, "/healthz")
         for name, count in SETS.items():

@@ -117,6 +117,11 @@ def wait_until_idle(server):
         time.sleep(0.3)
 
 
+def settled_memory(server):
+    time.sleep(15)  # the server gives freed memory back every few seconds
+    return server.memory()
+
+
 def least(measure, budget, most):
     """The least of as many measurements, in seconds, as fit in the budget."""
     times = [measure()]
