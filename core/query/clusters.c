@@ -102,13 +102,16 @@ bool clustering_of(const kernel_spec *spec, const graph_list *graphs, double min
     size_t scratch = count * (sizeof(neighbours) + 2 * sizeof(uint64_t) + sizeof(bool));
     if (!context_reserve(context, scratch + 2 * count * sizeof(uint32_t), why)) return false;
     *result = (clustering){ALLOCATE(uint32_t, count), ALLOCATE(uint32_t, count)};
-    clusterer self = {
-        {.spec = spec, .corpus = graphs, .k = SIZE_MAX, .cutoff = {min_value, INFINITY}},
-        context,
-        ALLOCATE_ZEROED(neighbours, count),
-        ALLOCATE(uint64_t, count),
-        ALLOCATE(bool, count),
-        result};
+    clusterer self = {{.spec = spec,
+                       .corpus = graphs,
+                       .k = SIZE_MAX,
+                       .cutoff = {min_value, INFINITY},
+                       .unsorted = true},
+                      context,
+                      ALLOCATE_ZEROED(neighbours, count),
+                      ALLOCATE(uint64_t, count),
+                      ALLOCATE(bool, count),
+                      result};
     bool made = ((result->members && result->ends && self.near && self.order && self.is_free) ||
                  failure_no_memory(why)) &&
                 find_neighbours(&self, why) && add_clusters(&self, why);

@@ -6,17 +6,18 @@ enum {
     MOST_BOUNDED = 256, /* suspects at a time */
     PROBES = 64,        /* graphs from which the cost is estimated */
 
-    /* A join of a part of the graphs is tried first, where they are many. */
+    /* A join of a part of the graphs is tried first. */
     TRIAL_PARTS = 16,
-    LEAST_TRIAL = 128,
-
-    /* Roughly, in nanoseconds. */
-    SEARCH_START_COST = 10000,
-    SEARCH_COST_A_GRAPH = 2,
-    POINT_COST = 5,
-    BOUND_COST = 60, /* half of it, as a search would bound about half the suspects too */
-    SCORE_COST = 1000,
+    LEAST_TRIAL = 32,
 };
+
+/* Roughly, in nanoseconds. Those "a byte" are for each byte of a typical graph's features. */
+static const double SEARCH_START_COST = 10000, SEARCH_COST_A_GRAPH = 2;
+static const double SEARCH_COST_A_GRAPH_A_BYTE = 0.002;
+static const double READ_COST_A_BYTE = 5; /* to draw a sketch, or to prepare a search's bounds */
+static const double ENTRY_COST = 300, POINT_COST = 5, LISTING_COST = 30;
+static const double BOUND_COST = 60; /* half of it, as a search would bound half the suspects too */
+static const double SCORE_COST_A_BYTE = 1;
 
 typedef struct {
     uint32_t begin, end; /* in the forest's members */
@@ -101,8 +102,9 @@ static int compare_positions(const void *a, const void *b) {
     return COMPARE(*(const size_t *)a, *(const size_t *)b);
 }
 
-/* Lists, ascending, the graphs that share a bucket with this one and are within its radius. */
-static void list_suspects(const join *self, size_t position, kd_query *near) {
+/* Lists, ascending, the graphs that share a bucket with this one and are within its radius.
+ * Returns how many there were with the repeats. */
+static size_t list_suspects(const join *self, size_t position, kd_query *near) {
     const kd_forest *forest = &self->forest;
     const bucket *first = self->buckets + self->starts[position];
     const bucket *end = self->buckets + self->starts[position + 1];
@@ -118,9 +120,11 @@ static void list_suspects(const join *self, size_t position, kd_query *near) {
                           (each->end - each->begin) * sizeof(size_t));
     BUFFER_SORT(&near->found, size_t, compare_positions);
     size_t *found = BUFFER_ITEMS(&near->found, size_t), kept = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(&near->found, size_t); i++)
+    size_t listed = BUFFER_COUNT(&near->found, size_t);
+    for (size_t i = 0; i < listed; i++)
         if (!kept || found[i] != found[kept - 1]) found[kept++] = found[i];
     near->found.size = kept * sizeof *found;
+    return listed;
 }
 
 static const kernel_bounds *second_stage_of(const kernel_spec *spec) {
@@ -236,33 +240,43 @@ static size_t spread(const search_terms *terms, size_t passing, size_t most, siz
     return count;
 }
 
-/* Compares what a few of the join's `passing` graphs cost with a search of `searched` graphs.
- * Suspects at distance 0 are nearly all hits, which cost a search as much. */
-static bool pays(const join *self, size_t passing, size_t searched) {
+static double typical_bytes(const feature_block *sample) {
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < sample->count; i++) bytes += block_features(sample, i).size;
+    return (double)bytes / MAX(sample->count, 1);
+}
+
+static double search_cost(const kernel_spec *spec, double bytes, size_t searched) {
+    return SEARCH_START_COST + (operations_of(spec)->bounds ? READ_COST_A_BYTE * bytes : 0) +
+           (double)searched * (SEARCH_COST_A_GRAPH + SEARCH_COST_A_GRAPH_A_BYTE * bytes);
+}
+
+/* Whether a graph's suspects cost less than `budget`, on average over a few of the join's `passing`
+ * graphs. Suspects at distance 0 are nearly all hits, which cost a search as much. */
+static bool suspects_cost_less(const join *self, size_t passing, double bytes, double budget) {
     const search_terms *terms = self->terms;
     if (!self->forest.norm) return true;
     size_t positions[PROBES], probes = spread(terms, passing, PROBES, positions);
-    double cost = 0, suspect_cost = terms->cutoff.distance == 0    ? 0
-                                    : second_stage_of(terms->spec) ? BOUND_COST
-                                                                   : SCORE_COST;
-    for (size_t i = 0; i < probes; i++) {
+    double suspect_cost = terms->cutoff.distance == 0    ? 0
+                          : second_stage_of(terms->spec) ? BOUND_COST
+                                                         : SCORE_COST_A_BYTE * bytes;
+    double left = budget * (double)probes;
+    for (size_t i = 0; left > 0 && i < probes; i++) {
         kd_query near = {.skip_from = positions[i], .skip_to = positions[i] + 1};
-        list_suspects(self, positions[i], &near);
-        cost += (double)near.visited * POINT_COST;
+        left -= (double)list_suspects(self, positions[i], &near) * LISTING_COST;
         size_t suspects = BUFFER_COUNT(&near.found, size_t);
-        cost += (double)suspects * suspect_cost;
+        left -= (double)near.visited * POINT_COST + (double)suspects * suspect_cost;
         buffer_free(&near.found);
     }
-    double a_graph = cost / (double)probes * (double)searched / (double)passing;
-    return a_graph < SEARCH_START_COST + (double)searched * SEARCH_COST_A_GRAPH;
+    return left > 0;
 }
 
 /* In a part of the graphs more tokens seem rare than are, so this errs towards the join. */
 static bool pays_in_trial(const search_terms *terms, size_t passing, const feature_block *sample,
                           const void *choices, bool *promising, work_context *context,
                           failure *why) {
-    size_t positions[BLOCK_CAPACITY];
-    size_t count = spread(terms, passing, MIN(passing / TRIAL_PARTS, BLOCK_CAPACITY), positions);
+    size_t positions[BLOCK_CAPACITY], most = MAX(passing / TRIAL_PARTS, LEAST_TRIAL);
+    size_t count = spread(terms, passing, MIN(most, BLOCK_CAPACITY), positions);
     const feature_block *block = graph_list_gather(terms->corpus, positions, count, context, why);
     graph_list part = {&(graph_list_part){block}, 1, count};
     search_terms few = *terms;
@@ -270,7 +284,13 @@ static bool pays_in_trial(const search_terms *terms, size_t passing, const featu
     few.mask = NULL;
     join *trial = NULL;
     bool built = block && build(&trial, &few, sample, choices, context, why);
-    *promising = built && pays(trial, count, passing);
+    if (built) {
+        double bytes = typical_bytes(sample), share = (double)count / (double)passing;
+        double building =
+            READ_COST_A_BYTE * bytes + ENTRY_COST * trial->starts[count] / (double)count;
+        double budget = search_cost(terms->spec, bytes, passing) - building;
+        *promising = suspects_cost_less(trial, count, bytes, budget * share);
+    }
     join_close(trial);
     block_discard(block, context);
     return built;
@@ -292,15 +312,16 @@ static bool open_if_it_pays(join **self, const search_terms *terms, work_context
         terms->corpus, positions, spread(terms, passing, PROBES, positions), context, why);
     void *choices = NULL;
     join *built = NULL;
-    bool promising = true;
+    bool promising = false;
     bool tried = sample &&
                  (!sketches->choose || (choices = sketches->choose(terms->spec, sample, why))) &&
-                 (passing < (size_t)TRIAL_PARTS * LEAST_TRIAL ||
-                  pays_in_trial(terms, passing, sample, choices, &promising, context, why)) &&
+                 pays_in_trial(terms, passing, sample, choices, &promising, context, why) &&
                  (!promising || build(&built, terms, sample, choices, context, why));
+    double bytes = tried ? typical_bytes(sample) : 0;
     free(choices);
     block_discard(sample, context);
-    if (tried && built && leaves_room(built) && pays(built, passing, passing))
+    if (tried && built && leaves_room(built) &&
+        suspects_cost_less(built, passing, bytes, search_cost(terms->spec, bytes, passing)))
         *self = built;
     else
         join_close(built);

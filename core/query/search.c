@@ -389,7 +389,7 @@ bool search_one(const search_terms *terms, const search_query *query, search_res
     *result = (search_result){
         BUFFER_ITEMS(hits, hit), BUFFER_COUNT(hits, hit), considered, self.solved, self.partial,
         self.complete_to};
-    hits_sort(terms->order, result->hits, result->hit_count);
+    if (!terms->unsorted) hits_sort(terms->order, result->hits, result->hit_count);
     context_count_pairs(context, self.solved, considered - self.solved);
     return true;
 }

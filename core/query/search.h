@@ -15,6 +15,8 @@ typedef struct {
 
     /* If time runs out, give the hits that are proved so far instead of failing. */
     bool partial_results;
+
+    bool unsorted; /* with no limit on k, the hits may come in any order */
 } search_terms;
 
 typedef struct {
