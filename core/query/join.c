@@ -14,7 +14,7 @@ enum {
 /* Roughly, in nanoseconds. Those "a byte" are for each byte of a typical graph's features. */
 static const double SEARCH_START_COST = 10000, SEARCH_COST_A_GRAPH = 2;
 static const double SEARCH_COST_A_GRAPH_A_BYTE = 0.002;
-static const double READ_COST_A_BYTE = 5; /* to draw a sketch, or to prepare a search's bounds */
+static const double READ_COST_A_BYTE = 5; /* to draw a sketch, prepare bounds or page in */
 static const double ENTRY_COST = 300, POINT_COST = 5, LISTING_COST = 30;
 static const double BOUND_COST = 60; /* half of it, as a search would bound half the suspects too */
 static const double SCORE_COST_A_BYTE = 1;
@@ -246,8 +246,15 @@ static double typical_bytes(const feature_block *sample) {
     return (double)bytes / MAX(sample->count, 1);
 }
 
-static double search_cost(const kernel_spec *spec, double bytes, size_t searched) {
-    return SEARCH_START_COST + (operations_of(spec)->bounds ? READ_COST_A_BYTE * bytes : 0) +
+/* Without bounds, a search reads again whatever is paged out. */
+static double search_cost(const search_terms *terms, double bytes, size_t searched) {
+    const graph_list *corpus = terms->corpus;
+    bool has_bounds = operations_of(terms->spec)->bounds;
+    double graphs_read = has_bounds;
+    for (size_t p = 0; !has_bounds && p < corpus->part_count; p++)
+        if (block_is_paged_out(corpus->parts[p].block))
+            graphs_read += corpus->parts[p].block->count;
+    return SEARCH_START_COST + graphs_read * READ_COST_A_BYTE * bytes +
            (double)searched * (SEARCH_COST_A_GRAPH + SEARCH_COST_A_GRAPH_A_BYTE * bytes);
 }
 
@@ -288,7 +295,7 @@ static bool pays_in_trial(const search_terms *terms, size_t passing, const featu
         double bytes = typical_bytes(sample), share = (double)count / (double)passing;
         double building =
             READ_COST_A_BYTE * bytes + ENTRY_COST * trial->starts[count] / (double)count;
-        double budget = search_cost(terms->spec, bytes, passing) - building;
+        double budget = search_cost(terms, bytes, passing) - building;
         *promising = suspects_cost_less(trial, count, bytes, budget * share);
     }
     join_close(trial);
@@ -321,7 +328,7 @@ static bool open_if_it_pays(join **self, const search_terms *terms, work_context
     free(choices);
     block_discard(sample, context);
     if (tried && built && leaves_room(built) &&
-        suspects_cost_less(built, passing, bytes, search_cost(terms->spec, bytes, passing)))
+        suspects_cost_less(built, passing, bytes, search_cost(terms, bytes, passing)))
         *self = built;
     else
         join_close(built);

@@ -48,7 +48,7 @@ def by_searches(server, corpus, body):
     "body",
     [
         {"kernel": "nspd", "min_value": 0.8},
-        {"kernel": {"name": "wl-oa", "h": 2}, "max_distance": 0.45},
+        {"kernel": {"name": "wl-oa", "h": 2}, "max_distance": 0.3},
         {"kernel": "mdkv", "min_value": 0.85},
         {"kernel": "mdks", "min_value": 0.5, "max_distance": 5},
     ],
