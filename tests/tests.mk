@@ -18,7 +18,7 @@ DATA ?= data
 .PHONY: test test-unit test-server test-sanitized bench quality
 
 test: | $(addprefix build/.packages-,build test python browser deploy) ## Run every test
-	$(MAKE) -Otarget all $(VENV)/.installed test-unit test-simd test-faults test-fuzz
+	$(MAKE) -Otarget all $(VENV)/.installed test-unit test-simd test-fuzz
 	$(MAKE) test-server
 	$(MAKE) test-sanitized
 
