@@ -9,11 +9,11 @@
 // clang-format off
 #define EACH_FILE(X) \
     X(api, js) X(base, css) X(browse, js) X(card, js) X(classify, js) X(cluster, js) \
-    X(colours, js) X(columns, js) X(compare, js) X(corpora, js) X(csv, js) X(curl, js) \
-    X(dom, js) X(draw, js) X(editor, js) X(explanation, js) X(fields, js) X(filter_form, js) \
-    X(geometry, js) X(groups, js) X(icon, svg) X(index, html) X(job, js) X(kernel_form, js) \
-    X(layout, js) X(list, js) X(main, js) X(map, js) X(matrix, js) X(molecule, js) X(page, js) \
-    X(parts, css) X(picker, js) X(reference, js) X(report, js) X(rings, js) X(sample, csv) \
+    X(colours, js) X(columns, js) X(compare, js) X(corpora, js) X(csv, js) X(curl, js) X(dom, js) \
+    X(draw, js) X(editor, js) X(explanation, js) X(fields, js) X(filter_form, js) X(geometry, js) \
+    X(groups, js) X(icon, svg) X(index, html) X(job, js) X(kernel_form, js) X(layout, js) \
+    X(list, js) X(main, js) X(map, js) X(matrix, js) X(molecule, js) X(page, js) X(parts, css) \
+    X(picker, js) X(predict, js) X(reference, js) X(report, js) X(rings, js) X(sample, csv) \
     X(sampling, js) X(scatter, js) X(search, js) X(seen, js) X(stress, js) X(upload, js) \
     X(views, css) X(widgets, js)
 // clang-format on

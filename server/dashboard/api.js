@@ -5,6 +5,7 @@ import { dialog, field } from "./widgets.js";
 /** Relative, so that the page also works under a proxy's prefix. */
 export const corpusPath = (name, ...parts) =>
   ["v1", "corpora", name, ...parts].map(encodeURIComponent).join("/");
+export const modelPath = ({ corpus }, ...parts) => corpusPath(corpus.name, "models", ...parts);
 
 export const get = (path) => ({ method: "GET", path });
 export const post = (path, body) => ({ method: "POST", path, body });
