@@ -151,3 +151,7 @@ def test_a_corpus_or_a_filter_is_predicted_also_as_a_table(server):
         assert row["outside_domain"] == json.dumps(each["outside_domain"])
         assert row["neighbour"].lstrip("'") == each["neighbours"][0]["id"]
     assert server.problem(422, "POST", f"{path}/predict", wanted | {"queries": []})["pointer"]
+
+    written_out = {"queries": [{"smiles": "OCC"}], "format": "csv"}
+    [row] = csv.DictReader(io.StringIO(server.send("POST", f"{path}/predict", written_out).text))
+    assert row["smiles"] == "CCO"

@@ -128,6 +128,12 @@ def test_an_unusual_valence_is_stored_with_a_warning(server):
     assert "unusual valence (2 molecules" in warnings
 
 
+def test_a_query_is_warned_of_its_valence_alone(server):
+    pair = {"a": {"smiles": "N(C)(C)(C)(C)C"}, "b": {"smiles": "C" * 1001}, "kernel": "wl"}
+    [warning] = server.post("/v1/compare", pair)["warnings"]
+    assert 'unusual valence (1 molecule: "CN(C)(C)(C)C")' in warning
+
+
 CSV = "id,SMILES,class,mass,note\n007,CCO,safe,46.07,café\nb,c1ccccc1,toxic,78,\n"
 SAVED = {
     "plain": CSV,
