@@ -240,22 +240,32 @@ static size_t spread(const search_terms *terms, size_t passing, size_t most, siz
     return count;
 }
 
-static double typical_bytes(const feature_block *sample) {
-    size_t bytes = 0;
-    for (uint32_t i = 0; i < sample->count; i++) bytes += block_features(sample, i).size;
-    return (double)bytes / MAX(sample->count, 1);
+/* For a typical graph. */
+typedef struct {
+    double bytes;  /* of its features */
+    double search; /* the nanoseconds that a search from it takes */
+} typical_costs;
+
+/* With bounds, a search reads its query to prepare them. Without, it reads whatever is paged out.
+ */
+static size_t graphs_read_by_search(const search_terms *terms) {
+    if (operations_of(terms->spec)->bounds) return 1;
+    size_t count = 0;
+    for (size_t p = 0; p < terms->corpus->part_count; p++) {
+        const feature_block *block = terms->corpus->parts[p].block;
+        if (block_is_paged_out(block)) count += block->count;
+    }
+    return count;
 }
 
-/* Without bounds, a search reads again whatever is paged out. */
-static double search_cost(const search_terms *terms, double bytes, size_t searched) {
-    const graph_list *corpus = terms->corpus;
-    bool has_bounds = operations_of(terms->spec)->bounds;
-    double graphs_read = has_bounds;
-    for (size_t p = 0; !has_bounds && p < corpus->part_count; p++)
-        if (block_is_paged_out(corpus->parts[p].block))
-            graphs_read += corpus->parts[p].block->count;
-    return SEARCH_START_COST + graphs_read * READ_COST_A_BYTE * bytes +
-           (double)searched * (SEARCH_COST_A_GRAPH + SEARCH_COST_A_GRAPH_A_BYTE * bytes);
+static typical_costs estimate_costs(const search_terms *terms, const feature_block *sample,
+                                    size_t passing) {
+    size_t total = 0;
+    for (uint32_t i = 0; i < sample->count; i++) total += block_features(sample, i).size;
+    double bytes = (double)total / MAX(sample->count, 1);
+    double reading = (double)graphs_read_by_search(terms) * READ_COST_A_BYTE * bytes;
+    double scanning = (double)passing * (SEARCH_COST_A_GRAPH + SEARCH_COST_A_GRAPH_A_BYTE * bytes);
+    return (typical_costs){bytes, SEARCH_START_COST + reading + scanning};
 }
 
 /* Whether a graph's suspects cost less than `budget`, on average over a few of the join's `passing`
@@ -280,8 +290,8 @@ static bool suspects_cost_less(const join *self, size_t passing, double bytes, d
 
 /* In a part of the graphs more tokens seem rare than are, so this errs towards the join. */
 static bool pays_in_trial(const search_terms *terms, size_t passing, const feature_block *sample,
-                          const void *choices, bool *promising, work_context *context,
-                          failure *why) {
+                          const void *choices, typical_costs costs, bool *promising,
+                          work_context *context, failure *why) {
     size_t positions[BLOCK_CAPACITY], most = MAX(passing / TRIAL_PARTS, LEAST_TRIAL);
     size_t count = spread(terms, passing, MIN(most, BLOCK_CAPACITY), positions);
     const feature_block *block = graph_list_gather(terms->corpus, positions, count, context, why);
@@ -292,11 +302,11 @@ static bool pays_in_trial(const search_terms *terms, size_t passing, const featu
     join *trial = NULL;
     bool built = block && build(&trial, &few, sample, choices, context, why);
     if (built) {
-        double bytes = typical_bytes(sample), share = (double)count / (double)passing;
         double building =
-            READ_COST_A_BYTE * bytes + ENTRY_COST * trial->starts[count] / (double)count;
-        double budget = search_cost(terms, bytes, passing) - building;
-        *promising = suspects_cost_less(trial, count, bytes, budget * share);
+            READ_COST_A_BYTE * costs.bytes + ENTRY_COST * trial->starts[count] / (double)count;
+        double share = (double)count / (double)passing;
+        *promising =
+            suspects_cost_less(trial, count, costs.bytes, (costs.search - building) * share);
     }
     join_close(trial);
     block_discard(block, context);
@@ -317,18 +327,18 @@ static bool open_if_it_pays(join **self, const search_terms *terms, work_context
     for (size_t i = 0; i < terms->corpus->count; i++) passing += !terms->mask || terms->mask[i];
     const feature_block *sample = graph_list_gather(
         terms->corpus, positions, spread(terms, passing, PROBES, positions), context, why);
+    if (!sample) return false;
+    typical_costs costs = estimate_costs(terms, sample, passing);
     void *choices = NULL;
     join *built = NULL;
     bool promising = false;
-    bool tried = sample &&
-                 (!sketches->choose || (choices = sketches->choose(terms->spec, sample, why))) &&
-                 pays_in_trial(terms, passing, sample, choices, &promising, context, why) &&
+    bool tried = (!sketches->choose || (choices = sketches->choose(terms->spec, sample, why))) &&
+                 pays_in_trial(terms, passing, sample, choices, costs, &promising, context, why) &&
                  (!promising || build(&built, terms, sample, choices, context, why));
-    double bytes = tried ? typical_bytes(sample) : 0;
     free(choices);
     block_discard(sample, context);
     if (tried && built && leaves_room(built) &&
-        suspects_cost_less(built, passing, bytes, search_cost(terms, bytes, passing)))
+        suspects_cost_less(built, passing, costs.bytes, costs.search))
         *self = built;
     else
         join_close(built);

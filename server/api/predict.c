@@ -207,7 +207,7 @@ static bool open_model(prediction_stream *self, const http_request *request, fai
         return false;
     asked->kernel.spec = spec_copy(self->ready->trained.kernel.specs);
     asked->kernel.nameable = true;
-    asked->shows_written_out = true;
+    asked->shows_smiles = true;
     return query_read(asked, request, why);
 }
 

@@ -74,7 +74,7 @@ static bool read_body_filter(query *self, failure *why) {
 bool query_read(query *self, const http_request *request, failure *why) {
     import_options reading;
     if (!request_reading(request, &self->view.state.reading, &reading, why)) return false;
-    reading.skip_smiles = !self->shows_written_out;
+    reading.skip_smiles = !self->shows_smiles;
     if (!read_named_kernel(self, request, why) || !check_batch_size(self, why) ||
         !references_read(&self->named, self->body, &self->view, &reading, names_attributes(request),
                          self->context, why) ||

@@ -21,7 +21,7 @@ typedef struct {
     uint32_t graph_flags; /* of all the graphs that it compares */
     kernel_choice kernel;
     buffer kernel_header, warnings_header;
-    bool shows_written_out; /* the reply may hold the SMILES of the request's own molecules */
+    bool shows_smiles; /* the reply may hold the SMILES of the request's own molecules */
 
     bool async;
     work_context *context; /* the request's or, if `async`, the job's */

@@ -10,8 +10,6 @@ import pytest
 from tests.api.uploads import TU, zipped
 from tests.harness import SANITIZED
 
-# A sanitizer's own memory would hide the server's.
-
 
 def many_files(count=150_000, name=""):
     stream = io.BytesIO()
@@ -39,7 +37,7 @@ def test_reading_stays_within_the_memory_limit(start_server, name):
     server.reset_peak_memory()
     before = server.memory()
     assert server.problem(413, "POST", path, body())["code"] == "memory_limit"
-    if not SANITIZED:
+    if not SANITIZED:  # a sanitizer's own memory would hide the server's
         assert server.memory("VmHWM") - before < 24 << 20
 
 

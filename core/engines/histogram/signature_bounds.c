@@ -37,7 +37,6 @@ static void form_groups(weighted_query *self, feature_weights own) {
     self->plan.marked = (float)own.marked;
     self->plan.unmarked = (float)own.unmarked;
     self->plan.features = features;
-    self->plan.feature_count = count;
     self->plan.groups = BUFFER_ITEMS(&self->groups, feature_group);
     self->plan.group_count = BUFFER_COUNT(&self->groups, feature_group);
 }

@@ -69,7 +69,7 @@ typedef struct {
 typedef struct {
     similarity_measure measure;
     float marked, unmarked;
-    uint32_t feature_count, group_count;
+    uint32_t group_count;
     const signature_feature *features; /* by falling weight */
     const feature_group *groups;
 } signature_query;
